@@ -1,0 +1,43 @@
+"""What a solver returns. The status is derived from it here and nowhere else."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+TOLERANCE = 1e-9
+"""The language's relative tolerance for a sum or count over a choice."""
+
+
+class Stop(Enum):
+    FINISHED = "finished"
+    TIME_LIMIT = "time limit"
+    INTERRUPTED = "interrupted"
+    SOLVER_FAILED = "solver failed"
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """The best answer and bound for minimising `cost @ w`. A bound of ∞ is a proof that there is no answer."""
+
+    chosen: np.ndarray | None = None  # one bool a column, helpers included
+    cost: float = math.inf
+    bound: float = -math.inf
+    stop: Stop = Stop.FINISHED
+    lp: float | None = None  # the relaxation's value, from an LP method that reached it
+    weights: np.ndarray | None = None  # the LP method's w, one a column
+    notes: tuple[str, ...] = ()  # for the user, such as why the solver failed
+
+    @property
+    def status(self) -> str:
+        if self.chosen is None:
+            return "infeasible" if self.bound == math.inf else "unknown"
+        return "optimal" if meets(self.bound, self.cost) else "feasible"
+
+
+def meets(bound: float, cost: float) -> bool:
+    """Whether a bound proves a cost optimal. Relative only, since costs may be tiny; under 1, since they may be huge."""
+    return bound >= cost - min(TOLERANCE * abs(cost), 0.5)

@@ -1,0 +1,79 @@
+"""What one call may spend: time, memory and threads. Made once by the API and passed down."""
+
+from __future__ import annotations
+
+import math
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+Task = TypeVar("Task")
+Answer = TypeVar("Answer")
+
+
+class OutOfTime(Exception):
+    """Raised by a stage that has nothing to return when the run stops. Solvers return their best instead."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """The stage that a run has reached, with its best cost and bound so far."""
+
+    stage: str
+    objective: float | None = None
+    bound: float | None = None
+
+
+def available_threads() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Run:
+    deadline: float = math.inf  # on the clock of time.monotonic
+    memory: float = math.inf  # bytes
+    threads: int = field(default_factory=available_threads)
+    seed: int = 0
+    cancel: threading.Event = field(default_factory=threading.Event)
+    listener: Callable[[Progress], None] | None = None
+
+    @property
+    def timed(self) -> bool:
+        return self.deadline < math.inf
+
+    @property
+    def remaining(self) -> float:
+        return max(0.0, self.deadline - time.monotonic())
+
+    @property
+    def stopped(self) -> bool:
+        return self.cancel.is_set() or time.monotonic() >= self.deadline
+
+    def check(self) -> None:
+        if self.stopped:
+            raise OutOfTime
+
+    def within(self, seconds: float) -> Run:
+        """The same run, ending after `seconds` at the latest."""
+        return replace(self, deadline=min(self.deadline, time.monotonic() + seconds))
+
+    def unstoppable(self) -> Run:
+        """The same run for work that is never skipped, such as verification."""
+        return replace(self, deadline=math.inf, cancel=threading.Event())
+
+    def report(self, stage: str, objective: float | None = None, bound: float | None = None) -> None:
+        if self.listener:
+            self.listener(Progress(stage, objective, bound))
+
+    def map(self, function: Callable[[Task], Answer], tasks: Iterable[Task]) -> list[Answer]:
+        """Apply a function to each task in parallel. Answers come in the tasks' order, so that results repeat."""
+        tasks = list(tasks)
+        if self.threads == 1 or len(tasks) < 2:
+            return [function(task) for task in tasks]
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(min(self.threads, len(tasks))) as pool:
+            return list(pool.map(function, tasks))
