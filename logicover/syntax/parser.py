@@ -1,0 +1,46 @@
+"""From text to a checked `Module` or expression. Bad text raises a SpecError, and too much of it a LimitError."""
+
+from __future__ import annotations
+
+from logicover.syntax.declarations import StatementReader
+from logicover.syntax.expansion import ExpansionMeter
+from logicover.syntax.expressions import ExpressionReader
+from logicover.syntax.limits import deep_stack
+from logicover.syntax.names import Names
+from logicover.syntax.nodes import Node
+from logicover.syntax.statements import Declaration, Module
+from logicover.syntax.structure import check_choices, check_known_before_solving, expressions_of
+from logicover.syntax.trees import parse_tree, source_text, span_of, subtrees
+from logicover.syntax.typecheck import TypeChecker
+
+
+def parse_module(text: str, name: str = "<spec>") -> Module:
+    """Parse a spec, resolve its names and check its types. Messages give `name` as its file."""
+    source = source_text(text, name)
+    meter, types = ExpansionMeter(), TypeChecker()
+    statements = []
+    with deep_stack():
+        for statement in StatementReader(source).read(parse_tree(source, "spec")):
+            meter.check(expressions_of(statement), statement.span)
+            types.statement(statement)
+            check_known_before_solving(statement)
+            statements.append(statement)
+    module = Module(source, tuple(statements), frozenset(types.columns_read))
+    check_choices(module)
+    return module
+
+
+def parse_formula(text: str, module: Module) -> Node:
+    """Parse any closed expression, in the scope at the end of a module."""
+    source = source_text(text, "<formula>")
+    declarations = module.all(Declaration)
+    names = Names({declaration.name: declaration for declaration in declarations})
+    types = TypeChecker()
+    with deep_stack():
+        (tree,) = subtrees(parse_tree(source, "formula"))
+        node = ExpressionReader(source, names).read(tree)
+        ExpansionMeter().check([node], span_of(tree, source))
+        for declaration in declarations:
+            types.statement(declaration)
+        types.expression(node)
+    return node
