@@ -1,0 +1,1 @@
+"""Who solves the LPs and MIPs. Every solver is imported when it is first used."""

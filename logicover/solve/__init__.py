@@ -1,0 +1,1 @@
+"""The methods that solve a program; `methods.solve` is the way in."""

@@ -1,0 +1,51 @@
+"""The choice of solver, and of the process that it runs in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from logicover.backends.linear import LinearModel
+from logicover.backends.session import Session
+from logicover.errors import UsageError, suggest
+from logicover.run import Run
+
+BACKENDS = ("highs", "pyomo")
+
+_TINY = 10_000  # nonzeros on which HiGHS overshoots its limit by less than a child takes to start
+
+
+@dataclass(frozen=True)
+class Backend:
+    """`solver` names one of Pyomo's solvers, and implies the backend `pyomo`."""
+
+    name: str = "highs"
+    solver: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.name not in BACKENDS:
+            hint = suggest(str(self.name), BACKENDS) or f"the backends are {', '.join(BACKENDS)}"
+            raise UsageError(f"there is no backend `{self.name}`", help=hint)
+        if self.solver is not None:
+            from logicover.backends.pyomo_session import require_solver
+
+            require_solver(str(self.solver))
+            object.__setattr__(self, "name", "pyomo")
+
+    def open(self, model: LinearModel, run: Run, nonzeros: int = 0) -> Session:
+        """A session that stops when the run does. `nonzeros` is the size that the model may grow to."""
+        interruptible = self.solver in (None, "highs")
+        if interruptible and not (run.timed and max(nonzeros, model.A.nnz) > _TINY):
+            return self.open_here(model)
+        from logicover.backends.isolated import IsolatedSession
+
+        return IsolatedSession(model, self.open_here)
+
+    def open_here(self, model: LinearModel) -> Session:
+        """A session in this process."""
+        if self.name == "highs":
+            from logicover.backends.highs import HighsSession
+
+            return HighsSession(model)
+        from logicover.backends.pyomo_session import PyomoSession
+
+        return PyomoSession(model, self.solver or "highs")

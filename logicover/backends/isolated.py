@@ -1,0 +1,158 @@
+"""A session in a child process, which can be killed when its solver will not stop.
+
+The parent sends pickled pairs: ("open", (opener, model)), an edit's name with its arguments, ("solve", (request,
+deadline, seed)) and ("cancel", ()). The child answers a solve with any number of (values, bound), then a Solution.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+import weakref
+from collections.abc import Callable
+from dataclasses import replace
+from queue import Empty, SimpleQueue
+from typing import IO, Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from logicover.backends.linear import LinearModel, Request, Solution, Status
+from logicover.backends.session import Listener, Session
+from logicover.run import Run
+
+_GRACE_SECONDS = 0.2
+_POLL_SECONDS = 0.02
+_BOOTSTRAP = "import sys; sys.path[:] = sys.argv[1:]; from logicover.backends.worker import serve; serve()"
+
+
+class IsolatedSession(Session):
+    """The child starts at the first solve, and again after one that killed it. `opener` must be picklable."""
+
+    def __init__(self, model: LinearModel, opener: Callable[[LinearModel], Session]) -> None:
+        super().__init__(model)
+        self._opener = opener
+        self._child: _Child | None = None
+
+    @property
+    def pid(self) -> int | None:
+        return self._child.process.pid if self._child else None
+
+    def add_rows(self, A: csr_array, lower: np.ndarray, upper: np.ndarray) -> None:
+        super().add_rows(A, lower, upper)
+        self._send("add_rows", A, lower, upper)
+
+    def add_columns(
+        self, A: csr_array, cost: np.ndarray, lower: np.ndarray, upper: np.ndarray, integer: np.ndarray
+    ) -> None:
+        super().add_columns(A, cost, lower, upper, integer)
+        self._send("add_columns", A, cost, lower, upper, integer)
+
+    def set_costs(self, cost: np.ndarray) -> None:
+        super().set_costs(cost)
+        self._send("set_costs", cost)
+
+    def set_bounds(self, lower: np.ndarray, upper: np.ndarray) -> None:
+        super().set_bounds(lower, upper)
+        self._send("set_bounds", lower, upper)
+
+    def close(self) -> None:
+        if self._child:
+            self._child.kill()
+            self._child = None
+
+    def _send(self, command: str, *arguments: Any) -> None:
+        if self._child:
+            self._child.outbox.put(pickle.dumps((command, arguments), pickle.HIGHEST_PROTOCOL))
+
+    def _solve(self, request: Request, run: Run, listener: Listener) -> Solution:
+        if not self._child:
+            try:
+                self._child = _Child()
+            except OSError as error:
+                return Solution(Status.FAILED, note=f"the solver's process could not start: {error}")
+            self._send("open", self._opener, self.model)
+        self._send("solve", request, run.deadline, run.seed)
+        try:
+            return self._follow(self._child, run, listener)
+        except BaseException:  # the child is still solving, and its answer would be taken for the next one's
+            self.close()
+            raise
+
+    def _follow(self, child: _Child, run: Run, listener: Listener) -> Solution:
+        values, bound, kill_at = None, -math.inf, math.inf
+        while time.monotonic() < kill_at:
+            if run.stopped and kill_at == math.inf:
+                kill_at = time.monotonic() + _GRACE_SECONDS
+                if run.cancel.is_set():
+                    self._send("cancel")
+            try:
+                message = child.inbox.get(timeout=_POLL_SECONDS)
+            except Empty:
+                continue
+            if message is None:
+                self.close()
+                return Solution(Status.FAILED, values, bound=bound, note=_obituary(child.process.returncode))
+            if isinstance(message, Solution):
+                best = values if message.values is None else message.values
+                return replace(message, values=best, bound=max(bound, message.bound))
+            listener(*message)
+            values, bound = values if message[0] is None else message[0], max(bound, message[1])
+        self.close()
+        return Solution(Status.of_stopped(run), values, bound=bound)
+
+
+class _Child:
+    """A process behind two queues, so that a full or silent pipe never holds the caller past its deadline."""
+
+    def __init__(self) -> None:
+        self.process = subprocess.Popen(
+            [sys.executable, "-c", _BOOTSTRAP, *map(str, sys.path)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,  # Ctrl-C is the parent's to handle
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        )
+        self.outbox: SimpleQueue[bytes | None] = SimpleQueue()
+        self.inbox: SimpleQueue[Any] = SimpleQueue()  # ends with None
+        threading.Thread(target=_write, args=(self.outbox, self.process.stdin), daemon=True).start()
+        threading.Thread(target=_read, args=(self.process.stdout, self.inbox), daemon=True).start()
+        self.kill = weakref.finalize(self, _kill, self.process, self.outbox)
+
+
+def _write(outbox: SimpleQueue[bytes | None], pipe: IO[bytes]) -> None:
+    with contextlib.suppress(OSError), pipe:
+        while (message := outbox.get()) is not None:
+            pipe.write(message)
+            pipe.flush()
+
+
+def _read(pipe: IO[bytes], inbox: SimpleQueue[Any]) -> None:
+    try:
+        with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError), pipe:
+            while True:
+                inbox.put(pickle.load(pipe))
+    finally:
+        inbox.put(None)
+
+
+def _kill(process: subprocess.Popen[bytes], outbox: SimpleQueue[bytes | None]) -> None:
+    if hasattr(os, "killpg"):  # the group holds any solver that Pyomo runs as a program
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    process.wait()
+    outbox.put(None)
+
+
+def _obituary(code: int) -> str:
+    cause = f"signal {-code}" if code < 0 else f"exit code {code}"
+    return f"the solver's process died ({cause}); it may have run out of memory"

@@ -1,0 +1,102 @@
+"""The one interface to a solver: a model that is edited and solved again."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array, hstack, vstack
+
+from logicover.backends.linear import LinearModel, Request, Solution, Status
+from logicover.run import Run
+
+Listener = Callable[[np.ndarray | None, float], None]
+"""Told of a MIP's progress: a better answer, if there is one, and the bound so far."""
+
+
+class Session(ABC):
+    """Keeps the model as it now stands. An implementation solves it, and may follow the edits to restart warm.
+
+    A session may be used from any thread, by one thread at a time.
+    """
+
+    def __init__(self, model: LinearModel) -> None:
+        self.model = model
+
+    def add_rows(self, A: csr_array, lower: np.ndarray, upper: np.ndarray) -> None:
+        """Append rows, given their entries in every column."""
+        model = self.model
+        self.model = replace(
+            model,
+            A=vstack([model.A, A], format="csr"),
+            row_lower=np.append(model.row_lower, lower),
+            row_upper=np.append(model.row_upper, upper),
+        )
+
+    def add_columns(
+        self, A: csr_array, cost: np.ndarray, lower: np.ndarray, upper: np.ndarray, integer: np.ndarray
+    ) -> None:
+        """Append columns, given their entries in every row."""
+        model = self.model
+        self.model = replace(
+            model,
+            A=hstack([model.A, A], format="csr"),
+            cost=np.append(model.cost, cost),
+            lower=np.append(model.lower, lower),
+            upper=np.append(model.upper, upper),
+            integer=np.append(model.integer, np.asarray(integer, bool)),
+        )
+
+    def set_costs(self, cost: np.ndarray) -> None:
+        self.model = replace(self.model, cost=np.array(cost, np.float64))
+
+    def set_bounds(self, lower: np.ndarray, upper: np.ndarray) -> None:
+        self.model = replace(self.model, lower=np.array(lower, np.float64), upper=np.array(upper, np.float64))
+
+    def solve_lp(self, run: Run, *, iterations: int | None = None) -> Solution:
+        """Solve the relaxation."""
+        return self.solve(Request(mip=False, iterations=iterations), run)
+
+    def solve_mip(
+        self, run: Run, *, start: np.ndarray | None = None, nodes: int | None = None, listener: Listener | None = None
+    ) -> Solution:
+        """Solve to a zero gap. The start is a hint: it need not come back if the solve is stopped."""
+        return self.solve(Request(mip=True, start=start, nodes=nodes), run, listener)
+
+    def solve(self, request: Request, run: Run, listener: Listener | None = None) -> Solution:
+        if not self.model.A.nnz:
+            return _solve_without_entries(self.model, request.mip)
+        if run.stopped:
+            return Solution(Status.of_stopped(run))
+        return self._solve(request, run, listener or (lambda values, bound: None))
+
+    @abstractmethod
+    def _solve(self, request: Request, run: Run, listener: Listener) -> Solution:
+        """Solve a model that has entries."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Release the solver."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _solve_without_entries(model: LinearModel, mip: bool) -> Solution:
+    """Solvers call such a model empty, whatever its rows demand."""
+    values = replace(model, integer=model.integer & mip).cheapest_in_bounds()
+    outside = (values < model.lower) | (values > model.upper)
+    if outside.any() or (model.row_lower > 0).any() or (model.row_upper < 0).any():
+        return Solution(Status.INFEASIBLE)
+    if not np.isfinite(values).all():
+        return Solution(Status.UNBOUNDED)
+    if mip:
+        return Solution(Status.OPTIMAL, values, bound=math.fsum(model.cost * values))
+    return Solution(Status.OPTIMAL, values, duals=np.zeros(model.A.shape[0]))
