@@ -1,0 +1,86 @@
+"""Binds loaded data, params and externs to a spec's declarations."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from logicover.data.entries import Entries, entries_of
+from logicover.data.inference import infer_set
+from logicover.data.instance import Instance, Table
+from logicover.data.origin import listed
+from logicover.data.params import resolve_params
+from logicover.data.sets import BoundSet, bind_set
+from logicover.data.sources import Loaded
+from logicover.data.tables import bind_table
+from logicover.errors import DataError, suggest
+from logicover.syntax.statements import Data, Declaration, Extern, Module, Set
+
+
+def bind(
+    module: Module,
+    loaded: Loaded,
+    params: Mapping[str, Any],
+    externs: Mapping[str, Callable[..., Any]],
+    *,
+    unset: Collection[str] = (),
+) -> Instance:
+    """Params named in `unset` may stay without a value. Binding one `Loaded` again reuses its sets and tables."""
+    values = resolve_params(module, params, loaded.values, unset)
+    functions = {extern.name: _function(extern, externs) for extern in module.all(Extern)}
+    declarations = (*module.all(Set), *module.all(Data), module.columns_read)
+    if declarations not in loaded.bound:
+        loaded.bound[declarations] = _bind_data(module, loaded)
+    sets, tables = loaded.bound[declarations]
+    return Instance(sets, tables, values, functions)
+
+
+def _function(extern: Extern, externs: Mapping[str, Callable[..., Any]]) -> Callable[..., Any]:
+    if extern.name not in externs:
+        hint = suggest(extern.name, externs) or "define it in a file given with `--plugin`, or pass it in `externs`"
+        raise DataError(f"no function is given for the extern `{extern.name}`", extern.span, help=hint)
+    if not callable(externs[extern.name]):
+        raise DataError(f"what is given for the extern `{extern.name}` is not a function", extern.span)
+    return externs[extern.name]
+
+
+def _bind_data(module: Module, loaded: Loaded) -> tuple[dict[str, BoundSet], dict[str, Table]]:
+    given: dict[str, BoundSet] = {}
+    for declared in module.all(Set):
+        if declared.name in loaded.values:
+            read = [column for owner, column in module.columns_read if owner == declared.name]
+            with _placed_at(declared):
+                given[declared.name] = bind_set(declared, loaded.values[declared.name], read)
+        elif declared.key or declared.at or not any(declared.name in data.sets for data in module.all(Data)):
+            raise _not_given(declared, loaded)
+    entries: dict[Data, Entries] = {}
+    for data in module.all(Data):
+        if data.name not in loaded.values:
+            raise _not_given(data, loaded)
+        with _placed_at(data):
+            entries[data] = entries_of(data, loaded.values[data.name], given)
+    sets = {
+        name: given.get(name) or infer_set(name, {data: e for data, e in entries.items() if name in data.sets})
+        for name in (declared.name for declared in module.all(Set))
+    }
+    tables = {}
+    for data, own in entries.items():
+        with _placed_at(data):
+            tables[data.name] = bind_table(data, own, tuple(sets[name] for name in data.sets))
+    return sets, tables
+
+
+def _not_given(declared: Declaration, loaded: Loaded) -> DataError:
+    hint = f"give it with `--data {declared.name}=FILE`"
+    if loaded.unused:
+        hint += f"; the data has {listed(loaded.unused)}, which the spec does not declare"
+    return DataError(f"no data is given for `{declared.name}`", declared.span, help=hint)
+
+
+@contextmanager
+def _placed_at(declared: Declaration) -> Iterator[None]:
+    try:
+        yield
+    except DataError as error:
+        raise DataError(error.message, declared.span, help=error.help) from None

@@ -1,0 +1,127 @@
+"""A column of a delimited file: strings in Arrow, which become numbers or ids when asked."""
+
+from __future__ import annotations
+
+import re
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from logicover.data.arrow import encode, keys_of, mask_of, matches, strings_of, to_numpy
+from logicover.data.columns import MISSING_MARKERS, NUMERAL, BaseColumn, Keys, Kind, is_missing_marker, is_numeral
+from logicover.data.instance import Texts
+from logicover.data.origin import Origin, quoted
+from logicover.errors import DataError
+
+_GROUPED_BY_POINTS = r"[+\-−]?[1-9][0-9]{0,2}\.[0-9]{3}"
+_SAMPLE = 32
+
+
+class DecimalComma(Enum):
+    REFUSED = auto()
+    ALLOWED = auto()
+    SEEN = auto()  # allowed, and some cell near the top of the file has one
+
+
+class CellColumn(BaseColumn):
+    def __init__(self, origin: Origin, cells: Any, comma: DecimalComma, padded_quotes: bool) -> None:
+        super().__init__(origin, len(cells))
+        self._cells = cells
+        self._comma = comma
+        self._padded_quotes = padded_quotes
+
+    @property
+    def kind(self) -> Kind:
+        return "text" if self._parsed is None else "number"
+
+    @property
+    def spelt(self) -> bool:
+        return self.kind == "number"
+
+    @cached_property
+    def texts(self) -> Texts:
+        return encode(self._trimmed)
+
+    @cached_property
+    def keys(self) -> Keys:
+        return keys_of(self)
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        if self._parsed is None:
+            raise self._not_a_number()
+        if self._comma is not DecimalComma.REFUSED:
+            self._refuse_grouping_points()
+        return self._parsed
+
+    @cached_property
+    def _trimmed(self) -> Any:
+        cells = self._cells
+        if self._padded_quotes:
+            # Arrow takes quotes that follow a space for part of the cell.
+            cells = pc.replace_substring_regex(cells, r'^ +"([^"]*)" *$', r"\1")
+        return pc.utf8_trim_whitespace(cells)
+
+    def _with_points(self, cells: Any) -> Any:
+        return cells if self._comma is DecimalComma.REFUSED else pc.replace_substring(cells, ",", ".")
+
+    @cached_property
+    def _parsed(self) -> np.ndarray | None:
+        """The numbers, or None if some cell is neither a number nor missing."""
+        # A cast that fails costs more than one that works, so the first cells say which to try.
+        head = self._with_points(self._cells[:_SAMPLE]).to_pylist()
+        if all(map(is_numeral, head)) and (numbers := _cast(self._with_points(self._cells))) is not None:
+            return numbers
+        head = [cell.strip().strip('"') for cell in head]
+        if not all(is_numeral(cell) or is_missing_marker(cell) for cell in head):
+            return None
+        cells = self._with_points(self._trimmed)
+        filled = ~_are_missing(cells)
+        cells = cells.filter(mask_of(filled))
+        if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+            cells = pc.replace_substring(pc.replace_substring(cells, "−", "-"), "∞", "inf")
+        if (known := _cast(cells)) is None:
+            return None
+        numbers = np.full(self.size, np.nan)
+        numbers[filled] = known
+        return numbers
+
+    def _not_a_number(self) -> DataError:
+        cells = self._with_points(self._trimmed)
+        row = int(np.argmin(matches(cells, NUMERAL) | _are_missing(cells)))
+        cell = self._trimmed[row].as_py()
+        hint = None
+        if re.fullmatch(r"[+\-−]?[0-9][0-9.,'’\s]*", cell):
+            hint = "write numbers with no thousands separator; a decimal comma needs a file separated by semicolons"
+        elif re.search("[0-9]", cell):
+            hint = "write the number alone, with no unit or symbol"
+        return DataError(f"{self.place(row)} holds {quoted(cell)}, which is not a number", help=hint)
+
+    def _refuse_grouping_points(self) -> None:
+        """Beside decimal commas, `1.753` may well be 1753, unless another cell shows that points are decimal too."""
+        pointed = to_numpy(pc.match_substring(self._cells, "."), bool)
+        if not pointed.any():
+            return
+        has_comma = self._comma is DecimalComma.SEEN or pc.any(pc.match_substring(self._cells, ",")).as_py()
+        if has_comma and matches(self._trimmed, _GROUPED_BY_POINTS)[pointed].all():
+            row = int(np.argmax(pointed))
+            raise DataError(
+                f"{self.place(row)} holds {quoted(self._trimmed[row].as_py())} in a file with decimal commas,"
+                " so its point may mark thousands",
+                help="write numbers with no thousands separator, and with one kind of decimal mark",
+            )
+
+
+def _are_missing(cells: Any) -> np.ndarray:
+    return to_numpy(pc.is_in(pc.ascii_lower(cells), value_set=strings_of(MISSING_MARKERS)), bool)
+
+
+def _cast(cells: Any) -> np.ndarray | None:
+    try:
+        return to_numpy(cells, np.float64)
+    except pa.ArrowInvalid:
+        return None

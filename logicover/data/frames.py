@@ -1,0 +1,123 @@
+"""pandas, Polars and Arrow objects as values."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from logicover.data.arrow import StringColumn, encode
+from logicover.data.columns import BaseColumn, NumberColumn, VectorColumn
+from logicover.data.memory import to_column
+from logicover.data.origin import Origin
+from logicover.data.values import Array, Frame, Value
+from logicover.errors import DataError
+
+
+def from_pandas(given: Any, origin: Origin) -> Value:
+    if hasattr(given, "columns"):
+        labels = list(given.columns)
+        series = [given.iloc[:, position] for position in range(len(labels))]
+    elif hasattr(given, "iloc"):
+        labels, series = ["value" if given.name is None else given.name], [given]
+    elif hasattr(given, "isna"):
+        return _as_array(_pandas_column(given, origin), origin)
+    else:
+        raise DataError(f"{origin.label} is a `{type(given).__name__}`, not an array or a table")
+    levels = _own_levels(given.index)
+    if not levels and given.ndim == 1:
+        return _as_array(_pandas_column(given, origin), origin)
+    if not levels and labels == list(range(len(labels))) and labels and all(s.dtype.kind in "biuf" for s in series):
+        return Array.of_columns(origin, [_pandas_column(s, origin.column(str(s.name))) for s in series])
+    names = (*(_level_name(level, labels) for level in levels), *(str(label).strip() for label in labels))
+    columns = [*levels, *series]
+
+    def convert(position: int) -> BaseColumn:
+        where = origin.part("the index") if position < len(levels) else origin.column(names[position])
+        return _pandas_column(columns[position], where)
+
+    return Frame(origin, len(given), names, convert, indexed=len(levels) == 1)
+
+
+def _own_levels(index: Any) -> list[Any]:
+    """The levels of an index, unless it merely counts the rows."""
+    if index.nlevels > 1:
+        return [index.get_level_values(level) for level in range(index.nlevels)]
+    counts = index.dtype.kind in "iu" and not index.hasnans and np.array_equal(index, np.arange(len(index)))
+    return [] if index.name is None and (counts or not len(index)) else [index]
+
+
+def _level_name(level: Any, labels: list[Any]) -> str:
+    # `set_index(…, drop=False)` leaves a column of the same name, which must not become ambiguous.
+    return "" if level.name is None or level.name in labels else str(level.name).strip()
+
+
+def _pandas_column(series: Any, origin: Origin) -> BaseColumn:
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
+        return NumberColumn(origin, series.to_numpy())
+    if series.dtype != object:
+        try:
+            return _arrow_column(pa.array(series, from_pandas=True), origin)
+        except (pa.ArrowException, TypeError):
+            pass  # Sparse columns and mixed categories have no Arrow type.
+    items = zip(series.tolist(), np.asarray(series.isna()).tolist(), strict=True)
+    return to_column([None if missing else item for item, missing in items], origin)
+
+
+def from_arrow(given: Any, origin: Origin) -> Value:
+    """Takes Polars objects too."""
+    if hasattr(given, "to_arrow"):
+        given = given.to_arrow()
+    if isinstance(given, pa.Array | pa.ChunkedArray):
+        return _as_array(_arrow_column(given, origin), origin)
+    if not isinstance(given, pa.Table | pa.RecordBatch):
+        hint = "call `.collect()` on it first" if hasattr(given, "collect") else None
+        raise DataError(f"{origin.label} is a `{type(given).__name__}`, not an array or a table", help=hint)
+    names = tuple(name.strip() for name in given.column_names)
+    return Frame(origin, given.num_rows, names, lambda i: _arrow_column(given.column(i), origin.column(names[i])))
+
+
+def _as_array(column: BaseColumn, origin: Origin) -> Array:
+    if column.kind == "vector":
+        return Array.of_numbers(origin, column.vectors)
+    return Array(origin, (column.size,), column)
+
+
+def _arrow_column(values: Any, origin: Origin) -> BaseColumn:
+    if isinstance(values, pa.Array):
+        values = pa.chunked_array([values])
+    kind = values.type
+    if pa.types.is_dictionary(kind):
+        plain = pa.large_string() if _is_text(kind.value_type) else kind.value_type
+        decoded = [chunk.dictionary.cast(plain).take(chunk.indices) for chunk in values.chunks]
+        return _arrow_column(pa.chunked_array(decoded, plain), origin)
+    if _is_text(kind):
+        return StringColumn(origin, encode(values.cast(pa.large_string()).fill_null("")))
+    if _is_number(kind):
+        return NumberColumn(origin, _numbers(values))
+    if _is_list(kind) and _is_number(kind.value_type) and len(values) and not values.null_count:
+        shortest, longest = pc.min_max(pc.list_value_length(values)).as_py().values()
+        if shortest == longest:
+            return VectorColumn(origin, _numbers(pc.list_flatten(values)).reshape(len(values), longest))
+    return to_column(values.to_pylist(), origin)
+
+
+def _numbers(values: Any) -> np.ndarray:
+    if values.null_count and not pa.types.is_floating(values.type):
+        values = values.cast(pa.float64(), safe=False)
+    # Arrow's own memory is read-only, which would make each compiled kernel compile twice.
+    return np.require(values.to_numpy(), requirements="W")
+
+
+def _is_text(kind: Any) -> bool:
+    return pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind)
+
+
+def _is_number(kind: Any) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
+
+
+def _is_list(kind: Any) -> bool:
+    return pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)

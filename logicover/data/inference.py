@@ -1,0 +1,53 @@
+"""Sets that have no data of their own, worked out from the `data` over them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from logicover.data.entries import ById, ByPosition, Entries
+from logicover.data.ids import Ids, Positions, first_rows, merge
+from logicover.data.origin import Origin, listed
+from logicover.data.sets import BoundSet
+from logicover.errors import DataError
+from logicover.syntax.statements import Data
+
+
+def infer_set(name: str, uses: Mapping[Data, Entries]) -> BoundSet:
+    """`uses` holds each `data` over the set. An axis that disagrees with the first is found when it is bound."""
+    keyed = {data: e for data, e in uses.items() if isinstance(e, ById) and _columns_of(name, data, e)}
+    arrays = {data: e for data, e in uses.items() if isinstance(e, ByPosition)}
+    if keyed and arrays:
+        table, (data, array) = next(iter(keyed)), next(iter(arrays.items()))
+        raise DataError(
+            f"`{data.name}` goes by position ({array.source.origin.label}), but `{name}` is inferred from the ids in"
+            f" {keyed[table].source.origin.label}, whose order is accidental",
+            data.span,
+            help=f"give `{name}` data of its own, or give `{data.name}` a column of ids",
+        )
+    ids: Ids = Positions(0)
+    if keyed:
+        ids = merge([_ids_in(name, data, entries) for data, entries in keyed.items()])
+    elif arrays:
+        data, array = next(iter(arrays.items()))
+        ids = Positions(array.shape[data.sets.index(name)])
+    source = f"inferred from {listed(data.name for data in keyed or list(arrays or uses)[:1])}"
+    return BoundSet(name, ids, Origin(f"`{name}`"), source, [array.source for array in arrays.values()])
+
+
+def _columns_of(name: str, data: Data, entries: ById) -> list[int]:
+    return [axis for axis, own in enumerate(data.sets) if own == name and entries.keys[axis].size]
+
+
+def _ids_in(name: str, data: Data, entries: ById) -> Ids:
+    """In the order that a reader of the table meets them."""
+    try:
+        keys = [entries.keys[axis].keys for axis in _columns_of(name, data, entries)]
+    except DataError as error:
+        raise DataError(error.message, data.span, help=error.help) from None
+    parts = [ids for _, ids in keys]
+    if len(keys) == 1 or entries.matrix:
+        return merge(parts[::-1])
+    rows = np.concatenate([first_rows(codes, len(ids)) for codes, ids in keys])
+    return merge(parts, np.argsort(rows, kind="stable"))

@@ -1,0 +1,129 @@
+"""The layout of a delimited file, worked out from its first rows: separator, title rows and header."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from logicover.data.columns import is_missing_marker, is_numeral
+from logicover.errors import DataError
+
+# Ties go to the first: a comma is the likeliest of the three to be part of a cell.
+_SEPARATORS = ("\t", ";", ",")
+_SAMPLE_ROWS = 60
+
+
+class Row(NamedTuple):
+    line: int
+    last_line: int
+    cells: list[str]
+
+    @property
+    def extent(self) -> int:
+        """The count of cells up to the last that is filled."""
+        return max(position for position, cell in enumerate(self.cells) if cell) + 1
+
+
+def filled_rows(content: bytes, separator: str) -> Iterator[Row]:
+    """The rows that have a filled cell, up to the first cell that is too long for the `csv` module."""
+    reader = csv.reader(lines_of(content), delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            trimmed = [cell.strip() for cell in cells]
+            if any(trimmed):
+                yield Row(line, reader.line_num, trimmed)
+            line = reader.line_num + 1
+    except csv.Error:
+        return
+
+
+def lines_of(content: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    titles: list[Row]
+    rows: list[Row]  # a sample that starts at the header, or at the first row if there is none
+
+    def is_number(self, cell: str) -> bool:
+        return is_numeral(cell.replace(",", ".") if self.separator == ";" else cell)
+
+    @property
+    def has_header(self) -> bool:
+        cells = self.rows[0].cells[_margin(self.rows) :]
+        numeric = all(self.is_number(cell) or is_missing_marker(cell) for cell in cells)
+        # A blank corner above numbers starts a matrix whose ids are numbers.
+        return not (numeric and cells[0] and any(self.is_number(cell) or cell.lower() == "nan" for cell in cells))
+
+    @property
+    def lines_before_data(self) -> int:
+        return self.rows[0].last_line if self.has_header else self.rows[0].line - 1
+
+    @property
+    def width(self) -> int:
+        """The cells in a row of data. The header may differ from that by blank cells at its end."""
+        header, first = self.rows[0], self.rows[:2][-1]
+        shared = min(len(header.cells), len(first.cells))
+        return len(first.cells) if max(header.extent, first.extent) <= shared else len(header.cells)
+
+    @property
+    def has_decimal_commas(self) -> bool:
+        return self.separator == ";" and any("," in c and self.is_number(c) for row in self.rows for c in row.cells)
+
+    @property
+    def score(self) -> int:
+        """How well the separator explains the sample."""
+        width = self.width
+        if width == 1:
+            return 0
+        return 1 + sum(1 if len(row.cells) == width else -1 for row in self.rows[1:])
+
+
+def find_layout(content: bytes, file: str) -> Layout:
+    samples = {separator: list(islice(filled_rows(content, separator), _SAMPLE_ROWS)) for separator in _SEPARATORS}
+    layouts = [_split_titles(separator, rows) for separator, rows in samples.items() if rows]
+    if not layouts:
+        cause = "its first row has a quote that is never closed" if content.strip() else "the file is empty"
+        raise DataError(cause, file=file, help="an empty table still needs its header")
+    # A separator that only splits some cell further down is no rival to one that splits the header.
+    best = max(layouts, key=lambda layout: (max(layout.score, 0), layout.width > 1 and not layout.titles))
+    if best.score <= 0 and (best.width == 1 or best.titles):
+        best = layouts[-1]
+    _refuse_split_decimals(best, file)
+    return best
+
+
+def _margin(rows: list[Row]) -> int:
+    """The count of wholly blank columns on the left."""
+    return min(next(position for position, cell in enumerate(row.cells) if cell) for row in rows)
+
+
+def _split_titles(separator: str, rows: list[Row]) -> Layout:
+    first = _margin(rows) + 1
+    count = next((position for position, row in enumerate(rows) if row.extent > first), 0)
+    titled = Layout(separator, rows[:count], rows[count:])
+    # These are single columns with a stray wide row, or numbers with a gap in the first row.
+    nothing_below = count > 1 and len(titled.rows) == 1
+    numbers_above = not titled.has_header and any(titled.is_number(row.cells[first - 1]) for row in titled.titles)
+    return Layout(separator, [], rows) if nothing_below or numbers_above else titled
+
+
+def _refuse_split_decimals(layout: Layout, file: str) -> None:
+    """One name above `1,5` and `2,25` is a column of decimals as plausibly as a title above pairs."""
+    if layout.separator != "," or not layout.titles or len(layout.titles[-1].cells) > 1:
+        return
+    if all(re.fullmatch(r"-?[0-9]+,[0-9]+", ",".join(row.cells)) for row in layout.rows):
+        raise DataError(
+            f'"{",".join(layout.rows[0].cells)}" may be one number or two, as the line above it has one cell',
+            file=file,
+            line=layout.rows[0].line,
+            help="write decimals with a point, or give each column a name",
+        )

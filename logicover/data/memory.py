@@ -1,0 +1,196 @@
+"""Python objects as values. pandas, Polars and Arrow are recognised by their modules' names, without importing them."""
+
+from __future__ import annotations
+
+import datetime
+import math
+import numbers
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from logicover.data.columns import BaseColumn, NumberColumn, SpeltColumn, TextColumn, is_missing_marker, texts_of
+from logicover.data.ids import LARGEST_EXACT, spell
+from logicover.data.origin import Origin, counted, quoted
+from logicover.data.values import Array, Frame, Single, Sparse, Value, describe
+from logicover.errors import DataError
+
+_LISTS = (list, tuple, range, np.ndarray)
+_NUMBERS = (numbers.Real, Decimal, np.bool_)
+
+
+def to_value(given: Any, origin: Origin) -> Value:
+    """Never writes to what is given, and shares its memory where the layout allows."""
+    libraries = {kind.__module__.partition(".")[0] for kind in type(given).__mro__}
+    if given is None or isinstance(given, (str, *_NUMBERS)):
+        return Single(origin, given)
+    if libraries & {"pandas", "polars", "pyarrow"}:
+        from logicover.data import frames
+
+        return frames.from_pandas(given, origin) if "pandas" in libraries else frames.from_arrow(given, origin)
+    if "scipy" in libraries and hasattr(given, "tocsr"):
+        return _from_sparse(given, origin)
+    if isinstance(given, Mapping):
+        return _from_mapping(given, origin)
+    if isinstance(given, list | tuple | range):
+        return _from_list(given, origin)
+    if hasattr(given, "__array__"):
+        return _from_array(np.asanyarray(given), origin)
+    hint = "a Python set has no order: give `sorted(…)` of it" if isinstance(given, set | frozenset) else None
+    raise DataError(f"{origin.label} is a `{type(given).__name__}`, not an array or a table", help=hint)
+
+
+def to_column(given: Any, origin: Origin) -> BaseColumn:
+    """One column of a table: a value or a vector for each row."""
+    value = to_value(given, origin)
+    if isinstance(value, Array) and len(value.shape) == 1:
+        column = value.entries
+    elif isinstance(value, Array) and len(value.shape) == 2 and value.vectors:
+        column = value.vectors
+    elif isinstance(value, Frame) and value.indexed and len(value.names) == 2 and hasattr(given, "dtype"):
+        column = value.at(1)
+    else:
+        raise DataError(f"{origin.label} must hold a number, a text or a list of numbers a row, not {describe(value)}")
+    column.origin = origin
+    return column
+
+
+def _from_sparse(given: Any, origin: Origin) -> Sparse:
+    from scipy import sparse
+
+    if given.dtype.kind not in "biuf":
+        raise DataError(f"{origin.label} holds {given.dtype} values, not real numbers")
+    # Repeated entries add up, which overflows a narrow integer but is the right "or" for truth values.
+    widened = given if given.dtype.kind == "b" else given.astype(np.float64, copy=False)
+    matrix = sparse.csr_array(widened) if given.ndim == 2 else sparse.coo_array(widened)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return Sparse(origin, matrix.astype(np.float64, copy=False))
+
+
+def _from_mapping(given: Mapping[Any, Any], origin: Origin) -> Frame:
+    names, members = tuple(str(name).strip() for name in given), list(given.values())
+    if members and all(member is None or isinstance(member, (str, *_NUMBERS)) for member in members):
+        pair = (list(given), members)
+        return Frame(origin, len(members), ("id", "value"), lambda i: to_column(pair[i], origin), indexed=True)
+    for name, member in zip(names, members, strict=True):
+        if isinstance(member, str | Mapping) or not hasattr(member, "__len__") or getattr(member, "ndim", 1) == 0:
+            raise DataError(
+                f"{origin.column(name).label} is not a list",
+                help="a table is a list of objects, or an object of lists that have one length",
+            )
+        if len(member) != len(members[0]):
+            raise DataError(
+                f"{origin.column(name).label} has {counted(len(member), 'row')}, but `{names[0]}` has {len(members[0])}"
+            )
+    size = len(members[0]) if members else 0
+    return Frame(origin, size, names, lambda i: to_column(members[i], origin.column(names[i])))
+
+
+def _from_records(records: Sequence[Any], origin: Origin) -> Frame:
+    for row, record in enumerate(records):
+        if not isinstance(record, Mapping):
+            raise DataError(f"{origin.place(row)} is not an object, as the first row is")
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    names = tuple(str(key).strip() for key in keys)
+
+    def convert(position: int) -> BaseColumn:
+        return to_column([record.get(keys[position]) for record in records], origin.column(names[position]))
+
+    return Frame(origin, len(records), names, convert)
+
+
+def _from_list(items: Sequence[Any], origin: Origin) -> Value:
+    if len(items) and isinstance(items[0], Mapping):
+        return _from_records(items, origin)
+    # NumPy would pad every text to the longest.
+    if not (len(items) and isinstance(items[0], str)):
+        try:
+            array = np.array(items)
+        except ValueError:
+            pass  # Ragged, which `_flatten` places.
+        else:
+            if array.dtype.kind in "biu" or (array.dtype.kind == "f" and not (np.abs(array) > 2.0**53).any()):
+                return Array.of_numbers(origin, array)
+    return _from_leaves(*_flatten(items, origin), origin)
+
+
+def _flatten(items: Sequence[Any], origin: Origin) -> tuple[list[Any], tuple[int, ...]]:
+    """The leaves of nested lists, and their shape. None in place of a list stands for a list of missing values."""
+    level, shape = list(items), (len(items),)
+    while (model := next((item for item in level if _is_list(item)), None)) is not None:
+        for position, item in enumerate(level):
+            if item is not None and not (_is_list(item) and len(item) == len(model)):
+                found = f"a list of {len(item)}" if _is_list(item) else "a single value"
+                raise DataError(f"{origin.indexed(shape).place(position)} is {found} among lists of {len(model)}")
+        level = [leaf for item in level for leaf in ([None] * len(model) if item is None else item)]
+        shape = (*shape, len(model))  # type: ignore[assignment]
+        if len(shape) > 32:
+            raise DataError(f"{origin.label} has lists nested more than 32 deep")
+    return level, shape
+
+
+def _is_list(item: Any) -> bool:
+    return isinstance(item, _LISTS) and getattr(item, "ndim", 1) > 0
+
+
+def _from_leaves(leaves: list[Any], shape: tuple[int, ...], origin: Origin) -> Array:
+    cells = origin.indexed(shape)
+    kinds = set(map(type, leaves))
+    if kinds == {str}:
+        return Array(origin, shape, TextColumn(cells, texts_of(leaves)))
+    if not kinds <= {int, float, bool, str, type(None)}:
+        leaves = [_plain(leaf, cells, position) for position, leaf in enumerate(leaves)]
+    words = {leaf for leaf in leaves if isinstance(leaf, str)}
+    has_number = any(isinstance(leaf, int | float) and leaf == leaf for leaf in leaves)
+    spelling = (leaf if isinstance(leaf, str) else "" if leaf is None else spell(leaf) for leaf in leaves)
+    if words and not (has_number and all(map(is_missing_marker, words))):
+        return Array(origin, shape, TextColumn(cells, texts_of(spelling)))
+    try:
+        floats = np.array([math.nan if isinstance(leaf, str) else leaf for leaf in leaves], dtype=np.float64)
+    except OverflowError:
+        raise DataError(f"{origin.label} holds an integer too large for a float64") from None
+    if len(shape) == 1 and (words or (np.abs(floats) >= LARGEST_EXACT).any()):
+        return Array(origin, shape, SpeltColumn(cells, floats, texts_of(spelling)))
+    return Array.of_numbers(origin, floats.reshape(shape))
+
+
+def _plain(leaf: Any, cells: Origin, position: int) -> int | float | str | None:
+    if leaf is None or leaf is np.ma.masked or type(leaf).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(leaf, str | datetime.date | datetime.time | np.datetime64):
+        return str(leaf)
+    if isinstance(leaf, numbers.Integral):
+        return int(leaf)
+    if isinstance(leaf, _NUMBERS):
+        return float(leaf)
+    if isinstance(leaf, np.ndarray):
+        return _plain(leaf.item(), cells, position)
+    if isinstance(leaf, bytes):
+        try:
+            return leaf.decode()
+        except UnicodeDecodeError:
+            raise DataError(f"{cells.place(position)} holds bytes that are not UTF-8 text") from None
+    raise DataError(f"{cells.place(position)} holds {quoted(leaf)}, which is neither a real number nor a text")
+
+
+def _from_array(array: np.ndarray, origin: Origin) -> Value:
+    kind = array.dtype.kind
+    if array.dtype.names:
+        return _from_mapping({name: np.atleast_1d(array[name]) for name in array.dtype.names}, origin)
+    if array.ndim == 0:
+        return Single(origin, _plain(array.item(), origin, 0) if kind == "S" else array.item())
+    if kind in "biuf":
+        if isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
+            array = np.ma.filled(array.astype(np.float64), np.nan)
+        return Array.of_numbers(origin, np.asarray(array))
+    if kind == "M":
+        array = np.where(np.isnat(array), "", np.datetime_as_string(array))
+    elif kind not in "OUST":
+        raise DataError(f"{origin.label} holds {array.dtype} values, which are neither real numbers nor texts")
+    if not array.size:
+        return Array(origin, array.shape, NumberColumn(origin, np.empty(0)))
+    return _from_list(array.tolist(), origin)

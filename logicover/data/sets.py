@@ -1,0 +1,199 @@
+"""Declared sets, bound to an array, to a table, or to nothing but ids."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from logicover.data.columns import BaseColumn, NumberColumn, SpeltColumn, TextColumn, VectorColumn, texts_of
+from logicover.data.digest import digest
+from logicover.data.ids import Ids, IntegerIds, Positions, first_rows
+from logicover.data.instance import Texts
+from logicover.data.origin import Origin, quoted
+from logicover.data.values import Array, Frame, Single, Sparse, Value, describe, folded
+from logicover.data.views import Joined
+from logicover.errors import DataError
+from logicover.syntax.statements import Set
+
+
+class BoundSet:
+    """Elements with ids and nothing else. `content` is what the ids stand for if they are mere positions."""
+
+    def __init__(self, name: str, ids: Ids, origin: Origin, source: str, content: Sequence[Value] = ()) -> None:
+        self.name = name
+        self.size = len(ids)
+        self.source = source
+        self.origin = origin
+        self.own_ids = ids
+        self._content = content
+
+    @property
+    def point_columns(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        return ()
+
+    @cached_property
+    def id_column(self) -> BaseColumn:
+        return self._ids_as_column(self.origin.part("the ids"))
+
+    def _ids_as_column(self, origin: Origin) -> BaseColumn:
+        if isinstance(self.own_ids, IntegerIds):
+            return NumberColumn(origin, self.own_ids.integers)
+        return TextColumn(origin, Texts(np.arange(self.size), self.own_ids.words))
+
+    def ids(self, positions: np.ndarray) -> list[int | str]:
+        return self.own_ids.printed(np.asarray(positions, dtype=np.int64))
+
+    def find(self, ids: Sequence[str] | np.ndarray) -> np.ndarray:
+        if isinstance(ids, np.ndarray) and ids.dtype.kind in "iuf":
+            return self.own_ids.find_numbers(ids)
+        return self.own_ids.find_words([str(word) for word in ids])
+
+    def column(self, name: str) -> BaseColumn:
+        raise DataError(
+            f"`{self.name}` has no column `{name}`, as it is not a table ({self.source})",
+            help=f"give `{self.name}` a table, or declare `data {name}[{self.name}]`",
+        )
+
+    def points(self) -> BaseColumn:
+        raise DataError(
+            f"`{self.name}` has ids but no coordinates ({self.source})",
+            help=f"give `{self.name}` an array of numbers, or a table and `at(…)`",
+        )
+
+    def fingerprint(self) -> str | None:
+        return self._digest if isinstance(self.own_ids, Positions) else None
+
+    @cached_property
+    def _digest(self) -> str:
+        return digest(self._content)
+
+
+class PointSet(BoundSet):
+    def __init__(self, name: str, value: Array | Sparse, points: BaseColumn) -> None:
+        super().__init__(name, Positions(points.size), value.origin, value.origin.source, [value])
+        self._points = points
+
+    def points(self) -> BaseColumn:
+        return self._points
+
+
+class EmptySet(PointSet):
+    """Given as `[]`, which is also a list of records, and so has whatever columns are asked of it."""
+
+    def __init__(self, name: str, value: Value) -> None:
+        empty = Array.of_numbers(value.origin, np.empty((0, 1)))
+        super().__init__(name, empty, VectorColumn(value.origin, np.empty((0, 1))))
+
+    def column(self, name: str) -> BaseColumn:
+        return SpeltColumn(self.origin.column(name), np.empty(0), texts_of([]))
+
+
+class TableSet(BoundSet):
+    def __init__(self, declared: Set, frame: Frame, columns_read: Sequence[str]) -> None:
+        self._frame = frame
+        self._columns_read = columns_read
+        self._key = frame.position(declared.key) if declared.key else 0 if frame.indexed else None
+        if self._key is None:
+            ids: Ids = Positions(frame.size)
+        else:
+            hint = None if declared.key else "name a column of ids with `key`, or call `reset_index(drop=True)`"
+            ids = _distinct_ids(frame.at(self._key), hint)
+        super().__init__(declared.name, ids, frame.origin, frame.origin.source, [frame])
+        self._point: list[int] | None = None
+        if declared.at:
+            named = [frame.position(name) for name in declared.at.columns]
+            self._point = [p for p in self._all_but_ids() if p not in named] if declared.at.star else named
+
+    @property
+    def point_columns(self) -> tuple[str, ...]:
+        return tuple(self._frame.names[position] for position in self._point or ())
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        names = self._frame.names
+        return names[1:] if self._frame.indexed and not names[0] else names
+
+    @cached_property
+    def id_column(self) -> BaseColumn:
+        origin = self.origin.part("the ids") if self._key is None else self._frame.at(self._key).origin
+        return self._ids_as_column(origin)
+
+    def column(self, name: str) -> BaseColumn:
+        position = self._frame.position(name)
+        return self.id_column if position == self._key else self._frame.at(position)
+
+    def points(self) -> BaseColumn:
+        return self._points
+
+    @cached_property
+    def _points(self) -> BaseColumn:
+        if self._point is None:
+            self._point = self._implied_point()
+        if not self._point:
+            raise DataError(f"{self.origin.label} has no column left to be a coordinate of `{self.name}`")
+        return Joined(self.origin, [self._frame.at(position) for position in self._point])
+
+    def _all_but_ids(self) -> list[int]:
+        return [p for p in range(len(self._frame.names)) if p != self._key and not self._frame.is_index(p)]
+
+    def _implied_point(self) -> list[int]:
+        positions, read = self._all_but_ids(), set(map(folded, self._columns_read))
+        for position in positions:
+            name = self._frame.names[position]
+            if folded(name) in read:
+                raise self._point_unknown(f"the spec reads its column `{name}` by name", name)
+            try:
+                _ = self._frame.at(position).vectors
+            except DataError as error:
+                raise self._point_unknown(error.message, name) from None
+        return positions
+
+    def _point_unknown(self, cause: str, column: str) -> DataError:
+        name = column if column.isidentifier() else f"`{column}`"
+        return DataError(
+            f"it is not clear which columns of {self.origin.label} are the coordinates of `{self.name}`: {cause}",
+            help=f"list them, as in `set {self.name} at(a, b)` or `set {self.name} at(* except {name})`",
+        )
+
+
+def bind_set(declared: Set, value: Value, columns_read: Sequence[str]) -> BoundSet:
+    name, label = declared.name, value.origin.label
+    if isinstance(value, Single):
+        raise DataError(f"the set `{name}` takes an array or a table, but {label} is a single value")
+    if isinstance(value, Frame):
+        return TableSet(declared, value, columns_read) if value.names or value.size else EmptySet(name, value)
+    if value.shape == (0,):
+        return EmptySet(name, value)
+    if declared.key or (declared.at and declared.at.columns):
+        raise DataError(
+            f"`{name}` names columns, but {label} is {describe(value)}, which has none",
+            help="give a table with a header, or leave out `key` and `at`",
+        )
+    if len(value.shape) > 2 or (isinstance(value, Sparse) and len(value.shape) == 1):
+        raise DataError(f"the set `{name}` takes one point a row, but {label} is {describe(value)}")
+    if isinstance(value, Sparse):
+        return PointSet(name, value, VectorColumn(value.origin.indexed(value.shape[:1]), value.matrix))
+    if len(value.shape) == 1 and value.entries.kind == "text":
+        return BoundSet(name, _distinct_ids(value.entries, None), value.origin, value.origin.source)
+    # Rows that hold a text have no vectors; asking for their numbers raises the error that places it.
+    points = value.vectors or VectorColumn(value.entries.origin, value.entries.vectors.reshape(value.shape[0], -1))
+    return PointSet(name, value, points)
+
+
+def _distinct_ids(column: BaseColumn, hint: str | None) -> Ids:
+    codes, ids = column.keys
+    if len(ids) < column.size:
+        first = first_rows(codes, len(ids))[codes]
+        row = int(np.argmax(first != np.arange(column.size)))
+        raise DataError(
+            f"the id {quoted(ids.words[codes[row]])} is repeated in {column.place(row)};"
+            f" it is also in {column.origin.locate(int(first[row]))}",
+            help=hint,
+        )
+    return ids
