@@ -1,0 +1,72 @@
+"""Hypothesis strategies for formulas and data over `DECLARATIONS`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, Literal
+
+from hypothesis import strategies as st
+
+from logicover.errors import UsageError
+from logicover.syntax.nodes import Node
+from logicover.syntax.parser import parse_formula, parse_module
+from logicover.syntax.statements import Module
+from logicover.testing.generator import Generator, Scope
+from logicover.testing.templates import CONDITIONS, FORMULAS
+from logicover.testing.vocabulary import DECLARATIONS, Pick, random_world
+from logicover.testing.world import World
+
+
+@cache
+def _module() -> Module:
+    return parse_module(DECLARATIONS)
+
+
+@cache
+def _positions(size: int) -> st.SearchStrategy[int]:
+    return st.integers(0, size - 1)
+
+
+def _picker(draw: st.DrawFn) -> Pick:
+    def pick(options: Sequence[Any]) -> Any:
+        return options[draw(_positions(len(options))) if len(options) > 1 else 0]
+
+    return pick
+
+
+@st.composite
+def worlds(draw: st.DrawFn, missing: bool = False, max_size: int = 4) -> World:
+    """Data and a selection for `DECLARATIONS`, with up to `max_size` elements in each set.
+
+    Sets may be empty and params may be ∞. With `missing`, some entries of the tables and columns are None.
+    """
+    sizes = sorted([*range(max_size + 1), *range(2, max_size + 1)])
+    return random_world(_picker(draw), sizes, missing=missing)
+
+
+def formulas(kind: Literal["any", "constant", "factoring"] = "any") -> st.SearchStrategy[Node]:
+    """Closed, well-typed formulas over `DECLARATIONS`.
+
+    `any` uses every construct that the vocabulary allows, linear in the choice or not, and `constant` mentions no
+    chosen set. Both may look up an unknown id, and so be undefined. `factoring` is of class cover or monotone, and is
+    defined wherever the data is.
+    """
+    if kind not in FORMULAS:
+        raise UsageError(f"unknown kind of formula `{kind}`", help=f"the kinds are {', '.join(FORMULAS)}")
+    return _formulas(kind)
+
+
+@st.composite
+def _formulas(draw: st.DrawFn, kind: str) -> Node:
+    return parse_formula(Generator(FORMULAS[kind], _picker(draw)).text("start", Scope(), 4), _module())
+
+
+@st.composite
+def conditions(draw: st.DrawFn) -> Node:
+    """Formulas ψ(x, c), free of the choice, in the spellings that an index could answer.
+
+    Their free variables are among `x` and `c`, both elements of X.
+    """
+    text = Generator(CONDITIONS, _picker(draw)).text("start", Scope().bind("c", "X").bind("x", "X"), 2)
+    return parse_formula(f"∀ x, c ∈ X: {text}", _module()).children[-1]

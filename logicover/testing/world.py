@@ -1,0 +1,57 @@
+"""Data and an answer, as plain Python values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class World:
+    """All that a formula's value depends on. An element's id is its position, and None is a missing value.
+
+    Attributes:
+        points: for each `set`, the coordinates of each element.
+        columns: for each `set` that has any, its columns by name.
+        tables: for each `data`, nested lists with one level for each of its sets.
+        params: the value of each `param`.
+        externs: each `extern`, as a function of single values. An element is passed as its id.
+        selected: for each chosen set, the ids or values of its members; for a family, those for each index.
+        axes: the sets of each table. `data` needs them to shape a table with no entries.
+        texts: the tables and columns that hold texts, where it is not plain from their entries.
+    """
+
+    points: Mapping[str, Sequence[Sequence[float | None]]]
+    columns: Mapping[str, Mapping[str, Sequence[Any]]] = field(default_factory=dict)
+    tables: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    params: Mapping[str, Any] = field(default_factory=dict)
+    externs: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    selected: Mapping[str, Any] = field(default_factory=dict)
+    axes: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
+    texts: Collection[str] = field(default=(), repr=False)
+
+    def data(self) -> dict[str, Any]:
+        """NumPy arrays for `spec.compile(world.data(), params=world.params)`.
+
+        A set with columns is a dict of them, in which its coordinates are `p0`, `p1` and so on.
+        """
+        data: dict[str, Any] = {}
+        for name, points in self.points.items():
+            data[name] = np.array(points, dtype=float) if len(points) else np.empty((0, 2))
+            if columns := self.columns.get(name):
+                data[name] = {f"p{axis}": values.copy() for axis, values in enumerate(data[name].T)}
+                data[name] |= {column: self._array(column, values) for column, values in columns.items()}
+        for name, entries in self.tables.items():
+            data[name] = self._array(name, entries)
+            if name in self.axes and not data[name].size:
+                data[name] = data[name].reshape([len(self.points[axis]) for axis in self.axes[name]])
+        return data
+
+    def _array(self, name: str, entries: Sequence[Any]) -> np.ndarray:
+        values = np.array(entries, dtype=object)
+        if name in self.texts or any(isinstance(value, str) for value in values.flat):
+            return np.array([value or "" for value in values.flat], dtype=str).reshape(values.shape)
+        return np.array(entries, dtype=float)
