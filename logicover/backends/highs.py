@@ -61,7 +61,7 @@ class HighsSession(Session):
         if mip:
             highs.clearSolver()  # or the last solution would be taken for a start
             if request.start is not None:
-                _check(highs.setSolution(self._columns, self._indices(), np.asarray(request.start, np.float64)))
+                _check(highs.setSolution(self._columns, self._indices(), request.start))
         with watched(highs, run, scaling, listener):
             highs.run()
         self._warm = not mip
@@ -152,7 +152,6 @@ def watched(highs: Any, run: Run, scaling: Scaling, listener: Listener) -> Itera
         tell(None, event.data_out.mip_dual_bound)
 
     def improve(event: Any) -> None:
-        # The bound comes from the polls alone: while a start is being completed, this event's is of a smaller problem.
         tell(np.array(event.data_out.mip_solution), -math.inf)
 
     hooks = [

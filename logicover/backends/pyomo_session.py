@@ -61,8 +61,6 @@ class PyomoSession(Session):
         scaling = Scaling(self.model)
         linear = replace(self.model, cost=scaling.cost, integer=self.model.integer & request.mip)
         model = build(linear)
-        if not request.mip:
-            model.dual = pyo.Suffix(direction=pyo.Suffix.IMPORT)
         with _quietly():
             solver = pyo.SolverFactory(self._name)
             try:
@@ -114,35 +112,29 @@ def _solve_with_highs(
         listener(None if values is None else np.where(used, values[position], unused_values), bound)
 
     if request.start is not None:
-        highs.setSolution(int(used.sum()), position[used].astype(np.int32), request.start[used].astype(np.float64))
+        highs.setSolution(int(used.sum()), position[used].astype(np.int32), request.start[used])
     options = options_for(request, run) | {"time_limit": run.remaining}
     with watched(highs, run, scaling, relay):
-        results = solver.solve(_without_duals(model), load_solutions=False, options=options)
+        results = solver.solve(model, load_solutions=False, options=options)
     status, note = status_of(highs, run)
     solution = _read_solution(status, results, model, linear, request.mip)
     if request.mip or status is not Status.OPTIMAL:
         return replace(solution, note=note)
-    duals = solver._get_duals()
+    duals = solver._get_duals()  # a suffix would raise whenever an LP stops short of having duals
     return replace(solution, duals=np.array([duals.get(row, 0.0) for row in model.rows.values()]))
-
-
-def _without_duals(model: Any) -> Any:
-    """With the suffix, Pyomo's HiGHS interface raises whenever an LP stops short of having duals."""
-    if hasattr(model, "dual"):
-        model.del_component("dual")
-    return model
 
 
 def _solve_with_other(solver: Any, name: str, model: Any, linear: LinearModel, request: Request, run: Run) -> Solution:
     arguments: dict[str, Any] = {"load_solutions": False}
     if run.timed:
         arguments["timelimit"] = max(1, math.floor(run.remaining))  # some solvers take whole seconds only
-    if request.mip:
-        exact, nodes_option = next((row for family, row in _FAMILIES.items() if family in name), ({}, None))
-        limit = {nodes_option: request.nodes} if nodes_option and request.nodes is not None else {}
-        arguments["options"] = exact | limit
+    zero_gap, nodes_option = next((row for family, row in _FAMILIES.items() if family in name), ({}, None))
+    limit = {nodes_option: request.nodes} if nodes_option and request.nodes is not None else {}
+    arguments["options"] = zero_gap | limit
+    if not request.mip:
+        model.dual = pyo.Suffix(direction=pyo.Suffix.IMPORT)
     if request.start is not None and getattr(solver, "warm_start_capable", lambda: False)():
-        for column, value in zip(model.w.values(), request.start.astype(np.float64).tolist(), strict=True):
+        for column, value in zip(model.w.values(), request.start.tolist(), strict=True):
             column.set_value(value, skip_validation=True)
         arguments["warmstart"] = True
     if name.endswith("_persistent"):
@@ -150,8 +142,12 @@ def _solve_with_other(solver: Any, name: str, model: Any, linear: LinearModel, r
     results = solver.solve(model, **arguments)
     ended = results.solver.termination_condition.name
     status = _STATUSES.get(ended, Status.FAILED)
+    if status is Status.WORK_LIMIT and run.timed and not limit:  # some do not say which limit they met
+        status = Status.TIME_LIMIT
     solution = _read_solution(status, results, model, linear, request.mip)
     note = f"the solver `{name}` ended with: {ended}" if status is Status.FAILED else ""
+    if request.mip and not zero_gap:  # it may call an answer within its own gap optimal, and report that as the bound
+        return replace(solution, bound=-math.inf, note=note or f"the gap of `{name}` is unknown, so it proves no bound")
     return replace(solution, bound=solution.bound - _OTHER_SOLVERS_ERROR * abs(solution.bound), note=note)
 
 

@@ -11,7 +11,7 @@ from logicover.solve.covering import Answer, Covering
 from logicover.solve.exact import exact
 from logicover.solve.settings import Settings
 
-_UNTIMED_NONZEROS = 60_000  # no limit on work reaches into the root of the search, so size must bound it
+_UNTIMED_NONZEROS = 50_000  # no limit on work reaches into the root of the search, so size must bound it
 _NONZEROS_PER_SECOND = 100_000  # any more, and the time would run out in presolve
 _BYTES_PER_NONZERO = 600  # that the solver may need
 _UNTIMED_WORK = 5_000_000  # nodes times nonzeros

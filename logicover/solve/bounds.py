@@ -31,12 +31,11 @@ def ascent_bound(covering: Covering) -> float:
     """A bound in a few passes: columns share their prices among their rows, then each row takes what is left."""
     pattern = covering.pattern
     slack = np.where(covering.allowed & ~covering.taken, covering.price, np.inf)
-    share = slack / np.maximum(covering.gain, 1)
+    share = slack / np.maximum(pattern.count_rows(covering.need > 0), 1)
     duals = np.zeros(len(covering.need))
     rows = np.flatnonzero(covering.need)
-    rows = rows[np.argsort(np.diff(pattern.row_start)[rows], kind="stable")]  # short rows use up the least slack
     ascend = _raise_duals.sized(4 * pattern.size)
-    ascend(pattern.row_start, pattern.columns, np.sort(rows), share, slack, duals)
+    ascend(pattern.row_start, pattern.columns, rows, share, slack, duals)
     ascend(pattern.row_start, pattern.columns, rows, slack, slack, duals)
     return dual_bound(covering, StoredSource(covering.program), duals)[0]
 
@@ -54,10 +53,7 @@ def _raise_duals(
     for row in rows:
         rise = math.inf
         for entry in range(row_start[row], row_start[row + 1]):
-            if offer[columns[entry]] < rise:
-                rise = offer[columns[entry]]
-                if rise <= 0:
-                    break
+            rise = min(rise, offer[columns[entry]])
         if rise > 0:
             duals[row] += rise
             for entry in range(row_start[row], row_start[row + 1]):

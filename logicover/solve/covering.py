@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from logicover.errors import InternalError
+from logicover.errors import InternalError, LimitError
 from logicover.outcome import Outcome, Stop, meets
 from logicover.program import Program
 from logicover.run import Run
@@ -70,21 +70,16 @@ class Covering:
         return np.maximum(self.program.nu - met, 0).astype(np.int32)
 
     @cached_property
-    def gain(self) -> np.ndarray:
-        """How many rows in need each column lies in."""
-        return self.pattern.count_rows(self.need > 0)
-
-    @cached_property
     def open_rows(self) -> np.ndarray:
         """The rows that the taken columns do not settle."""
         return np.flatnonzero((self.need > 0) | (self.program.gate_of_row >= 0))
 
     @cached_property
     def _fixed_cost(self) -> float:
-        return math.fsum(self.program.cost[self.taken])
+        return _total(self.program.cost[self.taken])
 
     def price_of(self, chosen: np.ndarray) -> float:
-        return math.fsum(self.price[chosen])
+        return _total(self.price[chosen])
 
     def cost_at(self, price: float) -> float:
         return self._fixed_cost + self.unit * price
@@ -106,7 +101,7 @@ class Covering:
         return Outcome(chosen, *self._cost_and_bound(answer), answer.stop, lp, answer.weights, answer.notes)
 
     def _cost_and_bound(self, answer: Answer) -> tuple[float, float]:
-        cost = math.fsum(self.program.cost[answer.chosen])
+        cost = _total(self.program.cost[answer.chosen])
         least = max(answer.bound, 0.0)
         least = float(math.ceil(least)) if self.whole else least
         if least >= self.price_of(answer.chosen):
@@ -119,3 +114,10 @@ class Covering:
     def _is_exact(self, price: float) -> bool:
         """Whether whole numbers of this size add without rounding."""
         return abs(self._fixed_cost) + self.unit * price < 2.0**53
+
+
+def _total(costs: np.ndarray) -> float:
+    try:
+        return math.fsum(costs)
+    except OverflowError:
+        raise LimitError("the costs add up to more than a float can hold", help="scale them down") from None

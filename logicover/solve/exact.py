@@ -22,7 +22,7 @@ def exact(covering: Covering, start: Answer, settings: Settings, run: Run, nodes
     while not covering.proves(best):
         dearest = _dearest_useful(covering, best)
         best, status = _search(covering, best, settings.backend, run, nodes)
-        if status is not Status.OPTIMAL:
+        if status is not Status.OPTIMAL or best.notes:
             return best
         # The solver's precision is a share of the dearest column, so another search helps only without that one.
         if not covering.proves(best) and _dearest_useful(covering, best) > dearest / 2:
@@ -67,7 +67,9 @@ def _search(covering: Covering, best: Answer, backend: Backend, run: Run, nodes:
         note = "the solver contradicted a known answer, so its bound is not used"
         return Answer(chosen, best.bound, Stop.SOLVER_FAILED, notes=(note,)), Status.FAILED
     notes = (solution.note,) if solution.note else ()
-    return Answer(chosen, max(best.bound, solution.bound), solution.status.stop, notes=notes), solution.status
+    whole = np.array_equal(model.cost, np.rint(model.cost))  # the columns left may be, even if the others are not
+    bound = float(np.ceil(solution.bound)) if whole else solution.bound
+    return Answer(chosen, max(best.bound, bound), solution.status.stop, notes=notes), solution.status
 
 
 def _open_part(covering: Covering, best: Answer) -> tuple[LinearModel, np.ndarray]:

@@ -10,7 +10,7 @@ from logicover.solve.conjunctions import complete_conjunctions
 from logicover.solve.covering import Answer, Covering
 from logicover.solve.prune import prune
 
-_BAND = 1.1  # only the columns within this factor of the best are queued, which keeps the heap small
+_BANDS = 8  # only the best of so many bands of columns is queued at a time, which keeps the heap in the cache
 
 
 def greedy(covering: Covering) -> Answer:
@@ -44,7 +44,7 @@ def _cover(covering: Covering, chosen: np.ndarray, need: np.ndarray) -> None:
     live = np.flatnonzero(covering.allowed & ~chosen)
     while len(live := live[gain[live] > 0]):
         rate = price[live] / gain[live]
-        ceiling = rate.min() * _BAND
+        ceiling = np.partition(rate, len(rate) // _BANDS)[len(rate) // _BANDS]
         band = np.flatnonzero(rate <= ceiling)
         band = band[np.argsort(rate[band], kind="stable")]  # a sorted array is a heap
         take_band(*arrays, price, live[band], rate[band], ceiling, gain, need, chosen)
@@ -78,7 +78,7 @@ def _take_band(
                     for other in range(row_start[row], row_start[row + 1]):
                         gain[columns[other]] -= 1
             gain[column] = 0
-        if chosen[column] or rate > ceiling or gain[column] <= 0:
+        if gain[column] <= 0 or rate > ceiling:
             size -= 1
             column, rate = heap[size], rates[size]
         _sift_down(heap, rates, size, column, rate)
