@@ -22,6 +22,8 @@ from logicover.data.text import read_utf8
 from logicover.data.values import Array, Frame
 from logicover.errors import DataError
 
+_TOTALS = ("total", "totals", "grand total", "sum")
+
 
 def read_delimited(file: str) -> Frame | Array:
     content = read_utf8(file)
@@ -31,6 +33,8 @@ def read_delimited(file: str) -> Frame | Array:
     header = layout.rows[0].cells if layout.has_header else []
     names = (header + [""] * layout.width)[: layout.width]
     kept = [position for position, name in enumerate(names) if name or not _is_padding(table, position)]
+    if not kept:
+        raise DataError("no cell is filled", file=file)
     origin = replace(Origin.of_file(file), locate=lambda row: _locate(content, layout, row))
     comma = _decimal_comma(layout)
     padded_quotes = b'"' in content and b' "' in content
@@ -39,17 +43,20 @@ def read_delimited(file: str) -> Frame | Array:
         return CellColumn(where, table.column(position), comma, padded_quotes)
 
     if not layout.has_header:
-        columns = [column(position, origin.part(f"column {position + 1}")) for position in kept]
+        columns = [column(position, origin.part(f"column {position + 1}")) for position in range(kept[0], kept[-1] + 1)]
         _require_numbers(columns)
         return Array.of_columns(origin, columns)
     own = tuple(names[position] for position in kept)
-    return Frame(origin, table.num_rows, own, lambda i: column(kept[i], origin.column(own[i])))
+    frame = Frame(origin, table.num_rows, own, lambda i: column(kept[i], origin.column(own[i])))
+    if frame.size > 2 and table.column(kept[0])[-1].as_py().strip(" :").casefold() in _TOTALS:
+        _refuse_totals(frame)
+    return frame
 
 
 def _decimal_comma(layout: Layout) -> DecimalComma:
-    if layout.separator != ";":
-        return DecimalComma.REFUSED
-    return DecimalComma.SEEN if layout.has_decimal_commas else DecimalComma.ALLOWED
+    if layout.has_decimal_commas:
+        return DecimalComma.SEEN
+    return DecimalComma.ALLOWED if layout.separator == ";" else DecimalComma.REFUSED
 
 
 def _split(content: bytes, layout: Layout, file: str) -> Any:
@@ -136,6 +143,15 @@ def _is_padding(table: Any, position: int) -> bool:
     if not table.num_rows:
         return position > 0
     return bool(_are_blank(cells[:1]).all() and _are_blank(cells).all())
+
+
+def _refuse_totals(frame: Frame) -> None:
+    """A last row that is labelled as a total, and is one, would otherwise become an element."""
+    for column in map(frame.at, range(1, len(frame.names))):
+        if column.kind != "number" or not np.isfinite(total := column.numbers[-1]) or not total:
+            continue
+        if np.isclose(np.nansum(column.numbers[:-1]), total, rtol=1e-4):
+            raise DataError(f"{column.place(frame.size - 1)} is the total of the rows above", help="remove that row")
 
 
 def _require_numbers(columns: list[CellColumn]) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -53,15 +54,12 @@ class Layout:
     titles: list[Row]
     rows: list[Row]  # a sample that starts at the header, or at the first row if there is none
 
-    def is_number(self, cell: str) -> bool:
-        return is_numeral(cell.replace(",", ".") if self.separator == ";" else cell)
-
     @property
     def has_header(self) -> bool:
         cells = self.rows[0].cells[_margin(self.rows) :]
-        numeric = all(self.is_number(cell) or is_missing_marker(cell) for cell in cells)
+        numeric = all(_looks_numeric(cell) or is_missing_marker(cell) for cell in cells)
         # A blank corner above numbers starts a matrix whose ids are numbers.
-        return not (numeric and cells[0] and any(self.is_number(cell) or cell.lower() == "nan" for cell in cells))
+        return not (numeric and cells[0] and any(_looks_numeric(cell) or cell.lower() == "nan" for cell in cells))
 
     @property
     def lines_before_data(self) -> int:
@@ -76,7 +74,13 @@ class Layout:
 
     @property
     def has_decimal_commas(self) -> bool:
-        return self.separator == ";" and any("," in c and self.is_number(c) for row in self.rows for c in row.cells)
+        numbers = [cell for row in self.rows for cell in row.cells if _looks_numeric(cell)]
+        with_comma = [cell for cell in numbers if "," in cell]
+        if self.separator == "\t":
+            # Tabs are used in every locale, so some comma must be one that cannot mark thousands.
+            clear = not all(re.fullmatch(r"[+\-−]?[1-9][0-9]{0,2},[0-9]{3}", cell) for cell in with_comma)
+            return clear and not any("." in cell for cell in numbers)
+        return self.separator == ";" and bool(with_comma)
 
     @property
     def score(self) -> int:
@@ -101,6 +105,11 @@ def find_layout(content: bytes, file: str) -> Layout:
     return best
 
 
+def _looks_numeric(cell: str) -> bool:
+    """Wider than what is read as a number, so that a first row of odd numbers is refused and not taken for names."""
+    return is_numeral(unicodedata.normalize("NFKC", cell).replace(",", "."))
+
+
 def _margin(rows: list[Row]) -> int:
     """The count of wholly blank columns on the left."""
     return min(next(position for position, cell in enumerate(row.cells) if cell) for row in rows)
@@ -112,7 +121,7 @@ def _split_titles(separator: str, rows: list[Row]) -> Layout:
     titled = Layout(separator, rows[:count], rows[count:])
     # These are single columns with a stray wide row, or numbers with a gap in the first row.
     nothing_below = count > 1 and len(titled.rows) == 1
-    numbers_above = not titled.has_header and any(titled.is_number(row.cells[first - 1]) for row in titled.titles)
+    numbers_above = not titled.has_header and any(_looks_numeric(row.cells[first - 1]) for row in titled.titles)
     return Layout(separator, [], rows) if nothing_below or numbers_above else titled
 
 

@@ -33,7 +33,7 @@ def to_value(given: Any, origin: Origin) -> Value:
     if "scipy" in libraries and hasattr(given, "tocsr"):
         return _from_sparse(given, origin)
     if isinstance(given, Mapping):
-        return _from_mapping(given, origin)
+        return frame_of_mapping(given, origin)
     if isinstance(given, list | tuple | range):
         return _from_list(given, origin)
     if hasattr(given, "__array__"):
@@ -71,7 +71,8 @@ def _from_sparse(given: Any, origin: Origin) -> Sparse:
     return Sparse(origin, matrix.astype(np.float64, copy=False))
 
 
-def _from_mapping(given: Mapping[Any, Any], origin: Origin) -> Frame:
+def frame_of_mapping(given: Mapping[Any, Any], origin: Origin) -> Frame:
+    """Columns by name, or else one value for each id."""
     names, members = tuple(str(name).strip() for name in given), list(given.values())
     if members and all(member is None or isinstance(member, (str, *_NUMBERS)) for member in members):
         pair = (list(given), members)
@@ -180,7 +181,7 @@ def _plain(leaf: Any, cells: Origin, position: int) -> int | float | str | None:
 def _from_array(array: np.ndarray, origin: Origin) -> Value:
     kind = array.dtype.kind
     if array.dtype.names:
-        return _from_mapping({name: np.atleast_1d(array[name]) for name in array.dtype.names}, origin)
+        return frame_of_mapping({name: np.atleast_1d(array[name]) for name in array.dtype.names}, origin)
     if array.ndim == 0:
         return Single(origin, _plain(array.item(), origin, 0) if kind == "S" else array.item())
     if kind in "biuf":

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from logicover.data.archives import read_npy, read_npz
-from logicover.data.memory import to_value
+from logicover.data.memory import frame_of_mapping, to_value
 from logicover.data.origin import Origin
 from logicover.data.text import read_json, unreadable
-from logicover.data.values import Bundle, Frame, Value
+from logicover.data.values import Bundle, Value
 from logicover.errors import DataError
 
 
@@ -28,15 +27,11 @@ def _read_json(file: str) -> Value | Bundle:
     if not isinstance(content, dict):
         return to_value(content, origin)
     members = {name: partial(to_value, member, origin.member(name)) for name, member in content.items()}
-    return Bundle(origin, members, _as_table(content, origin))
-
-
-def _as_table(content: Mapping[str, Any], origin: Origin) -> Frame | None:
     try:
-        table = to_value(content, origin)
-    except DataError:
-        return None
-    return table if isinstance(table, Frame) else None
+        return Bundle(origin, members, frame_of_mapping(content, origin))
+    except DataError as error:
+        all_lists = all(isinstance(member, list) for member in content.values())
+        return Bundle(origin, members, flaw=error.message if all_lists else None)
 
 
 READERS: dict[str, Callable[[str], Value | Bundle]] = {

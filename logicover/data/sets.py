@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from logicover.data.columns import BaseColumn, NumberColumn, SpeltColumn, TextColumn, VectorColumn, texts_of
+from logicover.data.columns import BaseColumn, NumberColumn, SpeltColumn, TextColumn, VectorColumn, is_numeral, texts_of
 from logicover.data.digest import digest
 from logicover.data.ids import Ids, IntegerIds, Positions, first_rows
 from logicover.data.instance import Texts
@@ -167,6 +167,8 @@ def bind_set(declared: Set, value: Value, columns_read: Sequence[str]) -> BoundS
     if isinstance(value, Single):
         raise DataError(f"the set `{name}` takes an array or a table, but {label} is a single value")
     if isinstance(value, Frame):
+        if not (declared.key or columns_read or (declared.at and declared.at.columns)):
+            _refuse_numbers_as_header(value)
         return TableSet(declared, value, columns_read) if value.names or value.size else EmptySet(name, value)
     if value.shape == (0,):
         return EmptySet(name, value)
@@ -184,6 +186,22 @@ def bind_set(declared: Set, value: Value, columns_read: Sequence[str]) -> BoundS
     # Rows that hold a text have no vectors; asking for their numbers raises the error that places it.
     points = value.vectors or VectorColumn(value.entries.origin, value.entries.vectors.reshape(value.shape[0], -1))
     return PointSet(name, value, points)
+
+
+def _refuse_numbers_as_header(frame: Frame) -> None:
+    """One bad cell in the first row of a file with no header makes a header of it, and would lose that point."""
+    numerals = [name for name in frame.names if is_numeral(name.replace(",", "."))]
+    if not (frame.size and numerals and 2 * len(numerals) >= len(frame.names) and frame.at(0).spelt):
+        return
+    if frame.starts_unnamed and frame.at(0).texts.words[:2] == ["0", "1"][: frame.size]:
+        return  # pandas wrote its index, and so a header too.
+    if len(numerals) > 1 and all(map(str.isdecimal, numerals)) and (np.diff(list(map(float, numerals))) == 1).all():
+        return  # Years, or numbered columns.
+    odd = next((name for name in frame.names if name not in numerals), "")
+    raise DataError(
+        f"the first row of {frame.origin.label} may be a header or a point: it has numbers, but also {quoted(odd)}",
+        help="write NaN for a missing number, or give every column a name",
+    )
 
 
 def _distinct_ids(column: BaseColumn, hint: str | None) -> Ids:

@@ -112,8 +112,10 @@ class _Loader:
         elif any(_normal(member) in self._declared for member in content.members):
             for name, member in self._wanted(content.members):
                 self._assign(name, content.members[member]())
-        elif content.table and content.table.names:
+        elif content.table and content.table.names and not content.table.indexed:
             self.add_nameless(content.table, stem)
+        elif content.flaw:
+            raise DataError(f"the spec declares none of its members, and it is no table: {content.flaw}", file=path)
         elif list(content.members) == ["arr_0"] or (len(content.members) == 1 and stem in self._declared):
             self.add_nameless(next(iter(content.members.values()))(), stem)
         else:
@@ -192,6 +194,8 @@ class _Loader:
             return members[name]()
         if len(members) == 1:
             return next(iter(members.values()))()
+        if bundle.flaw:
+            raise DataError(f"it has no member `{name}`, and is no table: {bundle.flaw}", file=bundle.origin.file)
         raise DataError(
             f"the file is not one table and has no member `{name}`; it has {listed(members) or 'none'}",
             file=bundle.origin.file,

@@ -113,6 +113,7 @@ class Bundle:
     origin: Origin
     members: Mapping[str, Callable[[], Value]]
     table: Frame | None = None  # the other reading of a JSON object whose members could be columns
+    flaw: str | None = None  # why a JSON object whose members are all lists is no table
 
 
 def folded(name: str) -> str:
