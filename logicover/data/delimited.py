@@ -67,11 +67,16 @@ def _split(content: bytes, layout: Layout, file: str) -> Any:
     if start == len(content):
         return pa.Table.from_batches([], schema)
     blank_row = re.compile(rf'[\s"{layout.separator}]*')
+    # A row must fit in a block, and each block costs some work for every column.
+    block_size = min(max(1 << 22, layout.width << 14), 1 << 28)
+    # An Arrow thread that lets go of a Python object while the interpreter exits aborts the process. So the bytes
+    # are copied to Arrow's own memory, and the parser, which holds the row handler, stays on this thread.
+    body = pa.allocate_buffer(len(content) - start)
+    pa.FixedSizeBufferWriter(body).write(memoryview(content)[start:])
     try:
         return pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(content)[start:]),
-            # A row must fit in a block, and each block costs some work for every column.
-            pyarrow.csv.ReadOptions(column_names=names, block_size=min(max(1 << 22, layout.width << 14), 1 << 28)),
+            pa.BufferReader(body),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=block_size, use_threads=False),
             pyarrow.csv.ParseOptions(
                 delimiter=layout.separator,
                 newlines_in_values=b'"' in content,
