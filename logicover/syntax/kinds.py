@@ -112,6 +112,8 @@ def mismatch(node: n.Node, found: Type, need: Need) -> SpecError:
 def _mismatch_help(text: str, found: Type, need: Need) -> str | None:
     if found == MIXTURE:
         return f"a mixture appears only in its objective, such as `maximize loglik({text}, X)`"
+    if need is A_MIXTURE:
+        return "declare one with `choose mixture Q over X with gaussian(h)`"
     if isinstance(found, SetOf):
         if need is A_FORMULA:
             return f"to ask that it is not empty, write `|{text}| ≥ 1`"
@@ -127,7 +129,7 @@ def _mismatch_help(text: str, found: Type, need: Need) -> str | None:
     if found == VECTOR:
         return f"take a component, as in `{text}[0]`, or use `dist`"
     if need is A_FORMULA:
-        return f"compare it with something, as in `{text} {'= …' if found == TEXT else '≥ 1'}`"
+        return f"compare it with something, as in `{text} {'=' if found == TEXT else '≥'} …`"
     return None
 
 

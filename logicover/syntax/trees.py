@@ -33,9 +33,17 @@ def parse_tree(source: SourceText, start: str) -> Tree:
             try:
                 parser.feed_token(token)
             except UnexpectedToken:
-                accepted = {_spelling(lark, terminal) for terminal in parser.accepts()}
+                accepted = _accepted_after(lark, statement[:position], start)
                 raise unexpected(statement[: position + 1], accepted, source) from None
     return parser.feed_eof()
+
+
+def _accepted_after(lark: Lark, prefix: list[Token], start: str) -> set[str]:
+    """The prefix is parsed afresh: LALR may reduce on a bad token before it refuses it, and so lose options."""
+    parser = lark.parse_interactive("", start=start)
+    for token in prefix:
+        parser.feed_token(token)
+    return {_spelling(lark, terminal) for terminal in parser.accepts()}
 
 
 def _spelling(lark: Lark, terminal: str) -> str:

@@ -63,7 +63,9 @@ def _compare(before: Node, after: Node, world: World) -> None:
 def _default_worlds() -> list[World]:
     pick = random.Random(0).choice
     complete = [random_world(pick, sizes, missing=False) for sizes in ([0], [1], [2], [2, 3], [0, 3], [3], [3])]
-    return [*complete, random_world(pick, [2], missing=True), random_world(pick, [2, 3], missing=True)]
+    patchy = [random_world(pick, [2, 3], missing=True) for _ in range(2)]
+    # None is the last option for an entry, so this world's tables hold nothing else.
+    return [*complete, *patchy, random_world(lambda options: options[-1], [2], missing=True)]
 
 
 def _candidates(choose: Choose, world: World) -> Iterator[Candidate]:

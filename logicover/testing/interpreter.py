@@ -269,8 +269,9 @@ class Interpreter:
         return float(values[0].position) if node.name == "id" else functions.rouge_l(*values)
 
     def _extern(self, node: n.ExternCall, env: Environment) -> Any:
-        values = [plain(self.value(argument, env)) for argument in node.arguments]
-        if UNDEFINED in values:
+        values = [self.value(argument, env) for argument in node.arguments]
+        values = [_datum(self._world.points[v.set][v.position]) if isinstance(v, Element) else v for v in values]
+        if any(_is_missing(value) and value != "" for value in values):
             return UNDEFINED
         result = self._world.externs[node.name](*values)
         return result if isinstance(result, str | bool) else float(result)

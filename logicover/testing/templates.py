@@ -73,7 +73,7 @@ _DEFINED: Grammar = {
         $z ≠ $z; label[$x] = label[$x]; label[$x] ≠ label[$x]; near($e, $e); near($e, $e); dist($e, $e) ≤ $limit;
         $metric($e, $e) $order $limit; haversine($e, $e) $order 160; d[$x, $z] $op $limit; $e[0] $op $small;
         $i $op $small; tag[$x] $op $text; missing(weight[$x]); missing(label[$small]); missing(tag[$x]);
-        $x ∈ $setX; $z ∉ $setZ; $small ∈ $setN""",
+        $x ∈ $setX; $z ∉ $setZ; $small ∈ $setN; $z.size $op $limit; $z.size $op $small""",
         """¬$formula; ¬$formula; $formula ∧ $formula; $formula ∧ $formula; $formula ∧ $formula ∧ $formula;
         $formula ∨ $formula; $formula ∨ $formula; $formula → $formula; $formula → $formula; $formula ↔ $formula;
         if $formula then $formula else $formula; $quantified; $quantified; $quantified; $quantified; $quantified;
@@ -95,7 +95,12 @@ _DEFINED: Grammar = {
     ),
 }
 
-_CLOSED: Grammar = {"start": _kind("∀ @setX: $formula; ∃ @setX: $formula; ∀ @setX: $quantified; $quantified; $formula")}
+_CLOSED: Grammar = {
+    "start": _kind(
+        """∀ @setX: $formula; ∃ @setX: $formula; ∀ @setX: ∃ @setZ: $formula; ∀ @setZ: $formula; ∀ @setX: $quantified;
+        $quantified; $formula"""
+    )
+}
 
 _UNKNOWN_IDS: Grammar = {
     "number": _kind("weight[$small]; d[$small, $z]"),

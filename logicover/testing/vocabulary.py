@@ -32,8 +32,8 @@ let served(x) = ∃ c ∈ S: near(x, c)
 """
 """The start of a spec: add a generated formula to it as a rule.
 
-X and Z are 2-D points, and Z also has the column `size`. `tag` holds texts; `flag`, `r` and `link` hold 0 and 1; `d`
-holds halves; the rest hold small whole numbers. The `let`s bind the names that generated formulas bind, to invite
+X and Z are 2-D points, and Z also has the column `size`. `tag` holds texts; `flag`, `r` and `link` truth values; `d`
+halves; and the rest small whole numbers. The `let`s bind the names that generated formulas bind, to invite
 capture.
 """
 
@@ -46,11 +46,11 @@ _POINTS = [(a, b) for a in (1, 0, 2, -1) for b in (0, 1, 2) if a or b]
 _TABLES: dict[str, tuple[tuple[str, ...], Sequence[Any]]] = {
     "label": (("X",), (0, 1, 2)),
     "tag": (("X",), ("a", "b", "a b")),
-    "flag": (("X",), (0, 1)),
+    "flag": (("X",), (False, True)),
     "weight": (("X",), (1, 0, 2, 3)),
     "d": (("X", "Z"), (0, 1, 2, 0.5, 1.5, 3)),
-    "r": (("X", "Z"), (0, 1)),
-    "link": (("X", "X"), (0, 1)),
+    "r": (("X", "Z"), (False, True)),
+    "link": (("X", "X"), (False, True)),
 }
 
 

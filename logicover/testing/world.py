@@ -18,7 +18,7 @@ class World:
         columns: for each `set` that has any, its columns by name.
         tables: for each `data`, nested lists with one level for each of its sets.
         params: the value of each `param`.
-        externs: each `extern`, as a function of single values. An element is passed as its id.
+        externs: each `extern`, as a function of single values. An element is passed as its point.
         selected: for each chosen set, the ids or values of its members; for a family, those for each index.
         axes: the sets of each table. `data` needs them to shape a table with no entries.
         texts: the tables and columns that hold texts, where it is not plain from their entries.
