@@ -1,0 +1,1 @@
+"""Distances, and the indexes that propose near pairs."""
