@@ -1,0 +1,128 @@
+"""∃ and the numeric aggregates. ∃, `min` and `max` avoid listing all the bindings where they can."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from logicover.query import bindings
+from logicover.query.joins.planner import narrowed, plan
+from logicover.query.joins.risk import risk_of
+from logicover.query.joins.sides import Sides
+from logicover.query.values import Frame, Undefined, Value, either, number, only_where, pick_undefined, truth
+from logicover.syntax import nodes as n
+from logicover.syntax.shapes import conjuncts
+
+if TYPE_CHECKING:
+    from logicover.query.evaluator import Evaluator
+
+_FIRST_LIMIT = 2
+_GROWTH = 12
+_BEST = "the best so far"  # no spec can use this as a name
+
+
+class _Doubts:
+    """Why each row is undefined, gathered from its bindings."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.codes: Undefined = None
+
+    def add(self, rows: np.ndarray, undefined: Undefined) -> None:
+        if undefined is not None:
+            self.codes = np.zeros(self.size, np.int64) if self.codes is None else self.codes
+            np.maximum.at(self.codes, rows, undefined)
+
+
+def exists(ev: Evaluator, binder: n.Binder, body: n.Node, frame: Frame) -> Value:
+    parts = conjuncts(body)
+    holds, doubts = np.zeros(frame.size, bool), _Doubts(frame.size)
+
+    def record(rows: np.ndarray, undefined: Undefined) -> None:
+        holds[rows if undefined is None else rows[undefined == 0]] = True
+        doubts.add(rows, undefined)
+
+    if binder.range.free or not frame.size:
+        for found in bindings.search(ev, frame, [binder], parts):
+            record(found.owners, found.undefined)
+        return truth(holds, only_where(~holds, doubts.codes))
+    bindings.dry_run(ev, frame, binder, parts)
+    domain = ev.domain(binder.range)
+    join = plan(Sides.of(ev, frame, binder.name, domain), parts)
+    # Most rows have a witness among their first few pairs. Only the others ask for more.
+    rows, limit = np.arange(frame.size), _FIRST_LIMIT
+    while len(rows):
+        cut = np.zeros(frame.size, bool)
+        for pairs in join.pairs(rows, limit):
+            record(pairs.rows, either(pairs.undefined, pick_undefined(domain.undefined, pairs.columns)))
+            cut[pairs.cut] = True
+        rows, limit = np.flatnonzero(cut & ~holds), limit * _GROWTH
+    return truth(holds, only_where(~holds, doubts.codes))
+
+
+def aggregate(ev: Evaluator, node: n.Aggregate, frame: Frame) -> Value:
+    extreme = node.op in ("min", "max")
+    if extreme and surely_defined(ev, node, frame):
+        return number(_extreme_by_sampling(ev, node, frame))
+    total = np.full(frame.size, _over_nothing(node) if extreme else 0.0)
+    count, doubts = np.zeros(frame.size), _Doubts(frame.size)
+    for found in bindings.search(ev, frame, node.binders, conjuncts(node.where)):
+        term = ev.number(node.body, found.frame).full(found.frame.size)
+        doubts.add(found.owners, either(found.undefined, term.undefined))
+        if extreme:
+            _improve(total, node, found.owners, term.data)
+        if node.op in ("count", "mean"):
+            np.add.at(count, found.owners, 1.0)
+        if node.op in ("sum", "mean"):
+            np.add.at(total, found.owners, term.data)  # term by term, so that the blocks leave no trace in the rounding
+    return number(count if node.op == "count" else total / count if node.op == "mean" else total, doubts.codes)
+
+
+def _over_nothing(node: n.Aggregate) -> float:
+    return np.inf if node.op == "min" else -np.inf
+
+
+def _improve(best: np.ndarray, node: n.Aggregate, rows: np.ndarray, terms: np.ndarray) -> None:
+    if len(rows):
+        better = np.fmin if node.op == "min" else np.fmax
+        starts = np.flatnonzero(np.diff(rows, prepend=-1))
+        best[rows[starts]] = better(best[rows[starts]], better.reduceat(terms, starts))
+
+
+def surely_defined(ev: Evaluator, node: n.Aggregate, frame: Frame) -> bool:
+    """Whether the aggregate is over one fixed range, and can be seen to be defined without visiting the pairs."""
+    binder = node.binders[0]
+    if len(node.binders) > 1 or binder.range.free or not frame.size:
+        return False
+    ev.number(node.body, bindings.dry_run(ev, frame, binder, conjuncts(node.where)).frame)
+    domain = ev.domain(binder.range)
+    kept = narrowed(Sides.of(ev, frame, binder.name, domain), conjuncts(node.where))
+    if any(codes is not None for codes in (domain.undefined, kept.row_undefined, kept.column_undefined)):
+        return False
+    risks = (risk_of(kept.sides, part) for part in (*kept.linking, node.body))
+    return all(risk is not None and not risk.any for risk in risks)
+
+
+def _extreme_by_sampling(ev: Evaluator, node: n.Aggregate, frame: Frame) -> np.ndarray:
+    """The nearest-neighbour join, for any term that an index can bound.
+
+    The best over a random sample is beaten by about `_GROWTH` members of a sample that many times larger. So each
+    round asks the planner only for the pairs that beat the best so far, and the last round is the whole range.
+    """
+    binder = node.binders[0]
+    domain = ev.domain(binder.range)
+    shuffled = np.random.default_rng(0).permutation(domain.size)
+    sizes = [domain.size]
+    while sizes[-1] > _GROWTH and sizes[-1] * frame.size > ev.store.tuning.block // 32:
+        sizes.append(sizes[-1] // _GROWTH)
+    best = np.full(frame.size, _over_nothing(node))
+    beats = n.Compare("<" if node.op == "min" else ">", node.body, n.Var(_BEST), span=node.span)
+    for start, stop in zip([0, *sizes[:0:-1]], sizes[::-1], strict=True):
+        sample = domain.take(np.sort(shuffled[start:stop]))
+        sides = Sides.of(ev, frame.bind(_BEST, number(best.copy())), binder.name, sample)
+        join = plan(sides, [*conjuncts(node.where), *([beats] if start else [])])
+        for pairs in join.pairs(np.arange(frame.size), domain.size + 1):
+            terms = ev.number(node.body, sides.paired(pairs.rows, pairs.columns)).full(len(pairs.rows))
+            _improve(best, node, pairs.rows, terms.data)
+    return best

@@ -1,0 +1,121 @@
+"""The candidates of each chosen set, and the passage between their slots and the ids that users know."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from logicover.errors import DataError, UsageError
+from logicover.query import bindings
+from logicover.query.coerce import concatenated
+from logicover.query.domain import Domain, Members
+from logicover.query.evaluator import Evaluator
+from logicover.query.prepare import prepare
+from logicover.query.store import Store, tidy
+from logicover.query.values import Frame, Kind, Value, number
+from logicover.run import Run
+from logicover.syntax import nodes as n
+from logicover.syntax.shapes import conjuncts
+from logicover.syntax.statements import Choose, Module
+
+
+def candidates(store: Store, module: Module, run: Run) -> dict[str, Members]:
+    ev = Evaluator(store, {}, run)
+    return {c.name: _of_a_family(ev, c, c.index) if c.index else _of_a_set(ev, c) for c in module.all(Choose)}
+
+
+def _defined(ev: Evaluator, members: n.Node) -> Domain:
+    domain = ev.domain(prepare(members))
+    ev.store.require_defined(domain.undefined)
+    return domain
+
+
+def _of_a_set(ev: Evaluator, choose: Choose) -> Members:
+    hull = _defined(ev, choose.candidates)
+    return Members(None, hull, np.arange(hull.size))
+
+
+def _of_a_family(ev: Evaluator, choose: Choose, index: n.Binder) -> Members:
+    owners = _defined(ev, index.range)
+    binder = n.Binder(f"{index.name}_member", choose.candidates, span=choose.candidates.span)
+    pairs = prepare(n.Aggregate((index, binder), None, n.Truth(True), "count"))
+    assert isinstance(pairs, n.Aggregate)
+    outer, inner = pairs.binders
+    keys, items = [], []
+    for found in bindings.search(ev, Frame(1), pairs.binders, conjuncts(pairs.where)):
+        ev.store.require_defined(found.undefined)
+        keys.append(owners.locate(ev.store, found.frame[outer.name].full(found.frame.size), index))
+        items.append(found.frame[inner.name].full(found.frame.size))
+    members = concatenated(ev.store, items, binder)
+    _, first, positions = np.unique(members.data, return_index=True, return_inverse=True)
+    return Members(owners, Domain(members.take(first)), np.sort(np.concatenate(keys) * len(first) + positions))
+
+
+def ids_of(store: Store, members: Members) -> list[Any] | dict[Any, list[Any]]:
+    """As a result lists them."""
+    owners, positions = members.split()
+    ids = store.plain(members.hull.members.take(positions))
+    if members.owners is None:
+        return ids
+    ends = np.searchsorted(owners, np.arange(members.owners.size + 1)).tolist()
+    return {owner: ids[ends[k] : ends[k + 1]] for k, owner in enumerate(store.plain(members.owners.members))}
+
+
+def _positions(store: Store, domain: Domain, ids: Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
+    """The position of each id in a domain or −1, and whether it is at least the id of an element."""
+    if domain.members.kind is Kind.ANY:
+        return np.full(len(ids), -1), np.zeros(len(ids), bool)
+    texts = [str(tidy(id.item() if isinstance(id, np.generic) else id)) for id in ids]
+    known = np.zeros(len(ids), bool)
+    if domain.members.kind is Kind.ELEMENT:
+        elements = np.asarray(domain.members.of.find(texts), np.intp)
+        known, wanted = elements >= 0, Value(Kind.ELEMENT, elements, of=domain.members.of)
+    elif domain.members.kind is Kind.TEXT:
+        wanted = Value(Kind.TEXT, store.intern(texts))
+    else:
+        wanted = number([_as_number(text) for text in texts])
+    found = domain.locate(store, wanted, n.Node())
+    return np.where(known | (wanted.kind is not Kind.ELEMENT), found, -1), known
+
+
+def _as_number(text: str) -> float:
+    try:
+        return float({"True": "1", "False": "0"}.get(text, text))
+    except ValueError:
+        return np.nan
+
+
+def slots_of(store: Store, name: str, members: Members, ids: Any, lenient: bool = False) -> np.ndarray:
+    """The sorted slots of ids shaped as in a result. If `lenient`, elements that are no candidates are skipped."""
+    owners = None
+    if isinstance(ids, Mapping) != (members.owners is not None):
+        shape = "a list of ids" if members.owners is None else "an object from each index to its list of ids"
+        raise UsageError(f"`{name}` must be given as {shape}")
+    if members.owners is not None:
+        found, _ = _positions(store, members.owners, list(ids))
+        if (found < 0).any():
+            raise DataError(f"the family `{name}` has no set for {list(ids)[int(np.argmin(found))]!r}")
+        lists = [_listed(name, some) for some in ids.values()]
+        owners, ids = np.repeat(found, [len(some) for some in lists]), [id for some in lists for id in some]
+    ids = _listed(name, ids)
+    positions, known = _positions(store, members.hull, ids)
+    slots = members.slots(owners, positions)
+    for wrong in np.flatnonzero((slots < 0) & ~(known & lenient))[:1]:
+        why = "is not among the candidates" if known[wrong] else "is not the id of a candidate"
+        raise DataError(f"{ids[wrong]!r} {why} of `{name}`")
+    return np.unique(slots[slots >= 0])
+
+
+def _listed(name: str, ids: Any) -> list[Any]:
+    if isinstance(ids, str | Mapping) or not hasattr(ids, "__iter__"):
+        raise UsageError(f"the members of `{name}` must be a list of ids, not {ids!r}")
+    return list(ids)
+
+
+def fingerprints(selection: Mapping[str, Members]) -> dict[str, str]:
+    """A digest of each set whose ids in an answer are mere positions."""
+    domains = (domain for members in selection.values() for domain in (members.owners, members.hull) if domain)
+    sets = {domain.members.of.name: domain.members.of for domain in domains if domain.members.kind is Kind.ELEMENT}
+    return {name: digest for name, elements in sets.items() if (digest := elements.fingerprint())}

@@ -1,0 +1,153 @@
+"""The built-in functions, and calls of `extern` ones."""
+
+from __future__ import annotations
+
+from functools import reduce
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from logicover.errors import DataError
+from logicover.geometry.metrics import METRICS, Metric
+from logicover.geometry.points import Points
+from logicover.geometry.rouge import rouge_l
+from logicover.query import reads
+from logicover.query.coerce import as_id_text, as_points, id_of, mismatch, quoted
+from logicover.query.store import Store
+from logicover.query.values import NO_VALUE, Frame, Kind, Value, either, gather, is_undefined, number, truth
+from logicover.syntax import nodes as n
+
+if TYPE_CHECKING:
+    from logicover.query.evaluator import Evaluator
+
+UNARY = {"abs": np.abs, "sqrt": np.sqrt, "exp": np.exp, "log": np.log, "floor": np.floor, "ceil": np.ceil}
+EXTREMES = {"min": np.fmin, "max": np.fmax}
+
+
+def call(ev: Evaluator, node: n.Call, frame: Frame) -> Value:
+    name, arguments = node.name, node.arguments
+    if name in METRICS:
+        a, b = (metric_argument(ev.store, METRICS[name], ev.value(part, frame), part) for part in arguments)
+        return _distance(METRICS[name], a, b, node)
+    if name in UNARY or name in EXTREMES:
+        numbers = [ev.number(argument, frame) for argument in arguments]
+        data = [value.data for value in numbers]
+        result = UNARY[name](data[0]) if name in UNARY else reduce(EXTREMES[name], data)
+        return number(result, either(*(value.undefined for value in numbers)))
+    if name == "id":
+        return id_of(ev.store, ev.value(arguments[0], frame), node)
+    if name == "rouge_l":
+        return _rouge_l(ev, node, frame)
+    first = arguments[0]
+    value = reads.lookup(ev, first, frame, probing=True) if isinstance(first, n.Lookup) else ev.value(first, frame)
+    if name == "missing":
+        return truth(reads.gaps(value))
+    return reads.filled(ev.store, value, reads.gaps(value), ev.value(arguments[1], frame), node)
+
+
+def metric_argument(store: Store, metric: Metric, value: Value, node: n.Node) -> Value:
+    """A value as a point. One at which the metric has no value is undefined, so that a guard can exclude it."""
+    if value.kind is Kind.ANY:
+        return value
+    point = as_points(store, value, node)
+    if metric.dimension not in (None, point.of.dimension) and point.of.count:
+        raise DataError(
+            f"`{metric.name}` needs points [lat, lon], but {quoted(node)} has {point.of.dimension} coordinates",
+            node.span,
+            help="name the two columns, as in `set X at(lat, lon)`",
+        )
+    if not point.of.count or (invalid := metric.invalid(point.of)) is None:
+        return point
+    origin = point.origin
+
+    def describe(row: int) -> str:
+        return f"{origin.column.place(row) if origin else quoted(node)} {metric.invalid_because}"
+
+    key = metric.name, origin and id(origin.column)
+    codes = store.undefined(gather(invalid, point.data), point.data, key, describe, node.span)
+    return Value(Kind.VECTOR, point.data, either(point.undefined, codes), point.of, origin)
+
+
+def _distance(metric: Metric, a: Value, b: Value, node: n.Call) -> Value:
+    i, j = np.broadcast_arrays(a.data, b.data)
+    undefined = either(a.undefined, b.undefined)
+    if Kind.ANY in (a.kind, b.kind) or not (a.of.count and b.of.count):
+        return number(np.zeros(i.shape), undefined)
+    require_same_dimension(a, b, node)
+    return number(metric.between(a.of, i.ravel(), b.of, j.ravel()).reshape(i.shape), undefined)
+
+
+def require_same_dimension(a: Value, b: Value, node: n.Node) -> None:
+    if a.of.dimension != b.of.dimension:
+        sources = " and ".join(value.origin.column.label for value in (a, b) if value.origin)
+        message = f"the points have {a.of.dimension} and {b.of.dimension} coordinates"
+        raise DataError(f"{message} ({sources})" if sources else message, node.span)
+
+
+def _rouge_l(ev: Evaluator, node: n.Call, frame: Frame) -> Value:
+    texts = []
+    for argument in node.arguments:
+        value = id_of(ev.store, ev.value(argument, frame), argument)
+        if value.kind not in (Kind.TEXT, Kind.ANY) and not (value.origin and value.origin.column.spelt):
+            raise mismatch(value, "a text", argument)
+        texts.append(as_id_text(ev.store, value, argument).full(frame.size))
+    a, b = texts
+    return number(rouge_l(ev.store.words, a.data, b.data) if frame.size else [], either(a.undefined, b.undefined))
+
+
+def call_extern(ev: Evaluator, node: n.ExternCall, frame: Frame) -> Value:
+    """The function sees only rows whose arguments are all defined, and never sees none."""
+    arguments = [_extern_argument(ev.store, ev.value(part, frame), part).full(frame.size) for part in node.arguments]
+    if not frame.size:
+        return NO_VALUE
+    undefined = either(*(argument.undefined for argument in arguments))
+    rows = np.flatnonzero(~np.broadcast_to(is_undefined(undefined), frame.size))
+    if not len(rows):
+        return number(np.zeros(frame.size), undefined)
+    step = min((16 * argument.of.block for argument in arguments if argument.kind is Kind.VECTOR), default=len(rows))
+    parts = [rows[start : start + step] for start in range(0, len(rows), step)]
+    results = [_apply(ev.store, node, [argument.take(part) for argument in arguments], len(part)) for part in parts]
+    source = np.zeros(frame.size, np.intp)
+    source[rows] = np.arange(len(rows))
+    value = _extern_result(ev.store, np.concatenate(results), node).take(source)
+    return Value(value.kind, value.data, undefined, value.of)
+
+
+def _extern_argument(store: Store, value: Value, node: n.Node) -> Value:
+    """An element is passed as its point, or as its id if it has no point."""
+    if value.kind is not Kind.ELEMENT:
+        return value
+    try:
+        return as_points(store, value, node)
+    except DataError:
+        return id_of(store, value, node)
+
+
+def _apply(store: Store, node: n.ExternCall, arguments: list[Value], size: int) -> np.ndarray:
+    def array(value: Value) -> Any:
+        if value.kind is Kind.VECTOR:
+            return value.of.rows(value.data)
+        return np.array(store.plain(value)) if value.kind is Kind.TEXT else value.data.copy()
+
+    try:
+        result = np.asarray(store.instance.externs[node.name](*map(array, arguments)))
+    except Exception as error:
+        help = "it is given one array for each argument, with a row for each binding, and returns one array"
+        message = f"the extern `{node.name}` raised {type(error).__name__}: {error}"
+        raise DataError(message, node.span, help=help) from error
+    if result.ndim not in (1, 2) or len(result) != size:
+        message = f"the extern `{node.name}` was given {size} rows, but returned an array of shape {result.shape}"
+        raise DataError(message, node.span, help="return one value for each row")
+    return result[:, 0] if result.shape[1:] == (1,) else result
+
+
+def _extern_result(store: Store, result: np.ndarray, node: n.ExternCall) -> Value:
+    if result.dtype == object:
+        result = np.array(result.tolist())
+    if result.dtype.kind in "UT" and result.ndim == 1:
+        return Value(Kind.TEXT, store.intern(result.tolist()))
+    if result.dtype.kind not in "biuf":
+        raise DataError(f"the extern `{node.name}` must return numbers, truth values or texts", node.span)
+    if result.ndim == 2:
+        return Value(Kind.VECTOR, np.arange(len(result)), of=Points(np.ascontiguousarray(result, np.float64)))
+    return truth(result) if result.dtype == bool else number(result)

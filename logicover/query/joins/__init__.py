@@ -1,0 +1,1 @@
+"""Ways to find the pairs of rows and candidates at which a conjunction is not false."""

@@ -1,0 +1,109 @@
+"""Joins on the stored entries of a sparse table or of a family, when its absent entries fail the test."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from logicover.geometry.proposals import spread
+from logicover.query import sets
+from logicover.query.coerce import positions_in
+from logicover.query.joins.intervals import Enclosure, Interval, spanning
+from logicover.query.joins.pairs import Option, Proposer
+from logicover.query.joins.runs import runs
+from logicover.query.joins.sides import Side, Sides
+from logicover.query.prepare import AsFormula
+from logicover.syntax import nodes as n
+
+
+class _Axis(NamedTuple):
+    side: Side
+    size: int
+    positions: np.ndarray  # of each row or candidate along the axis; −1 for none
+
+
+class _Sparse(NamedTuple):
+    keys: np.ndarray
+    axes: list[_Axis]
+    absent: float
+
+
+def relation_joins(sides: Sides, parts: Sequence[n.Node], pair_cost: float) -> Iterator[Option]:
+    for part in parts:
+        for node in sides.linking_parts(part):
+            if sparse := _as_sparse(sides, node):
+                yield from _option(sides, part, node, sparse, pair_cost)
+                break
+
+
+def _as_sparse(sides: Sides, node: n.Node) -> _Sparse | None:
+    store = sides.ev.store
+    match node:
+        case AsFormula(n.Lookup() as lookup) | (n.Lookup() as lookup):
+            table = store.instance.tables[lookup.name]
+            if table.keys is None or isinstance(table.default, str):
+                return None
+            axes = [
+                _Axis(sides.side(index), elements.size, positions_in(store, sides.value(index), elements, index).data)
+                for index, elements in zip(lookup.indices, table.sets, strict=True)
+            ]
+            return _Sparse(table.keys, axes, float(table.default or 0))
+        case n.Member(item, n.Chosen(name, index) as chosen) if index is not None:
+            family = sides.ev.selection[name]
+            owners, _ = sets.owners_of(sides.ev, chosen, sides.frame_of(index))
+            assert family.owners and owners is not None
+            members = _Axis(sides.side(item), family.hull.size, family.hull.locate(store, sides.value(item), item))
+            return _Sparse(family.keys, [_Axis(sides.side(index), family.owners.size, owners), members], 0.0)
+    return None
+
+
+def _option(sides: Sides, part: n.Node, node: n.Node, sparse: _Sparse, pair_cost: float) -> Iterator[Option]:
+    def known(term: n.Node) -> Interval | None:
+        if term == node:
+            return Interval(np.float64(sparse.absent), np.float64(sparse.absent))
+        return spanning(sides.value(term)) if sides.side(term) is Side.COLUMN else None
+
+    needs_all = np.broadcast_to(_can_hold(Enclosure(sides, known), part, node, sparse.absent), sides.rows.size)
+    if needs_all.all():
+        return
+    stored, wanted = _keys_on(Side.ROW, sparse, sides.rows.size)
+    stored_column, offered = _keys_on(Side.COLUMN, sparse, sides.columns.size)
+    # Each entry is listed once for every candidate that has its place.
+    by_place = np.argsort(offered, kind="stable")
+    first, last = (np.searchsorted(offered[by_place], stored_column, side=side) for side in ("left", "right"))
+    stored, candidates = np.repeat(stored, last - first), by_place[spread(first, last - first)]
+    steps = np.diff(stored)
+    if (steps < 0).any() or (np.diff(candidates)[steps == 0] < 0).any():
+        order = np.lexsort((candidates, stored))
+        stored, candidates = stored[order], candidates[order]
+    starts = np.where(needs_all, len(candidates), np.searchsorted(stored, wanted, side="left"))
+    stops = np.where(needs_all, len(candidates) + sides.columns.size, np.searchsorted(stored, wanted, side="right"))
+
+    def build() -> Proposer:
+        listed = np.concatenate([candidates, np.arange(sides.columns.size)])
+        return runs(sides, listed, lambda rows: (starts[rows], stops[rows]))
+
+    yield Option("stored entries", float((stops - starts).sum()) * sides.ev.rows_sampled * pair_cost, build)
+
+
+def _can_hold(enclosure: Enclosure, part: n.Node, node: n.Node, absent: float) -> np.ndarray:
+    """Whether a conjunct can hold at an absent entry. Intervals never prove two terms equal, as `d ≠ 0` needs."""
+    match part:
+        case n.Compare("≠", left, n.Number(value)) if left == node:
+            return np.asarray(value != absent)
+    return enclosure.can_be(part)[0]
+
+
+def _keys_on(side: Side, sparse: _Sparse, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The part of a key that one side decides: for each stored entry, and for each row or candidate."""
+    stored, asked, stride = np.zeros_like(sparse.keys), np.zeros(size, np.int64), 1
+    nowhere = np.zeros(size, bool)
+    for axis in reversed(sparse.axes):
+        if axis.side is side:
+            stored += sparse.keys // stride % max(1, axis.size) * stride
+            asked += axis.positions * stride
+            nowhere |= axis.positions < 0
+        stride *= max(1, axis.size)
+    return stored, np.where(nowhere, -1, asked)
