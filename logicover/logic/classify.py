@@ -1,0 +1,107 @@
+"""Normalises a whole spec, and decides its class from the spec alone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from logicover.errors import Span
+from logicover.logic.clauses import Clause, DoesNotFactor, read_clause
+from logicover.logic.cnf import clauses_of
+from logicover.logic.costs import Cost, costs_in
+from logicover.logic.linearity import LARGER, SMALLER, require_linear
+from logicover.logic.pipeline import normalise, normalise_term
+from logicover.syntax import nodes as n
+from logicover.syntax.statements import Choose, Mixture, Module, Objective, Rule
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """What stops a spec factoring over its candidate set."""
+
+    reason: str
+    span: Span  # within the statement that is to blame
+
+
+@dataclass(frozen=True)
+class NormalRule:
+    rule: Rule
+    clauses: tuple[tuple[n.Node, Clause | None], ...]  # each as a formula, and as it is read if it factors
+
+
+@dataclass(frozen=True)
+class NormalForm:
+    kind: str  # cover, monotone, general or mixture
+    rules: tuple[NormalRule, ...]
+    objectives: tuple[Objective, ...]  # as written, or the default one
+    costs: tuple[Cost, ...] = ()
+    obstacle: Obstacle | None = None
+
+    @property
+    def factors(self) -> bool:
+        return self.kind in ("cover", "monotone")
+
+    @property
+    def searched_params(self) -> list[str]:
+        """The params that are themselves objectives, and so have no given value."""
+        return [o.term.name for o in self.objectives if isinstance(o.term, n.ParamRef)]
+
+
+def classify(module: Module) -> NormalForm:
+    objectives = tuple(module.all(Objective)) or (_total_size(module),)
+    if mixtures := module.all(Mixture):
+        return NormalForm("mixture", (), objectives, obstacle=Obstacle("a mixture chooses weights", mixtures[0].span))
+    obstacles: list[Obstacle] = []
+    rules = tuple(_normal_rule(rule, obstacles) for rule in module.all(Rule))
+    costs = _costs(objectives, obstacles)
+    if obstacles:
+        return NormalForm("general", rules, objectives, obstacle=min(obstacles, key=lambda o: o.span.start))
+    gated = any(clause and clause.has_gates for rule in rules for _, clause in rule.clauses)
+    return NormalForm("monotone" if gated else "cover", rules, objectives, costs)
+
+
+def _total_size(module: Module) -> Objective:
+    sizes: list[n.Node] = []
+    for choose in module.all(Choose):
+        index, span = choose.index, choose.span
+        size: n.Node = n.Bars(n.Chosen(choose.name, index and n.Var(index.name), choose, span=span), span=span)
+        sizes.append(n.Aggregate((index,), None, size, "sum", span=span) if index else size)
+    total = sizes[0]
+    for size in sizes[1:]:
+        total = n.Arithmetic("+", total, size)
+    return Objective(module.all(Choose)[0].span, False, total)
+
+
+def _obstacle(error: DoesNotFactor, statement: Rule | Objective) -> Obstacle:
+    """A part that came from a `let` is blamed on the statement that uses it."""
+    whole, part = statement.span, error.span
+    return Obstacle(error.reason, part if part and whole.start <= part.start < whole.end else whole)
+
+
+def _normal_rule(rule: Rule, obstacles: list[Obstacle]) -> NormalRule:
+    clauses: list[tuple[n.Node, Clause | None]] = []
+    for disjunction in clauses_of(normalise(rule.formula)):
+        formula = disjunction.formula(rule.formula)
+        try:
+            clauses.append((formula, read_clause(disjunction)))
+        except DoesNotFactor as error:
+            require_linear(formula, LARGER)
+            obstacles.append(_obstacle(error, rule))
+            clauses.append((formula, None))
+    return NormalRule(rule, tuple(clauses))
+
+
+def _costs(objectives: tuple[Objective, ...], obstacles: list[Obstacle]) -> tuple[Cost, ...]:
+    costs: list[Cost] = []
+    for rank, objective in enumerate(objectives):
+        term = normalise_term(objective.term)
+        require_linear(term, LARGER if objective.maximize else SMALLER)
+        try:
+            if isinstance(term, n.ParamRef):
+                raise DoesNotFactor("each value of this param gives a different program", term.span)
+            if rank or objective.maximize:
+                why = "a cover has one objective" if rank else "a cover minimises a weighted size"
+                raise DoesNotFactor(why, objective.span)
+            costs = costs_in(term)
+        except DoesNotFactor as error:
+            obstacles.append(_obstacle(error, objective))
+    return tuple(costs)

@@ -1,0 +1,98 @@
+"""Refuses what is not linear in the choice, at its place.
+
+A direction says what helps the rule or the objective: a larger value (1), a smaller one (−1), or either (0). A weight
+that comes from the data is taken to be positive here, since its sign is not yet known.
+"""
+
+from __future__ import annotations
+
+from logicover.errors import SpecError
+from logicover.syntax import nodes as n
+from logicover.syntax.shapes import is_formula
+
+LARGER, SMALLER, EITHER = 1, -1, 0
+
+
+def require_linear(node: n.Node, direction: int) -> None:
+    """For a normalised formula or term."""
+    if node.mentions_choice:
+        for part, its_direction in _parts(node, direction):
+            require_linear(part, its_direction)
+
+
+def _refusal(what: str, node: n.Node, help: str | None = None) -> SpecError:
+    return SpecError(f"{what} is not linear in the choice", node.span, help=help)
+
+
+def _parts(node: n.Node, direction: int) -> list[tuple[n.Node, int]]:
+    match node:
+        case n.And(parts) | n.Or(parts):
+            return [(part, direction) for part in parts]
+        case n.Not(operand) | n.Negate(operand):
+            return [(operand, -direction)]
+        case n.If(condition, then, otherwise):
+            return [(condition, EITHER), (then, direction), (otherwise, direction)]
+        case n.Compare(op, left, right):
+            sign = EITHER if op in "=≠" else direction if op in ">≥" else -direction
+            return [(left, sign), (right, -sign)]
+        case n.Member(item, n.Chosen(_, index)) if not (item.mentions_choice or (index and index.mentions_choice)):
+            return []
+        case n.Member(item, n.Range() | n.SetLiteral() as members) if not members.mentions_choice:
+            return [(item, EITHER)]
+        case n.Arithmetic():
+            return _operands(node, direction)
+        case n.Bars(operand) | n.Call("abs", (operand,)):
+            _require_direction("an absolute value", node, direction, SMALLER)
+            return [(operand, EITHER)]
+        case n.Call("min" | "max" as name, arguments):
+            _require_direction(f"`{name}` of terms", node, direction, LARGER if name == "min" else SMALLER)
+            return [(argument, direction) for argument in arguments]
+        case n.Binding():
+            return _bound_parts(node, direction)
+    raise _refusal("this", node)
+
+
+def _require_direction(what: str, node: n.Node, direction: int, needed: int) -> None:
+    if direction != needed:
+        allowed = "maximised or bounded from below" if needed == LARGER else "minimised or bounded from above"
+        raise _refusal(f"{what}, used this way,", node, f"it can only be {allowed}")
+
+
+def _operands(node: n.Arithmetic, direction: int) -> list[tuple[n.Node, int]]:
+    op, left, right = node.op, node.left, node.right
+    if op in "+-":
+        return [(left, direction), (right, direction if op == "+" else -direction)]
+    if op == "*" and left.mentions_choice and right.mentions_choice:
+        if not (_is_indicator(left) or _is_indicator(right)):
+            raise _refusal("a product of two sums over a choice", node)
+        return [(left, direction), (right, direction)]
+    if op not in "*/" or (op == "/" and right.mentions_choice):
+        raise _refusal({"/": "a division by a choice", "%": "a remainder", "^": "a power"}[op], node)
+    term, factor = (left, right) if left.mentions_choice else (right, left)
+    negative = isinstance(factor, n.Negate)
+    return [(term, -direction if negative else direction)]
+
+
+def _is_indicator(node: n.Node) -> bool:
+    """Whether a term is a formula times constants."""
+    chosen = [child for child in node.children if child.mentions_choice]
+    return is_formula(node) or (isinstance(node, n.Arithmetic) and node.op == "*" and all(map(_is_indicator, chosen)))
+
+
+def _bound_parts(node: n.Binding, direction: int) -> list[tuple[n.Node, int]]:
+    for binder in node.binders:
+        members = binder.range
+        index = members.index if isinstance(members, n.Chosen) else members
+        if index is not None and index.mentions_choice:
+            raise _refusal("this range", members)
+    over_choice = any(part.mentions_choice for part in (*node.binders, node.where) if part)
+    tests = direction
+    if isinstance(node, n.Aggregate) and node.op in ("min", "max"):
+        opens = LARGER if node.op == "max" else SMALLER
+        if over_choice and node.body.mentions_choice:
+            raise _refusal(f"`{node.op}` over a choice of terms that depend on a choice", node)
+        _require_direction(f"`{node.op}`", node, direction, opens if over_choice else -opens)
+        tests = LARGER
+    elif isinstance(node, n.Aggregate) and node.op == "mean" and over_choice:
+        raise _refusal("a mean over a choice", node, "compare a sum instead, as in `sum(c ∈ S: c.age - 40) ≥ 0`")
+    return [(node.body, direction), *([(node.where, tests)] if node.where else [])]
