@@ -1,0 +1,1 @@
+"""Clauses to rows: each clause is a query, and nothing is unrolled."""
