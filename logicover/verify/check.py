@@ -1,0 +1,43 @@
+"""Whether an answer meets each rule, and what the objectives and the named values come to."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from logicover.errors import DataError
+from logicover.query.evaluator import Evaluator
+from logicover.query.prepare import prepare, prepare_formula
+from logicover.query.values import Frame, is_undefined
+from logicover.syntax import nodes as n
+from logicover.syntax.scope import inline_lets
+from logicover.syntax.shapes import is_set
+from logicover.syntax.statements import Let, Module, Objective, Rule
+
+
+def broken_rules(ev: Evaluator, module: Module) -> list[Rule]:
+    broken = []
+    for rule in module.all(Rule):
+        verdict = ev.value(prepare_formula(rule.formula), Frame(1))
+        ev.store.require_defined(verdict.undefined)
+        if not verdict.data.all():
+            broken.append(rule)
+    return broken
+
+
+def objective_value(ev: Evaluator, objective: Objective) -> float:
+    value = ev.number(prepare(objective.term), Frame(1))
+    ev.store.require_defined(value.undefined)
+    return float(value.data.item())
+
+
+def named_values(ev: Evaluator, module: Module) -> dict[str, Any]:
+    """Each `let` without parameters, a set by its size. One that has no value here is None, and spoils nothing."""
+    return {let.name: _value(ev, inline_lets(let.body)) for let in module.all(Let) if not let.parameters}
+
+
+def _value(ev: Evaluator, node: n.Node) -> Any:
+    try:
+        value = ev.value(prepare(n.Bars(node) if is_set(node) else node), Frame(1))
+    except DataError:
+        return None
+    return None if is_undefined(value.undefined).any() else ev.store.plain(value)[0]
