@@ -39,5 +39,5 @@ class Outcome:
 
 
 def meets(bound: float, cost: float) -> bool:
-    """Whether a bound proves a cost optimal. Relative only, since costs may be tiny; under 1, since they may be huge."""
+    """Whether a bound proves a cost optimal. The slack is relative for tiny costs, and under 1 for huge ones."""
     return bound >= cost - min(TOLERANCE * abs(cost), 0.5)

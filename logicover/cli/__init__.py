@@ -1,0 +1,5 @@
+"""The `lcc` command."""
+
+from logicover.cli.entry import main
+
+__all__ = ["main"]

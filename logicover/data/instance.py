@@ -103,7 +103,9 @@ class Table:
     values: Column
     keys: np.ndarray | None
     default: Scalar | None
-    relation: bool = False  # listed rows with no value column: each value is 1, and an absent entry is 0 as a number too
+    relation: bool = (
+        False  # listed rows with no value column: each value is 1, and an absent entry is 0 as a number too
+    )
 
 
 @dataclass(frozen=True, eq=False)

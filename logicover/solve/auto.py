@@ -21,7 +21,8 @@ def auto(covering: Covering, start: Answer, settings: Settings, run: Run) -> Ans
     if covering.proves(start):
         return start
     nonzeros = int(np.diff(covering.program.A.indptr)[covering.open_rows].sum())
-    most = max(_UNTIMED_NONZEROS, _NONZEROS_PER_SECOND * run.remaining if run.timed else 0)
+    few_rows = len(covering.open_rows) <= 1000  # dense, but its LPs are small
+    most = max(_UNTIMED_NONZEROS * (10 if few_rows else 1), _NONZEROS_PER_SECOND * run.remaining if run.timed else 0)
     if nonzeros > min(most, run.memory / _BYTES_PER_NONZERO):
         return replace(start, notes=("the model is too large to search within the limits: this is the greedy answer",))
     return exact(covering, start, settings, run, None if run.timed else _UNTIMED_WORK // max(nonzeros, 1))

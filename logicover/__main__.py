@@ -1,0 +1,3 @@
+from logicover.cli import main
+
+main()

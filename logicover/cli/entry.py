@@ -1,0 +1,52 @@
+"""Runs a command, and turns whatever ends it into a message and an exit status."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from logicover.cli.commands import lcc
+from logicover.cli.console import Exit, complain
+from logicover.errors import LimitError, LogicoverError, UsageError
+
+
+def main() -> None:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: Sequence[str]) -> int:
+    as_json = "--json" in arguments
+    try:
+        return int(lcc.main(list(arguments), "lcc", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        print(error.format_message(), file=sys.stderr)
+        return Exit.BAD_INPUT
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "lcc"
+        return _fail(UsageError(error.format_message(), help=f"see `{command} --help`"), Exit.BAD_INPUT, as_json)
+    except LogicoverError as error:
+        return _fail(error, Exit.BAD_INPUT, as_json)
+    except MemoryError:
+        return _fail(LimitError("the machine ran out of memory"), Exit.BAD_INPUT, as_json)
+    except (click.Abort, KeyboardInterrupt):
+        return _fail(LogicoverError("interrupted"), Exit.INTERRUPTED, as_json)
+    except Exception as error:
+        if os.environ.get("LCC_DEBUG"):
+            raise
+        help = "this is a fault of logicover; LCC_DEBUG=1 shows where"
+        return _fail(LogicoverError(f"{type(error).__name__}: {error}", help=help), Exit.FAULT, as_json)
+
+
+def _fail(error: LogicoverError, status: Exit, as_json: bool) -> int:
+    if as_json:
+        print(json.dumps({"error": error.to_dict()}))
+    complain("error", str(error))
+    return status

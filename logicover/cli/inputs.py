@@ -1,0 +1,80 @@
+"""The options that name a command's inputs, and their passage from text to the API's arguments."""
+
+from __future__ import annotations
+
+import os
+import unicodedata
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from logicover.errors import UsageError, suggest
+
+if TYPE_CHECKING:
+    from logicover.api import Spec
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_SHARED = (
+    click.argument("spec_file", metavar="SPEC"),
+    click.option("--data", metavar="[NAME=]FILE", multiple=True, help="A file or folder of data. Repeatable."),
+    click.option("-p", "--param", "assignments", metavar="NAME=VALUE", multiple=True, help="Set a param. Repeatable."),
+    click.option("--plugin", metavar="FILE.py", help="A Python file that defines the extern functions."),
+    click.option("--threads", type=int, metavar="N", help="Threads to use. Default: one a core."),
+    click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the summary."),
+)
+
+
+def with_inputs(command: Command) -> Command:
+    for decorator in reversed(_SHARED):
+        command = decorator(command)
+    return command
+
+
+class Inputs:
+    def __init__(
+        self, spec_file: str, data: Sequence[str], assignments: Sequence[str], plugin: str | None, threads: int | None
+    ) -> None:
+        from logicover.api import load
+        from logicover.data.sources import parse_argument
+
+        self.spec: Spec = load(spec_file)
+        sources = [parse_argument(argument) for argument in data]
+        self.files = [spec_file, *(source if isinstance(source, str) else source[1] for source in sources)]
+        self.keywords: dict[str, Any] = {
+            "data": sources or None,
+            "params": self._params(assignments),
+            "plugin": plugin,
+            "threads": threads,
+        }
+
+    def _params(self, assignments: Sequence[str]) -> dict[str, Any]:
+        from logicover.data.params import parse_value
+        from logicover.syntax.statements import Param
+
+        declared = {param.name: param for param in self.spec._analysis.module.all(Param)}
+        params = {}
+        for assignment in assignments:
+            name, equals, text = assignment.partition("=")
+            name = unicodedata.normalize("NFC", name.strip())
+            if not equals:
+                raise UsageError(f"`-p {assignment}` gives no value", help=f"write `-p {name}=VALUE`")
+            if name not in declared:
+                raise UsageError(f"the spec has no param `{name}`", help=suggest(name, declared))
+            params[name] = parse_value(declared[name], text)
+        return params
+
+    def members(self, arguments: Sequence[str]) -> Any:
+        """The values of `--keep` or `--drop`: `[S=]a,b`, or `[S=]FILE`."""
+        from logicover.driver.saved import Several
+        from logicover.syntax.statements import Choose
+
+        chosen = {choose.name for choose in self.spec._analysis.module.all(Choose)}
+        items: list[tuple[str | None, Any]] = []
+        for argument in arguments:
+            name, equals, rest = argument.partition("=")
+            named, text = (name, rest) if equals and name in chosen else (None, argument)
+            is_file = os.path.isfile(text) or text.lower().endswith((".json", ".txt"))
+            items.append((named, text if is_file else [id.strip() for id in text.split(",") if id.strip()]))
+        return Several(tuple(items))

@@ -1,0 +1,66 @@
+"""A spec with its normal form, and what may be done with its class."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from logicover.data.bind import bind
+from logicover.data.sources import Loaded
+from logicover.errors import SpecError, UsageError
+from logicover.ground.columns import Layout
+from logicover.logic.classify import NormalForm
+from logicover.query.choices import candidates
+from logicover.query.store import Store, Tuning
+from logicover.run import Run
+from logicover.solve.settings import LP_METHODS
+from logicover.syntax import nodes as n
+from logicover.syntax.limits import deep_stack
+from logicover.syntax.statements import Choose, Module
+
+Externs = Mapping[str, Callable[..., Any]]
+
+
+@contextmanager
+def evaluating() -> Iterator[None]:
+    """Arithmetic is IEEE's, without warnings, and a pass may recurse as deep as a spec is nested."""
+    with deep_stack(), np.errstate(all="ignore"):
+        yield
+
+
+@dataclass(frozen=True)
+class Analysis:
+    module: Module
+    form: NormalForm
+
+    def require_finite_candidates(self) -> None:
+        if self.form.kind == "mixture":
+            assert self.form.obstacle
+            raise SpecError("this version checks a mixture, but cannot solve or verify one", self.form.obstacle.span)
+        for choose in self.module.all(Choose):
+            if isinstance(choose.candidates, n.Call):
+                message = "this version checks a cover with free centres, but cannot solve or verify one"
+                raise SpecError(message, choose.candidates.span, help="choose among the points, as in `S ⊆ X`")
+
+    def require_solvable(self, params: Mapping[str, Any], method: str = "auto") -> None:
+        for name in self.form.searched_params:
+            if name in params:
+                raise UsageError(f"`{name}` is the objective, so it cannot be given a value")
+        self.require_finite_candidates()
+        if obstacle := self.form.obstacle:
+            help = f"`{method}` needs a spec that factors" if method in LP_METHODS else None
+            help = help or "this version solves the classes `cover` and `monotone`, and this spec is `general`"
+            raise SpecError(
+                f"the spec does not factor over its candidates: {obstacle.reason}", obstacle.span, help=help
+            )
+
+    def layout(
+        self, loaded: Loaded, params: Mapping[str, Any], externs: Externs, run: Run, tuning: Tuning | None = None
+    ) -> Layout:
+        """Bind the data, and list the candidates."""
+        store = Store(bind(self.module, loaded, params, externs), tuning)
+        return Layout(store, candidates(store, self.module, run))

@@ -1,0 +1,87 @@
+"""The two commands that solve nothing: checking a spec, and verifying a saved answer."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from logicover.data.bind import bind
+from logicover.data.sources import load
+from logicover.driver.analysis import Analysis, Externs
+from logicover.driver.saved import Saved
+from logicover.driver.solving import describe_sets
+from logicover.errors import DataError
+from logicover.ground.estimate import estimate
+from logicover.query.evaluator import Evaluator
+from logicover.query.store import tidy
+from logicover.run import Run
+from logicover.syntax import nodes as n
+from logicover.syntax.statements import Choose, Mixture
+from logicover.verify.check import broken_rules, named_values, objective_value
+from logicover.verify.violations import violations
+
+
+def describe(analysis: Analysis) -> dict[str, Any]:
+    form, obstacle = analysis.form, analysis.form.obstacle
+    rules = [
+        {
+            "name": rule.rule.name,
+            "clauses": [
+                {"formula": str(f), "kind": clause.kind if clause else "general"} for f, clause in rule.clauses
+            ],
+        }
+        for rule in form.rules
+    ]
+    report: dict[str, Any] = {
+        "class": form.kind,
+        "factors": form.factors,
+        "choices": [
+            " ".join(s.span.text.split()) for s in analysis.module.statements if isinstance(s, Choose | Mixture)
+        ],
+        "rules": rules,
+        "objectives": [f"{'maximize' if o.maximize else 'minimize'} {o.term}" for o in form.objectives],
+    }
+    if obstacle and form.kind == "general":
+        span = obstacle.span
+        report["obstacle"] = {"reason": obstacle.reason, "line": span.line, "column": span.column, "text": span.text}
+    return report
+
+
+def describe_with_data(
+    analysis: Analysis, data: Any, params: Mapping[str, Any], externs: Externs, run: Run
+) -> dict[str, Any]:
+    """Sizes are estimated for a spec that factors over finite candidates. Any other has its data checked."""
+    report, loaded, form = describe(analysis), load(analysis.module, data), analysis.form
+    if not form.factors or any(isinstance(choose.candidates, n.Call) for choose in analysis.module.all(Choose)):
+        instance = bind(analysis.module, loaded, params, externs, unset=form.searched_params)
+        return report | {"sets": describe_sets(instance)}
+    layout = analysis.layout(loaded, params, externs, run)
+    sizes = estimate(form, layout, run)
+    for rule in report["rules"]:
+        if size := sizes.get(rule["name"]):
+            rule.update(joins=size.joins, rows=round(size.rows), nonzeros=round(size.nonzeros), bytes=round(size.bytes))
+    totals = {key: sum(rule.get(key, 0) for rule in report["rules"]) for key in ("rows", "nonzeros", "bytes")}
+    return report | {"sets": describe_sets(layout.store.instance), "estimate": {"columns": layout.size, **totals}}
+
+
+def verify_saved(
+    analysis: Analysis, data: Any, saved: Saved, params: Mapping[str, Any], externs: Externs, run: Run
+) -> dict[str, Any]:
+    analysis.require_finite_candidates()
+    module = analysis.module
+    layout = analysis.layout(load(module, data), {**saved.params_for(module), **params}, externs, run)
+    chosen = saved.mask(layout)
+    for name in layout.candidates:
+        if name not in saved.selected:
+            raise DataError(f"the answer does not say what `{name}` holds", file=saved.file)
+    ev = Evaluator(layout.store, layout.selection(chosen), run)
+    broken = broken_rules(ev, module)
+    objectives = [tidy(objective_value(ev, objective)) for objective in analysis.form.objectives]
+    return {
+        "verified": not broken,
+        "objective": objectives[0],
+        "objectives": objectives,
+        "violations": [violation for rule in broken for violation in violations(ev, rule)],
+        "values": named_values(ev, module),
+        "params": dict(layout.store.instance.params),
+    }

@@ -1,0 +1,79 @@
+"""Checks the options that every command shares, and makes the `Run` from them."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+import runpy
+import threading
+import time
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any
+
+from logicover.driver.analysis import Externs
+from logicover.errors import UsageError
+from logicover.run import Run, available_threads
+from logicover.syntax.statements import Extern, Module
+
+_SHARE_OF_FREE_MEMORY = 0.8
+
+
+def make_run(
+    time_limit: float | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    memory: float | str | None = None,
+    cancel: threading.Event | None = None,
+) -> Run:
+    if time_limit is not None and not (_is(time_limit, Real) and time_limit >= 0):
+        raise UsageError(f"the time limit must be a number of seconds, not {time_limit!r}")
+    if not (_is(seed, Integral) and seed >= 0):
+        raise UsageError(f"the seed must be a whole number from 0, not {seed!r}")
+    if threads is not None and not (_is(threads, Integral) and threads >= 1):
+        raise UsageError(f"the number of threads must be a whole number from 1, not {threads!r}")
+    return Run(
+        deadline=math.inf if time_limit is None else time.monotonic() + float(time_limit),
+        memory=_SHARE_OF_FREE_MEMORY * _free_memory() if memory is None else _bytes(memory),
+        threads=available_threads() if threads is None else int(threads),
+        seed=int(seed),
+        cancel=cancel or threading.Event(),
+    )
+
+
+def _is(value: Any, kind: type) -> bool:
+    return isinstance(value, kind) and not isinstance(value, bool)
+
+
+def _bytes(size: float | str) -> float:
+    match = re.fullmatch(r"(\d+\.?\d*(?:e\+?\d+)?) *(?:([kmgt])(i?))?b?", str(size).strip().lower())
+    if not match or float(match[1]) == 0:
+        raise UsageError(f"{size!r} is not a size of memory", help="write it as in `2GB` or `500MiB`")
+    return float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " ")
+
+
+def _free_memory() -> float:
+    import psutil
+
+    return float(psutil.virtual_memory().available)
+
+
+def mapping(given: Mapping[str, Any] | None, what: str) -> dict[str, Any]:
+    if given is not None and not isinstance(given, Mapping):
+        raise UsageError(f"{what} must be a dict by name, not {given!r}")
+    return dict(given or {})
+
+
+def gather_externs(module: Module, externs: Externs | None, plugin: str | os.PathLike[str] | None) -> Externs:
+    """The functions that were given, and the declared ones that a plugin defines."""
+    if plugin is None:
+        return mapping(externs, "`externs`")
+    file = os.fspath(plugin)
+    try:
+        defined = runpy.run_path(file, run_name="logicover_plugin")
+    except (Exception, SystemExit) as error:
+        line = error.lineno if isinstance(error, SyntaxError) else None
+        raise UsageError(f"the plugin does not load: {type(error).__name__}: {error}", file=file, line=line) from error
+    declared = {extern.name: defined[extern.name] for extern in module.all(Extern) if extern.name in defined}
+    return declared | mapping(externs, "`externs`")

@@ -1,0 +1,76 @@
+"""The result as a plain value, and its JSON form: format 1."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from logicover.query.store import tidy
+
+FORMAT = 1
+
+
+def jsonable(value: Any) -> Any:
+    """With texts for the numbers that JSON lacks, and for the keys."""
+    if isinstance(value, dict):
+        return {str(key): jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [item if isinstance(item, int | str) else jsonable(item) for item in value]
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    status: str
+    kind: str
+    method: str
+    params: dict[str, Any] = field(default_factory=dict)
+    objective: float | None = None
+    bound: float | None = None
+    selected: dict[str, Any] | None = None
+    lp: float | None = None
+    weights: dict[str, Any] | None = None
+    values: dict[str, Any] = field(default_factory=dict)
+    violations: list[dict[str, Any]] = field(default_factory=list)
+    model: dict[str, int | None] = field(default_factory=lambda: dict.fromkeys(("rows", "columns", "nonzeros")))
+    seconds: dict[str, float] = field(default_factory=dict)
+    sets: dict[str, dict[str, Any]] = field(default_factory=dict)
+    fingerprints: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    stopped: str | None = None  # why the search was cut short
+
+    @property
+    def gap(self) -> float | None:
+        if self.objective is None or self.bound is None:
+            return None
+        return abs(self.objective - self.bound) / max(abs(self.objective), 1e-9)
+
+    def to_dict(self) -> dict[str, Any]:
+        objective, bound = tidy(self.objective), tidy(self.bound)
+        fields = {
+            "format": FORMAT,
+            "status": self.status,
+            "class": self.kind,
+            "method": self.method,
+            "objective": objective,
+            "bound": bound,
+            "gap": self.gap,
+            "objectives": [objective],
+            "bounds": [bound],
+            "verified": self.selected is not None,
+            "selected": self.selected,
+            **({} if self.weights is None else {"lp": self.lp, "weights": self.weights}),
+            **({"violations": self.violations} if self.status == "infeasible" else {}),
+            "values": self.values,
+            "params": self.params,
+            "model": self.model,
+            "sets": self.sets,
+            "fingerprints": self.fingerprints,
+            "stopped": self.stopped,
+            "warnings": self.warnings,
+            "seconds": {
+                stage: round(self.seconds.get(stage, 0.0), 4) for stage in ("load", "compile", "solve", "verify")
+            },
+        }
+        return dict(jsonable(fields))
