@@ -7,11 +7,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from logicover.geometry import tree_kernels as kernels
-from logicover.geometry.proposals import NOTHING, Located, Proposals, batches, sorted_within_rows
+from logicover.geometry.proposals import Located, Proposals, batches, sorted_within_rows
 from logicover.run import Run
 
-_QUERIES_A_ROUND = 1 << 18
+_BLOCKS_A_ROUND = 12  # the more queries are searched together, the more of the tree they share
+_QUERIES_SAMPLED = 512
 _QUERIES_A_TASK = 1 << 13
+_ENTRIES_A_TASK = 1 << 18
 
 
 class TreeIndex:
@@ -36,7 +38,8 @@ class TreeIndex:
             if done == used:
                 break
             nodes, boxes = np.vstack([nodes, nodes]), np.vstack([boxes, boxes])
-        self._tree = points, order, labels, nodes, boxes, self._norm
+        self._tree = points, order, labels, nodes, boxes
+        self._axes = (0,) * points.shape[1] if points.shape[1] in (2, 3) else np.zeros(points.shape[1])
 
     def within(
         self, rows: np.ndarray, outer: np.ndarray, inner: np.ndarray, limit: int, block: int
@@ -44,54 +47,68 @@ class TreeIndex:
         """The candidates within `outer` of these queries; those not within `inner` are doubtful."""
         if self._norm == 2:
             outer, inner = outer * np.abs(outer), inner * np.abs(inner)
-        for start in range(0, len(rows), _QUERIES_A_ROUND):
-            part = slice(start, start + _QUERIES_A_ROUND)
-            some, reach, sure = rows[part], outer[part], inner[part]
-            counts = self._search(some, reach, sure, limit, np.zeros(len(some), np.int64), NOTHING)
-            for batch in batches(counts, block):
-                yield self._list(some[batch], reach[batch], sure[batch], limit, counts[batch])
+        stride = 1 + len(rows) // _QUERIES_SAMPLED
+        sampled = np.zeros(len(rows[::stride]), np.int64)
+        self._search(self._asked(rows[::stride], outer[::stride], inner[::stride]), 0, limit, sampled, 0)
+        expected = np.repeat(sampled + 1, stride)[: len(rows)]
+        for part in batches(expected, _BLOCKS_A_ROUND * block):
+            counts, entries = self._list(rows[part], outer[part], inner[part], limit, expected[part].mean())
+            ends = np.cumsum(counts)
+            for batch in batches(counts, block // 4):
+                some = entries[ends[batch.start] - counts[batch.start] : ends[batch.stop - 1]]
+                yield _proposals(rows[part][batch], counts[batch], some, limit)
 
     def _list(
-        self, rows: np.ndarray, outer: np.ndarray, inner: np.ndarray, limit: int, counts: np.ndarray
-    ) -> Proposals:
-        found = np.empty(counts.sum(), np.int64)
-        some = np.flatnonzero(counts)
-        self._search(rows[some], outer[some], inner[some], limit, (np.cumsum(counts) - counts)[some], found)
-        paired = np.repeat(rows, counts)
-        if counts.max() > kernels.LONGEST_SORTED:
-            found = sorted_within_rows(paired, found)
-        doubtful = np.flatnonzero((found.astype(np.uint8) & 1).view(bool))
-        found >>= 1
-        return Proposals(paired, found, doubtful, rows[counts == limit])
+        self, rows: np.ndarray, outer: np.ndarray, inner: np.ndarray, limit: int, expected: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each query's number of entries, and the entries in the order of the queries."""
+        order = _by_neighbourhood(self._queries.points.take(rows, axis=0))
+        step = int(min(_QUERIES_A_TASK, 1 + _ENTRIES_A_TASK // expected))
+        counts = np.empty(len(rows), np.int64)
 
-    def _search(
-        self, rows: np.ndarray, outer: np.ndarray, inner: np.ndarray, limit: int, offsets: np.ndarray, found: np.ndarray
-    ) -> np.ndarray:
+        def search(part: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            self._run.check()
+            asked, counted = self._asked(rows[part], outer[part], inner[part]), np.empty(len(part), np.int64)
+            done, room, lists = 0, int(1.3 * expected * len(part)) + 4 * kernels.LEAF_SIZE, []
+            while done < len(part):
+                stop, found = self._search(asked, done, limit, counted, room)
+                lists.append(found[: counted[done:stop].sum()])
+                done, room = stop, 2 * room
+            counts[part] = counted
+            return part, np.concatenate(lists)
+
+        listed = self._run.map(search, (order[start : start + step] for start in range(0, len(rows), step)))
+        offsets, entries = np.cumsum(counts) - counts, np.empty(counts.sum(), np.uint32)
+        scatter = kernels.scatter.compiled
+        self._run.map(lambda task: scatter(task[1], counts[task[0]], offsets[task[0]], entries), listed)
+        return counts, entries
+
+    def _asked(self, rows: np.ndarray, outer: np.ndarray, inner: np.ndarray) -> tuple[np.ndarray, ...]:
         queries = self._queries
         points = queries.points.take(rows, axis=0).astype(np.float64, copy=False)
-        order = _by_neighbourhood(points)
-        counts = np.empty(len(rows), np.int64)
-        search = kernels.search.compiled
+        labels = np.ones(len(rows), np.int64) if queries.labels is None else queries.labels[rows]
+        return points, queries.groups[rows], labels, outer.copy(), inner.copy()
 
-        def task(start: int) -> None:
-            self._run.check()
-            part = order[start : start + _QUERIES_A_TASK]
-            own = rows[part]
-            labels = np.ones(len(part), np.int64) if queries.labels is None else queries.labels[own]
-            counted = np.empty(len(part), np.int64)
-            asked = points.take(part, axis=0), queries.groups[own], labels, outer[part], inner[part]
-            search(*self._tree, *asked, limit, counted, offsets[part], found)
-            counts[part] = counted
+    def _search(
+        self, asked: tuple[np.ndarray, ...], first: int, limit: int, counts: np.ndarray, room: int
+    ) -> tuple[int, np.ndarray]:
+        found = np.empty(room, np.uint32)
+        return kernels.search.compiled(self._tree, self._norm, self._axes, asked, first, limit, counts, found), found
 
-        self._run.map(task, range(0, len(rows), _QUERIES_A_TASK))
-        return counts
+
+def _proposals(rows: np.ndarray, counts: np.ndarray, entries: np.ndarray, limit: int) -> Proposals:
+    paired = np.repeat(rows, counts)
+    if counts.max() > kernels.LONGEST_SORTED:
+        entries = sorted_within_rows(paired, entries)
+    doubtful = np.flatnonzero((entries.astype(np.uint8) & 1).view(bool))
+    return Proposals(paired, np.right_shift(entries, 1, dtype=np.intp), doubtful, rows[counts == limit])
 
 
 def _by_neighbourhood(points: np.ndarray) -> np.ndarray:
     """An order in which consecutive queries visit the same nodes, and so find them in the cache."""
     cells = np.zeros(len(points), np.uint16)
     for axis in range(min(2, points.shape[1]) if len(points) else 0):
-        values = points[:, axis]
+        values = points[:, axis].astype(np.float64)
         low, high = values.min(), values.max()
         cells = (cells << 8) | ((values - low) / max(high - low, 1e-300) * 255).astype(np.uint16)
     return np.argsort(cells, kind="stable")

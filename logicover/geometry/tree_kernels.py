@@ -14,7 +14,7 @@ from logicover.jit import inline, kernel
 START, STOP, CHILD, LABEL = range(4)
 MIXED = -(2**62)  # the label of a node whose points have several
 LEAF_SIZE = 24
-LONGEST_SORTED = 64
+LONGEST_SORTED = 128
 
 
 @kernel
@@ -66,77 +66,85 @@ def _extend(total: float, gap: float, norm: int) -> float:
     return total + abs(gap) if norm == 1 else max(total, abs(gap))
 
 
-@kernel
-def search(
-    points: Any,
-    order: Any,
-    labels: Any,
-    nodes: Any,
-    boxes: Any,
-    norm: int,
-    queries: Any,
-    roots: Any,
-    query_labels: Any,
-    outer: Any,
-    inner: Any,
-    limit: int,
-    counts: Any,
-    offsets: Any,
-    found: Any,
-) -> None:
-    """Count each query's points within `outer`, up to the limit, and list them from its offset if `found` has room.
+@inline
+def _gap(boxes: Any, node: Any, queries: Any, q: Any, dimension: int, norm: int) -> float:
+    """The reduced distance from a query to a node's box."""
+    total = 0.0
+    for k in range(dimension):
+        at = queries[q, k]
+        total = _extend(total, max(max(boxes[node, k] - at, at - boxes[node, dimension + k]), 0.0), norm)
+    return total
 
-    An entry is twice the point's number, plus 1 if it is not within `inner`. Short lists come out sorted.
+
+@kernel
+def search(tree: Any, norm: int, axes: Any, asked: Any, first: int, limit: int, counts: Any, found: Any) -> Any:
+    """Count each query's points within its outer radius, up to the limit, and list them end to end if `found` has room.
+
+    An entry is twice the point's number, plus 1 if it is not within the inner radius.
+    Starts at the query `first`, and returns the one at which `found` was full, or their number.
+    `axes` has an item for each coordinate. When it is a tuple, the compiler knows its length and unrolls the loops.
+    Unsigned indices spare each access the test for a negative one.
     """
-    dimension = queries.shape[1]
+    points, order, labels, nodes, boxes = tree
+    queries, roots, query_labels, outer, inner = asked
+    dimension, one = len(axes), np.uint64(1)
     listing = len(found) > 0
-    stack = np.empty(2200 * dimension + 2, np.int64)  # a side can be halved about 2,100 times
-    near = np.empty(LEAF_SIZE + 1, np.int64)
-    for q in range(len(queries)):
+    stack = np.empty(2200 * dimension + 2, np.uint64)  # a side can be halved about 2,100 times
+    end = np.uint64(0)
+    for q in range(np.uint64(first), np.uint64(len(queries))):
         reach, sure, own_label = outer[q], inner[q], query_labels[q]
-        count, offset = 0, offsets[q]
+        count, begin = 0, end
         stack[0] = roots[q]
-        depth = 1 if roots[q] >= 0 else 0
+        depth = np.uint64(roots[q] >= 0)
         while depth and count < limit:
-            depth -= 1
+            depth -= one
             node = stack[depth]
             if nodes[node, LABEL] == own_label:
                 continue
-            child = nodes[node, CHILD]
+            child = np.uint64(nodes[node, CHILD])
             if child:
-                left, right = 0.0, 0.0
-                for k in range(dimension):
-                    at = queries[q, k]
-                    left = _extend(left, max(max(boxes[child, k] - at, at - boxes[child, dimension + k]), 0.0), norm)
-                    gap = max(max(boxes[child + 1, k] - at, at - boxes[child + 1, dimension + k]), 0.0)
-                    right = _extend(right, gap, norm)
+                left = _gap(boxes, child, queries, q, dimension, norm)
+                right = _gap(boxes, child + one, queries, q, dimension, norm)
                 # The nearer child goes on top, so that a search with a limit ends soon.
-                right_first = right < left
-                stack[depth] = child + 1 - right_first
-                depth += max(left, right) <= reach
+                right_first = np.uint64(right < left)
+                stack[depth] = child + one - right_first
+                depth += np.uint64(max(left, right) <= reach)
                 stack[depth] = child + right_first
-                depth += min(left, right) <= reach
+                depth += np.uint64(min(left, right) <= reach)
                 continue
-            for start in range(nodes[node, START], nodes[node, STOP], LEAF_SIZE):
-                hits = 0
-                for i in range(start, min(start + LEAF_SIZE, nodes[node, STOP])):
+            start, stop = nodes[node, START], nodes[node, STOP]
+            while start < stop and count < limit:  # a leaf of equal points can have any size
+                if listing and np.int64(end) + LEAF_SIZE >= len(found):
+                    return np.int64(q)
+                hits = np.uint64(0)
+                for i in range(np.uint64(start), np.uint64(min(start + LEAF_SIZE, stop))):
                     distance = 0.0
                     for k in range(dimension):
                         distance = _extend(distance, queries[q, k] - points[i, k], norm)
-                    near[hits] = 2 * order[i] + (distance >= sure)
-                    hits += (distance <= reach) & (labels[i] != own_label)
-                hits = min(hits, limit - count)
-                if listing:
-                    for i in range(hits):
-                        found[offset + count + i] = near[i]
-                count += hits
-                if count == limit:
-                    break
+                    if listing:
+                        found[end + hits] = 2 * order[i] + (distance >= sure)
+                    hits += np.uint64((distance <= reach) & (labels[i] != own_label))
+                taken = min(np.int64(hits), limit - count)
+                count, end, start = count + taken, end + np.uint64(taken), start + LEAF_SIZE
         counts[q] = count
-        if listing and count <= LONGEST_SORTED:
-            for i in range(offset + 1, offset + count):
-                entry, j = found[i], i
-                while j > offset and found[j - 1] > entry:
-                    found[j] = found[j - 1]
-                    j -= 1
-                found[j] = entry
+    return len(queries)
+
+
+@kernel
+def scatter(found: Any, counts: Any, offsets: Any, ordered: Any) -> None:
+    """Move lists that lie end to end to their offsets, sorting the short ones.
+
+    An entry's place is the number of smaller ones. Counting those has no branch, and so beats a sort on a short list.
+    """
+    begin = np.uint64(0)
+    for q in range(len(counts)):
+        end, offset = begin + np.uint64(counts[q]), np.uint64(offsets[q])
+        for i in range(begin, end):
+            place = i - begin
+            if counts[q] <= LONGEST_SORTED:
+                smaller = np.uint32(0)
+                for j in range(begin, end):
+                    smaller = np.uint32(smaller + np.uint32(found[j] < found[i]))
+                place = np.uint64(smaller)
+            ordered[offset + place] = found[i]
+        begin = end

@@ -72,7 +72,7 @@ def _extend(ev: Evaluator, frame: Frame, binder: n.Binder, parts: Sequence[n.Nod
     for pairs in plan(Sides.of(ev, frame, binder.name, domain), parts).pairs(np.arange(frame.size), NO_LIMIT):
         blocks += 1
         undefined = either(pairs.undefined, pick_undefined(domain.undefined, pairs.columns))
-        yield Found(frame.take(pairs.rows).bind(binder.name, domain.members.take(pairs.columns)), pairs.rows, undefined)
+        yield Found(frame.take(pairs.rows).bind(binder.name, domain.at(pairs.columns)), pairs.rows, undefined)
     if not blocks:
         yield nothing
 

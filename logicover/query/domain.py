@@ -37,10 +37,21 @@ class Domain:
     def take(self, rows: np.ndarray) -> Domain:
         return Domain(self.members.take(rows), pick_undefined(self.undefined, rows))
 
+    def at(self, positions: np.ndarray) -> Value:
+        if self._is_a_whole_set:
+            return Value(Kind.ELEMENT, positions, of=self.members.of)
+        return self.members.take(positions)
+
+    @property
+    def _is_a_whole_set(self) -> bool:
+        """Elements are in the order of their set, so then each is its own position."""
+        members = self.members
+        return members.kind is Kind.ELEMENT and members.undefined is None and self.size == members.of.size
+
     @cached_property
     def _position_of_element(self) -> np.ndarray | None:
-        if self.size == self.members.of.size:
-            return None  # elements are in the order of their set, so this is all of it
+        if self._is_a_whole_set:
+            return None
         positions = np.full(self.members.of.size, -1)
         positions[self.members.data] = np.arange(self.size)
         return positions
