@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import textwrap
 import threading
 from collections.abc import Mapping, Sequence
@@ -18,7 +17,7 @@ from logicover.data.text import read_text
 from logicover.driver import checking
 from logicover.driver.analysis import Analysis, Externs, evaluating
 from logicover.driver.compiling import Compiled, compile_spec
-from logicover.driver.options import gather_externs, make_run, mapping
+from logicover.driver.options import file_name, gather_externs, make_run, mapping
 from logicover.driver.record import Record, jsonable
 from logicover.driver.saved import Saved
 from logicover.driver.solving import solve_compiled
@@ -26,6 +25,7 @@ from logicover.errors import UsageError
 from logicover.ground.columns import ColumnLabels
 from logicover.logic.classify import classify
 from logicover.outcome import Stop
+from logicover.query.store import tidy
 from logicover.report import files, text
 from logicover.report.files import FilePath
 from logicover.run import OutOfTime
@@ -47,18 +47,21 @@ def parse(text: str) -> Spec:
 
 def load(path: FilePath) -> Spec:
     """A spec from an `.lc` file."""
-    return Spec(read_text(path), os.fspath(path))
+    file = file_name(path)
+    return Spec(read_text(file), file)
 
 
 def parse_formula(text: str, spec: Spec) -> Node:
     """A formula in the scope at the end of a spec. `str` of it parses back to an equal one."""
+    if not isinstance(text, str) or not isinstance(spec, Spec):
+        raise UsageError("`parse_formula` takes a text, then the spec that declares its names")
     return parser.parse_formula(text, spec._analysis.module)
 
 
 def _settings(method: str, backend: str | None, solver: str | None, prune: bool, l0_epsilon: float) -> Settings:
     if backend == "highs" and solver is not None:
         raise UsageError("a solver is reached through Pyomo, so the backend cannot be `highs`")
-    return Settings(method, Backend(backend or "highs", solver), prune, l0_epsilon)
+    return Settings(method, Backend("highs" if backend is None else backend, solver), prune, l0_epsilon)
 
 
 class Spec:
@@ -93,10 +96,11 @@ class Spec:
     ) -> dict[str, Any]:
         """The class and the normal form; with data, also each rule's joins and estimated size."""
         with evaluating():
+            inputs, run = self._inputs(params, externs, plugin), make_run(threads=threads)
             if data is None:
+                self._analysis.params_without_data(inputs[0])
                 return checking.describe(self._analysis)
-            inputs = self._inputs(params, externs, plugin)
-            return checking.describe_with_data(self._analysis, data, *inputs, make_run(threads=threads))
+            return checking.describe_with_data(self._analysis, data, *inputs, run)
 
     def compile(
         self,
@@ -143,7 +147,8 @@ class Spec:
                 compiled = compile_spec(self._analysis, data, *inputs, replace(run, deadline=run.deadline + _GRACE))
             except OutOfTime:
                 stop = Stop.INTERRUPTED if run.cancel.is_set() else Stop.TIME_LIMIT
-                return Result(Record("unknown", self.kind, method, dict(inputs[0]), stopped=stop.value))
+                known = self._analysis.params_without_data(inputs[0])
+                return Result(Record("unknown", self.kind, method, known, stopped=stop.value))
             return Result(solve_compiled(compiled, settings, run, keep, drop))
 
     def verify(
@@ -251,8 +256,8 @@ class Result:
     def __init__(self, record: Record) -> None:
         self._record = record
         self.status, self.kind, self.method = record.status, record.kind, record.method
-        self.objective, self.bound, self.gap = record.objective, record.bound, record.gap
-        self.objectives, self.bounds = [record.objective], [record.bound]
+        self.objective, self.bound, self.gap = tidy(record.objective), tidy(record.bound), record.gap
+        self.objectives, self.bounds = [self.objective], [self.bound]
         self.selected, self.verified = record.selected, record.selected is not None
         self.lp, self.weights = record.lp, record.weights
         self.values, self.params, self.violations = record.values, record.params, record.violations

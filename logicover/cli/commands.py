@@ -8,8 +8,9 @@ from typing import Any
 import click
 
 from logicover import __version__
-from logicover.cli.console import STARTED, Exit, interruptible, show
+from logicover.cli.console import Exit, complain, interruptible, keeping_stdout_clean, show
 from logicover.cli.inputs import Inputs, with_inputs
+from logicover.errors import UsageError
 
 _memory = click.option("--memory", metavar="SIZE", help="Memory to use, as in 2GB. Default: most of what is free.")
 _EXITS = {"infeasible": Exit.INFEASIBLE, "unknown": Exit.UNKNOWN}
@@ -37,29 +38,44 @@ def _inputs(options: dict[str, Any]) -> Inputs:
 @click.option(
     "--prune/--no-prune", default=True, help="Whether an LP method drops redundant members. Default: it does."
 )
-@click.option("--l0-epsilon", type=float, default=1e-3, metavar="E", help="The ε of l0. Default: 0.001.")
+@click.option("--l0-epsilon", type=float, default=1e-3, metavar="E", help="The epsilon of l0. Default: 0.001.")
 @click.option("--seed", type=int, default=0, metavar="N", help="Seeds the search. Default: 0.")
 @_memory
-def solve(as_json: bool, output: str | None, time_limit: float | None, **options: Any) -> Exit:
+@click.pass_obj
+def solve(started: float, as_json: bool, output: str | None, time_limit: float | None, **options: Any) -> Exit:
     """Compile, solve and verify a spec."""
     from logicover.report import files, text
 
     inputs = _inputs(options)
-    if output:
+    if output is not None:
         files.require_writable(output, files.RESULT_SUFFIXES, inputs.files)
     options.update(keep=inputs.members(options["keep"]), drop=inputs.members(options["drop"]))
     if time_limit is not None and time_limit > 0:
-        time_limit = max(0.0, time_limit - (time.monotonic() - STARTED))
+        time_limit = max(0.0, time_limit - (time.monotonic() - started))
     with interruptible() as cancel:
-        result = inputs.spec.solve(**inputs.keywords, **options, time_limit=time_limit, cancel=cancel)
+        with keeping_stdout_clean():
+            result = inputs.spec.solve(**inputs.keywords, **options, time_limit=time_limit, cancel=cancel)
         fields = result.to_dict()
-        try:
-            # A search that ended with nothing must not replace an earlier answer.
-            if output and result.status != "unknown":
-                files.write_result(fields, output)
-        finally:
-            show(fields, as_json, lambda: text.result_summary(fields))
+        saved = output is None or _save(fields, output)
+        show(fields, as_json, lambda: text.result_summary(fields))
+    if not saved:
+        return Exit.BAD_INPUT
     return Exit.INTERRUPTED if cancel.is_set() else _EXITS.get(result.status, Exit.OK)
+
+
+def _save(fields: dict[str, Any], output: str) -> bool:
+    """A failure is reported and not raised, so that the answer still reaches stdout."""
+    from logicover.report.files import write_result
+
+    if fields["status"] == "unknown":
+        complain("warning", f"there is no answer to save, so {output} is left as it was")
+        return True
+    try:
+        write_result(fields, output)
+    except UsageError as error:
+        complain("error", str(error))
+        return False
+    return True
 
 
 @lcc.command(epilog="Example: lcc check vq.lc --data points.npz")
@@ -69,7 +85,8 @@ def check(as_json: bool, **options: Any) -> Exit:
     from logicover.report import text
 
     inputs = _inputs(options)
-    report = inputs.spec.check(**inputs.keywords)
+    with keeping_stdout_clean():
+        report = inputs.spec.check(**inputs.keywords)
     obstacle = inputs.spec._analysis.form.obstacle if "obstacle" in report else None
     show(report, as_json, lambda: text.check_summary(report, obstacle.span.underlined() if obstacle else None))
     return Exit.OK
@@ -84,9 +101,10 @@ def compile_command(as_json: bool, output: str | None, memory: str | None, **opt
     from logicover.report import files, text
 
     inputs = _inputs(options)
-    if output:
+    if output is not None:
         files.require_writable(output, files.PROGRAM_SUFFIXES, inputs.files)
-    problem = inputs.spec.compile(**inputs.keywords, memory=memory)
+    with keeping_stdout_clean():
+        problem = inputs.spec.compile(**inputs.keywords, memory=memory)
     fields = {**problem.to_dict(), "files": problem.save(output) if output else []}
     show(fields, as_json, lambda: text.program_summary(fields))
     return Exit.OK
@@ -102,6 +120,7 @@ def verify(as_json: bool, solution: str, **options: Any) -> Exit:
     from logicover.report import text
 
     inputs = _inputs(options)
-    fields = inputs.spec.verify(**inputs.keywords, result=solution).to_dict()
+    with keeping_stdout_clean():
+        fields = inputs.spec.verify(**inputs.keywords, result=solution).to_dict()
     show(fields, as_json, lambda: text.verdict_summary(fields))
     return Exit.OK if fields["verified"] else Exit.INFEASIBLE

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import json
+import os
 import signal
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout, suppress
 from enum import IntEnum
-from typing import Any
+from typing import Any, TextIO
 
-STARTED = time.monotonic()
+from logicover.cli.spelling import encodable
+from logicover.errors import UsageError
 
 
 class Exit(IntEnum):
@@ -27,7 +28,7 @@ class Exit(IntEnum):
 def show(fields: Any, as_json: bool, summary: Callable[[], str]) -> None:
     from logicover.report.text import printable
 
-    print(json.dumps(fields, allow_nan=False) if as_json else printable(summary()), flush=True)
+    write(sys.stdout, json.dumps(fields, allow_nan=False) if as_json else printable(summary()))
     for warning in fields.get("warnings", ()):
         complain("warning", warning)
 
@@ -35,7 +36,27 @@ def show(fields: Any, as_json: bool, summary: Callable[[], str]) -> None:
 def complain(level: str, message: str) -> None:
     from logicover.report.text import printable
 
-    print(f"{level}: {printable(message)}", file=sys.stderr)
+    with suppress(UsageError):
+        write(sys.stderr, f"{level}: {printable(message)}")
+
+
+def write(stream: TextIO | None, text: str) -> None:
+    """A reader that has left, as `head` does, is no failure: the exit status still tells the outcome."""
+    if stream is None:
+        return
+    try:
+        print(encodable(text, stream.encoding or "utf-8"), file=stream, flush=True)
+    except OSError as error:
+        # Python flushes the stream again as it exits, and would fail again.
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise UsageError(f"cannot write the output: {error.strerror}") from error
+
+
+def keeping_stdout_clean() -> AbstractContextManager[Any]:
+    """What a plugin prints goes to stderr, so that stdout holds the result alone."""
+    return redirect_stdout(sys.stderr)
 
 
 @contextmanager

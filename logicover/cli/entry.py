@@ -2,32 +2,30 @@
 
 from __future__ import annotations
 
-import io
 import json
 import os
 import sys
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 import click
 
 from logicover.cli.commands import lcc
-from logicover.cli.console import Exit, complain
+from logicover.cli.console import Exit, complain, write
 from logicover.errors import LimitError, LogicoverError, UsageError
 
 
 def main() -> None:
-    for stream in sys.stdout, sys.stderr:
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
     sys.exit(run(sys.argv[1:]))
 
 
 def run(arguments: Sequence[str]) -> int:
     as_json = "--json" in arguments
     try:
-        return int(lcc.main(list(arguments), "lcc", standalone_mode=False) or 0)
+        return int(lcc.main(list(arguments), "lcc", standalone_mode=False, obj=time.monotonic()) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
-        print(error.format_message(), file=sys.stderr)
+        write(sys.stderr, error.format_message())
         return Exit.BAD_INPUT
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "lcc"
@@ -47,6 +45,7 @@ def run(arguments: Sequence[str]) -> int:
 
 def _fail(error: LogicoverError, status: Exit, as_json: bool) -> int:
     if as_json:
-        print(json.dumps({"error": error.to_dict()}))
+        with suppress(UsageError):
+            write(sys.stdout, json.dumps({"error": error.to_dict()}))
     complain("error", str(error))
     return status

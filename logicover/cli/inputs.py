@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from logicover.api import Spec
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+_NAMED = re.compile(r"([^\[=]+)(?:\[(.*?)\])?=(.*)")
 
 _SHARED = (
     click.argument("spec_file", metavar="SPEC"),
@@ -66,15 +69,18 @@ class Inputs:
         return params
 
     def members(self, arguments: Sequence[str]) -> Any:
-        """The values of `--keep` or `--drop`: `[S=]a,b`, or `[S=]FILE`."""
+        """The values of `--keep` or `--drop`: `[S=]a,b`, `[S=]FILE`, or `A[t]=a,b` for one set of a family."""
         from logicover.driver.saved import Several
         from logicover.syntax.statements import Choose
 
-        chosen = {choose.name for choose in self.spec._analysis.module.all(Choose)}
+        chosen = {choose.name: choose for choose in self.spec._analysis.module.all(Choose)}
         items: list[tuple[str | None, Any]] = []
         for argument in arguments:
-            name, equals, rest = argument.partition("=")
-            named, text = (name, rest) if equals and name in chosen else (None, argument)
+            named = _NAMED.fullmatch(argument)
+            name, index, text = named.groups() if named and named[1] in chosen else (None, None, argument)
             is_file = os.path.isfile(text) or text.lower().endswith((".json", ".txt"))
-            items.append((named, text if is_file else [id.strip() for id in text.split(",") if id.strip()]))
+            ids = text if is_file else [id.strip() for id in text.split(",") if id.strip()]
+            if index is not None and not chosen[str(name)].index:
+                raise UsageError(f"`{name}` is one set and not a family", help=f"write `{name}={text}`")
+            items.append((name, ids if index is None else {index: ids}))
         return Several(tuple(items))

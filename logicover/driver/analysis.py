@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from logicover.data.bind import bind
+from logicover.data.params import resolve_params
 from logicover.data.sources import Loaded
 from logicover.errors import SpecError, UsageError
 from logicover.ground.columns import Layout
@@ -20,7 +21,7 @@ from logicover.run import Run
 from logicover.solve.settings import LP_METHODS
 from logicover.syntax import nodes as n
 from logicover.syntax.limits import deep_stack
-from logicover.syntax.statements import Choose, Module
+from logicover.syntax.statements import Choose, Module, Param
 
 Externs = Mapping[str, Callable[..., Any]]
 
@@ -36,6 +37,10 @@ def evaluating() -> Iterator[None]:
 class Analysis:
     module: Module
     form: NormalForm
+
+    def params_without_data(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The given params, checked, and the defaults. One that waits for the data is left out."""
+        return resolve_params(self.module, given, {}, unset=[param.name for param in self.module.all(Param)])
 
     def require_finite_candidates(self) -> None:
         if self.form.kind == "mixture":

@@ -21,6 +21,11 @@ from logicover.verify.check import broken_rules, named_values, objective_value
 from logicover.verify.violations import violations
 
 
+def _is_solvable(analysis: Analysis) -> bool:
+    free_centres = any(isinstance(choose.candidates, n.Call) for choose in analysis.module.all(Choose))
+    return analysis.form.factors and not free_centres
+
+
 def describe(analysis: Analysis) -> dict[str, Any]:
     form, obstacle = analysis.form, analysis.form.obstacle
     rules = [
@@ -35,6 +40,7 @@ def describe(analysis: Analysis) -> dict[str, Any]:
     report: dict[str, Any] = {
         "class": form.kind,
         "factors": form.factors,
+        "solvable": _is_solvable(analysis),
         "choices": [
             " ".join(s.span.text.split()) for s in analysis.module.statements if isinstance(s, Choose | Mixture)
         ],
@@ -52,7 +58,7 @@ def describe_with_data(
 ) -> dict[str, Any]:
     """Sizes are estimated for a spec that factors over finite candidates. Any other has its data checked."""
     report, loaded, form = describe(analysis), load(analysis.module, data), analysis.form
-    if not form.factors or any(isinstance(choose.candidates, n.Call) for choose in analysis.module.all(Choose)):
+    if not report["solvable"]:
         instance = bind(analysis.module, loaded, params, externs, unset=form.searched_params)
         return report | {"sets": describe_sets(instance)}
     layout = analysis.layout(loaded, params, externs, run)

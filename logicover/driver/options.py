@@ -6,8 +6,10 @@ import math
 import os
 import re
 import runpy
+import sys
 import threading
 import time
+import traceback
 from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any
@@ -33,6 +35,8 @@ def make_run(
         raise UsageError(f"the seed must be a whole number from 0, not {seed!r}")
     if threads is not None and not (_is(threads, Integral) and threads >= 1):
         raise UsageError(f"the number of threads must be a whole number from 1, not {threads!r}")
+    if cancel is not None and not hasattr(cancel, "is_set"):
+        raise UsageError(f"`cancel` must be a threading.Event, not {cancel!r}")
     return Run(
         deadline=math.inf if time_limit is None else time.monotonic() + float(time_limit),
         memory=_SHARE_OF_FREE_MEMORY * _free_memory() if memory is None else _bytes(memory),
@@ -59,6 +63,12 @@ def _free_memory() -> float:
     return float(psutil.virtual_memory().available)
 
 
+def file_name(path: Any) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise UsageError(f"a file's name must be a text or a path, not {path!r:.60}")
+    return os.fspath(path)
+
+
 def mapping(given: Mapping[str, Any] | None, what: str) -> dict[str, Any]:
     if given is not None and not isinstance(given, Mapping):
         raise UsageError(f"{what} must be a dict by name, not {given!r}")
@@ -69,11 +79,22 @@ def gather_externs(module: Module, externs: Externs | None, plugin: str | os.Pat
     """The functions that were given, and the declared ones that a plugin defines."""
     if plugin is None:
         return mapping(externs, "`externs`")
-    file = os.fspath(plugin)
-    try:
-        defined = runpy.run_path(file, run_name="logicover_plugin")
-    except (Exception, SystemExit) as error:
-        line = error.lineno if isinstance(error, SyntaxError) else None
-        raise UsageError(f"the plugin does not load: {type(error).__name__}: {error}", file=file, line=line) from error
+    defined = _run_plugin(file_name(plugin))
     declared = {extern.name: defined[extern.name] for extern in module.all(Extern) if extern.name in defined}
     return declared | mapping(externs, "`externs`")
+
+
+def _run_plugin(file: str) -> dict[str, Any]:
+    """As when Python runs a script, it may import the modules beside it."""
+    if not os.path.isfile(file):
+        raise UsageError("the plugin is a folder" if os.path.isdir(file) else "no such plugin", file=file)
+    folder = os.path.dirname(os.path.abspath(file))
+    sys.path.append(folder)
+    try:
+        return runpy.run_path(file, run_name="logicover_plugin")
+    except (Exception, SystemExit) as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+        line = lines[-1] if lines else error.lineno if isinstance(error, SyntaxError) else None
+        raise UsageError(f"the plugin does not load: {type(error).__name__}: {error}", file=file, line=line) from error
+    finally:
+        sys.path.remove(folder)

@@ -103,8 +103,20 @@ def _as_saved(layout: Layout, name: str | None, given: Any, option: str) -> Save
     if name is None and len(layout.candidates) > 1:
         first = next(iter(layout.candidates))
         raise UsageError(f"the spec chooses several sets, so `{option}` must name one", help=f"as in `{first}=a,b`")
-    ids = given if file is None else [line.strip() for line in read_text(file).split("\n") if line.strip()]
-    return Saved({name or next(iter(layout.candidates)): ids}, {}, {}, file)
+    name = name or next(iter(layout.candidates))
+    if isinstance(given, Mapping):
+        return Saved({name: {index: _ids(some) for index, some in given.items()}}, {}, {})
+    if name in layout.candidates and layout.candidates[name].owners is not None:
+        help = f"as in `{name}[t]=a,b`, or in Python `{{{name!r}: {{t: [a, b]}}}}`"
+        raise UsageError(f"`{name}` is a family, so `{option}` must name one of its sets", help=help)
+    return Saved({name: _ids(given)}, {}, {}, file)
+
+
+def _ids(given: Any) -> Any:
+    """A text or a path names a file with an id on each line."""
+    if not isinstance(given, str | os.PathLike):
+        return given
+    return [line.strip() for line in read_text(given).split("\n") if line.strip()]
 
 
 def _is_result(given: Any) -> bool:

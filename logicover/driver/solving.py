@@ -59,7 +59,7 @@ def solve_compiled(compiled: Compiled, settings: Settings, run: Run, keep: Any =
             raise InternalError("the answer ignores a kept or dropped member")
         record = _with_answer(record, compiled, outcome, chosen, run.unstoppable())
     elif outcome.status == "infeasible":
-        record = replace(record, violations=_explain(compiled, allowed | kept, dropped, run.unstoppable()))
+        record = replace(record, violations=_explain(compiled, allowed | kept, kept, dropped, run.unstoppable()))
     return replace(record, seconds={**compiled.seconds, "solve": solved - started, "verify": time.monotonic() - solved})
 
 
@@ -109,7 +109,9 @@ def _shaped_like(ids: Any, weights: list[float]) -> Any:
     return {owner: [next(remaining) for _ in members] for owner, members in ids.items()}
 
 
-def _explain(compiled: Compiled, most: np.ndarray, dropped: np.ndarray, run: Run) -> list[dict[str, Any]]:
+def _explain(
+    compiled: Compiled, most: np.ndarray, kept: np.ndarray, dropped: np.ndarray, run: Run
+) -> list[dict[str, Any]]:
     """A spec that factors only gains from more members. So what fails with all that are allowed fails with any."""
     layout = compiled.layout
     ev, unrestricted = (Evaluator(layout.store, s, run) for s in (layout.selection(most), layout.candidates))
@@ -118,4 +120,11 @@ def _explain(compiled: Compiled, most: np.ndarray, dropped: np.ndarray, run: Run
     broken = broken_rules(ev, compiled.analysis.module)
     if not broken:
         raise InternalError("the program is infeasible, but the spec holds with every allowed candidate")
-    return [violation for rule in broken for violation in violations(ev, rule, unrestricted, barred)]
+    found = [violation for rule in broken for violation in violations(ev, rule, unrestricted, barred)]
+    clashing = {rule for rule, banned in compiled.columns.bans.items() if (banned & kept).any()}
+    return [
+        {**violation, "reason": f"{violation['reason']}; this rule bans a member that `keep` forces in"}
+        if violation["rule"] in clashing
+        else violation
+        for violation in found
+    ]

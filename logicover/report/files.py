@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import json
 import os
+import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from logicover.driver.compiling import Compiled
+from logicover.driver.options import file_name
 from logicover.driver.record import jsonable
 from logicover.errors import UsageError
 from logicover.ground.columns import ColumnLabels
@@ -24,30 +26,38 @@ FilePath = str | os.PathLike[str]
 
 
 def require_writable(file: FilePath, suffixes: Sequence[str], inputs: Iterable[FilePath] = ()) -> Path:
-    path, name = Path(file), os.fspath(file)
+    name = file_name(file)
+    try:
+        _check_output(Path(name), name, suffixes, inputs)
+    except OSError as error:
+        raise UsageError(f"cannot write the file: {error.strerror}", file=name) from error
+    return Path(name)
+
+
+def _check_output(path: Path, name: str, suffixes: Sequence[str], inputs: Iterable[FilePath]) -> None:
     if path.suffix.lower() not in suffixes:
-        raise UsageError(f"the output must end in {' or '.join(suffixes)}", file=name)
+        raise UsageError(f"the output must end in {' or '.join(suffixes)}", file=name or None)
     if not path.parent.is_dir():
         raise UsageError(f"the output's folder {path.parent} does not exist", file=name)
     if path.is_dir() or not os.access(path.parent, os.W_OK):
         raise UsageError("the output is a folder" if path.is_dir() else "the output's folder is read-only", file=name)
     if path.exists() and any(os.path.exists(other) and path.samefile(other) for other in inputs):
         raise UsageError("the output is one of the inputs", file=name, help="choose another name")
-    return path
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A file beside the path to write to, which takes its place only once it is whole."""
     target = path.resolve()
-    draft = target.with_name(f".{target.stem}.{os.getpid()}{path.suffix.lower()}")
+    draft = target.with_name(f".lcc-{uuid.uuid4().hex}{path.suffix.lower()}")
     try:
         yield draft
         draft.replace(target)
     except OSError as error:
         raise UsageError(f"cannot write the file: {error.strerror}", file=str(path)) from error
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
 def as_json(fields: Any) -> str:

@@ -73,9 +73,9 @@ def _violations(violations: Sequence[Fields]) -> Iterator[str]:
         yield f"  {violation['rule']}{where}: {violation['reason']}"
     if len(violations) > _VIOLATIONS_SHOWN:
         yield f"  … and {len(violations) - _VIOLATIONS_SHOWN:,} more; --json lists them all"
-    needs = [violation.get("needs") for violation in violations]
-    if len(needs) > 1 and None not in needs and len({violation["rule"] for violation in violations}) == 1:
-        yield f"  distances to the nearest run from {_shown(min(needs))} to {_shown(max(needs))}"  # type: ignore[type-var]
+    needs = [violation["needs"] for violation in violations if violation.get("needs") is not None]
+    if len(needs) == len(violations) > 1 and len({violation["rule"] for violation in violations}) == 1:
+        yield f"  the largest of these distances is {_shown(max(map(float, needs)))}"
 
 
 def _headline(result: Fields) -> str:
@@ -117,8 +117,8 @@ def program_summary(fields: Fields) -> str:
 
 
 _CLASSES = {
-    "cover": "it factors over the candidates, so every method applies",
-    "monotone": "it factors over the candidates with helper variables, so every method applies",
+    "cover": "it factors over the candidates",
+    "monotone": "it factors over the candidates with helper variables",
     "general": "it is linear in the choice, but does not factor over the candidates",
     "mixture": "it chooses weights on centres",
 }
@@ -128,10 +128,12 @@ def check_summary(report: Fields, underlined_obstacle: str | None) -> str:
     lines = [f"class {report['class']}: {_CLASSES[report['class']]}"]
     if underlined_obstacle:
         lines += [underlined_obstacle, f"why: {report['obstacle']['reason']}"]
+    if not report["solvable"]:
+        lines.append("this version can check such a spec, but not solve it")
     lines += ["", *report["choices"]]
     for rule in report["rules"]:
         lines += [f"{rule['name']}:", *_aligned([(clause["kind"], clause["formula"]) for clause in rule["clauses"]])]
-        if "rows" in rule:
+        if rule.get("rows") or rule.get("joins"):
             size = f"about {_counted(rule['rows'], 'row')}, {_counted(rule['nonzeros'], 'nonzero')}"
             lines.append(f"  join: {', '.join(rule['joins']) or 'none needed'}; {size}, {_bytes(rule['bytes'])}")
     lines += report["objectives"]
