@@ -1,0 +1,101 @@
+"""Runs each command of examples/README.md, and compares it with a model that is built without logicover."""
+
+import csv
+import json
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.optimize import Bounds, LinearConstraint, milp
+from scipy.spatial.distance import cdist
+
+from logicover.cli.entry import run
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+LISTED = re.findall(r"`lcc (solve examples/(\w+)\.lc .*?)` \| (\d+) ", (EXAMPLES / "README.md").read_text("utf-8"))
+
+
+def table(name):
+    with (EXAMPLES / "data" / name).open(encoding="utf-8") as stream:
+        return list(csv.DictReader(stream))
+
+
+def equal(values):
+    return np.equal.outer(*[np.unique(values, return_inverse=True)[1]] * 2)
+
+
+def points():
+    with np.load(EXAMPLES / "data/points.npz") as arrays:
+        distance, same = cdist(arrays["X"], arrays["X"]), equal(arrays["y"])
+    return distance, same, np.where(same, np.inf, distance).min(axis=1)
+
+
+def vq(eps):
+    return points()[0] <= eps
+
+
+def discriminative_vq(eps, delta):
+    distance, same, clearance = points()
+    return (same & (distance <= eps))[clearance > delta]
+
+
+def shared_vq(eps, delta):
+    distance, same, clearance = points()
+    return (same & (distance <= eps))[clearance < delta]
+
+
+def rouge(a, b):
+    a, b = (re.findall(r"\w+", text.lower()) for text in (a, b))
+    common = np.zeros((len(a) + 1, len(b) + 1))
+    for i, j in np.ndindex(len(a), len(b)):
+        common[i + 1, j + 1] = common[i, j] + 1 if a[i] == b[j] else max(common[i, j + 1], common[i + 1, j])
+    return 2 * common[-1, -1] / (len(a) + len(b))
+
+
+def summaries(n, sigma):
+    rows = table("sentences.csv")
+    paragraph = np.array([int(row["paragraph"]) for row in rows])
+    score = np.array([[rouge(a["text"], b["text"]) for b in rows] for a in rows])
+    return (abs(paragraph[:, None] - paragraph) <= n) & (score >= sigma)
+
+
+def robust_patches(eps, delta, sigma):
+    rows = table("patches.csv")
+    descriptors = [[float(row[f"d{axis}"]) for axis in range(6)] for row in rows]
+    distance = cdist(descriptors, descriptors)
+    same_object, same_view = (equal([row[column] for row in rows]) for column in ("object", "view"))
+    distinctive = (same_object | (distance >= delta)).all(axis=1)
+    robust = (same_object & ~same_view & (distance <= sigma)).any(axis=1)
+    return (same_object & (distance <= eps))[distinctive & robust]
+
+
+MATRICES = {build.__name__: build for build in (vq, discriminative_vq, shared_vq, summaries, robust_patches)}
+
+
+def test_every_spec_is_listed():
+    assert {name for _, name, _ in LISTED} == {file.stem for file in EXAMPLES.glob("*.lc")}
+
+
+@pytest.mark.parametrize(("command", "name", "optimum"), LISTED, ids=[name for _, name, _ in LISTED])
+def test_example(command, name, optimum, capsys, monkeypatch):
+    monkeypatch.chdir(EXAMPLES.parent)
+    assert run([*shlex.split(command), "--json"]) == 0
+    result = json.loads(capsys.readouterr().out)
+    matrix = MATRICES[name](**result["params"])
+    ones = np.ones(matrix.shape[1])
+    best = milp(ones, constraints=LinearConstraint(matrix, lb=1), integrality=ones, bounds=Bounds(0, 1))
+    (members,) = result["selected"].values()
+    assert matrix[:, members].any(axis=1).all()
+    assert (result["status"], len(members), int(optimum)) == ("optimal", round(best.fun), round(best.fun))
+    assert (result["model"]["rows"], result["model"]["nonzeros"]) == (len(matrix), matrix.sum())
+
+
+def test_the_script_makes_the_committed_data(tmp_path):
+    subprocess.run([sys.executable, EXAMPLES / "make_data.py", tmp_path], check=True)
+    assert (tmp_path / "patches.csv").read_text() == (EXAMPLES / "data/patches.csv").read_text()
+    with np.load(tmp_path / "points.npz") as made, np.load(EXAMPLES / "data/points.npz") as committed:
+        assert all(np.array_equal(made[name], committed[name]) for name in ("X", "y"))
