@@ -73,9 +73,10 @@ def _violations(violations: Sequence[Fields]) -> Iterator[str]:
         yield f"  {violation['rule']}{where}: {violation['reason']}"
     if len(violations) > _VIOLATIONS_SHOWN:
         yield f"  … and {len(violations) - _VIOLATIONS_SHOWN:,} more; --json lists them all"
-    needs = [violation["needs"] for violation in violations if violation.get("needs") is not None]
-    if len(needs) == len(violations) > 1 and len({violation["rule"] for violation in violations}) == 1:
-        yield f"  the largest of these distances is {_shown(max(map(float, needs)))}"
+    needs = [float(violation["needs"]) for violation in violations if violation.get("needs") is not None]
+    rules = {violation["rule"] for violation in violations}
+    if len(needs) == len(violations) > _VIOLATIONS_SHOWN and len(rules) == 1:
+        yield f"  in all, the nearest are at {min(needs):.10g} to {max(needs):.10g}"
 
 
 def _headline(result: Fields) -> str:

@@ -73,7 +73,12 @@ def test_infeasible_says_what_would_do(lcc):
         ("covered", 3, 3),
         ("covered", 3, 2),
     ]
-    assert "the largest of these distances is 3" in lcc(f"{VQ} --drop 0,1,2").out
+
+
+def test_many_violations_are_summed_up(lcc):
+    Path("long.json").write_text(json.dumps({"X": list(range(14))}))
+    ran = lcc(f"solve vq.lc --data long.json --drop {','.join(map(str, range(1, 14)))}")
+    assert "… and 2 more; --json lists them all\n  in all, the nearest are at 2 to 13\n" in ran.out
 
 
 @pytest.mark.parametrize("name", ["a.json", "a" * 248 + ".json"], ids=["short", "long"])
