@@ -1,0 +1,17 @@
+"""An editable install hides both of these mistakes."""
+
+import tomllib
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+
+
+def test_every_package_goes_into_the_wheel():
+    found = {".".join(file.parent.relative_to(ROOT).parts) for file in ROOT.glob("logicover/**/*.py")}
+    assert set(PYPROJECT["tool"]["setuptools"]["packages"]) == found | {"logicover.grammar"}
+
+
+def test_the_extra_all_has_every_optional_feature():
+    extras = PYPROJECT["project"]["optional-dependencies"]
+    assert extras["all"] == [f"logicover[{','.join(sorted(extras.keys() - {'all', 'dev'}))}]"]
