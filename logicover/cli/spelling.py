@@ -6,9 +6,25 @@ import re
 from itertools import zip_longest
 
 _WORDS = {
-    "∀": "forall", "∃": "exists", "¬": "not ", "∧": "and", "∨": "or", "→": "->", "↔": "<->",
-    "∈": "in", "∉": "not in", "⊆": "subset", "∪": "union", "∩": "inter", "∖": "minus",
-    "≠": "!=", "≤": "<=", "≥": ">=", "−": "-", "∞": "inf", "…": "...",
+    "∀": "forall",
+    "∃": "exists",
+    "¬": "not ",
+    "∧": "and",
+    "∨": "or",
+    "→": "->",
+    "↔": "<->",
+    "∈": "in",
+    "∉": "not in",
+    "⊆": "subset",
+    "∪": "union",
+    "∩": "inter",
+    "∖": "minus",
+    "≠": "!=",
+    "≤": "<=",
+    "≥": ">=",
+    "−": "-",
+    "∞": "inf",
+    "…": "...",
 }
 _UNDERLINE = re.compile(r" +\| +\^+")
 
