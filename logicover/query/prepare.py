@@ -148,8 +148,8 @@ def _member(item: n.Node, members: n.Node, positive: bool, place: n.Node) -> n.N
         return _signed(n.Member(_term(item), _set(members), span=span), positive)
     meaning: n.Node
     match members:
-        case n.Builder((binder,), _, body):
-            meaning = n.And((within(binder.range), substitute(body, {binder.name: item})))
+        case n.Builder((binder,), where, body):
+            meaning = n.And((within(binder.range), substitute(all_of([where, body], span), {binder.name: item})))
         case n.SetOperation("∪", left, right):
             meaning = n.Or((within(left), within(right)))
         case n.SetOperation(op, left, right):
