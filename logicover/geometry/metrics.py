@@ -180,8 +180,9 @@ class Hamming(Metric):
         return rows, columns
 
     def radius(self, value: np.ndarray, dimension: int, side: int) -> np.ndarray:
-        # Halfway to the next whole count, so that no pair is in doubt.
-        return np.where(value < 0, -1.0, np.sqrt(2 * np.floor(np.abs(value)) + 1))
+        # Halfway between whole counts. Only a count equal to the value is in doubt, as the test may be strict.
+        count = np.floor(value) if side > 0 else np.ceil(value) - 1
+        return np.where(count < 0, -1.0, np.sqrt(2 * np.abs(count) + 1))
 
 
 class Haversine(Metric):
