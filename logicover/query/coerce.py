@@ -139,6 +139,14 @@ def _has_spelling(value: Value) -> bool:
     return value.kind is Kind.TEXT or bool(value.origin and value.origin.column.spelt and not value.origin.is_id)
 
 
+def is_blank(store: Store, value: Value) -> bool:
+    """Whether a value is from a column with nothing in it, which is read as numbers but may as well be texts."""
+    if value.kind is not Kind.NUMBER or not value.origin:
+        return False
+    column = value.origin.column
+    return store.about("blank", column, lambda: bool(np.isnan(column.numbers).all()))
+
+
 def comparable(store: Store, left: Value, right: Value, node: Node, ordered: bool = False) -> tuple[Value, Value]:
     """Two values in one kind, so that comparing their data compares them."""
     kinds = {left.kind, right.kind}
@@ -147,6 +155,8 @@ def comparable(store: Store, left: Value, right: Value, node: Node, ordered: boo
         nothing = Value(known.kind, known.data.ravel()[:0], of=known.of)
         return (nothing, right) if left.kind is Kind.ANY else (left, nothing)
     if kinds <= {Kind.NUMBER, Kind.TEXT} and not ordered and _compare_as_ids(store, left, right):
+        return as_id_text(store, left, node), as_id_text(store, right, node)
+    if kinds == {Kind.NUMBER, Kind.TEXT} and (is_blank(store, left) or is_blank(store, right)):
         return as_id_text(store, left, node), as_id_text(store, right, node)
     if kinds <= {Kind.NUMBER, Kind.TRUTH}:
         return as_number(store, left, node), as_number(store, right, node)

@@ -12,7 +12,7 @@ from logicover.geometry.metrics import METRICS, Metric
 from logicover.geometry.points import Points
 from logicover.geometry.rouge import rouge_l
 from logicover.query import reads
-from logicover.query.coerce import as_id_text, as_points, id_of, mismatch, quoted
+from logicover.query.coerce import as_id_text, as_points, id_of, is_blank, mismatch, quoted
 from logicover.query.store import Store
 from logicover.query.values import NO_VALUE, Frame, Kind, Value, either, gather, is_undefined, number, truth
 from logicover.syntax import nodes as n
@@ -88,7 +88,8 @@ def _rouge_l(ev: Evaluator, node: n.Call, frame: Frame) -> Value:
     texts = []
     for argument in node.arguments:
         value = id_of(ev.store, ev.value(argument, frame), argument)
-        if value.kind not in (Kind.TEXT, Kind.ANY) and not (value.origin and value.origin.column.spelt):
+        spelt = value.origin and value.origin.column.spelt
+        if value.kind not in (Kind.TEXT, Kind.ANY) and not (spelt or is_blank(ev.store, value)):
             raise mismatch(value, "a text", argument)
         texts.append(as_id_text(ev.store, value, argument).full(frame.size))
     a, b = texts
