@@ -28,6 +28,8 @@ def has_plain_sets(formula: n.Node) -> bool:
 def _step(node: n.Node) -> n.Node | None:
     span = node.span
     match node:
+        case n.Subset(n.SetLiteral(()), _):
+            return n.Truth(True, span=span)
         case n.Subset(left, right):
             binder = _binder_over(left, node)
             return n.Forall((binder,), None, n.Member(n.Var(binder.name, span=span), right, span=span), span=span)
