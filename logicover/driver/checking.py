@@ -67,7 +67,10 @@ def describe_with_data(
         if size := sizes.get(rule["name"]):
             rule.update(joins=size.joins, rows=round(size.rows), nonzeros=round(size.nonzeros), bytes=round(size.bytes))
     totals = {key: sum(rule.get(key, 0) for rule in report["rules"]) for key in ("rows", "nonzeros", "bytes")}
-    return report | {"sets": describe_sets(layout.store.instance), "estimate": {"columns": layout.size, **totals}}
+    return report | {
+        "sets": describe_sets(layout.store.instance),
+        "estimate": {"columns": layout.size + round(sum(size.helpers for size in sizes.values())), **totals},
+    }
 
 
 def verify_saved(

@@ -93,7 +93,7 @@ def search(tree: Any, norm: int, axes: Any, asked: Any, first: int, limit: int, 
     end = np.uint64(0)
     for q in range(np.uint64(first), np.uint64(len(queries))):
         reach, sure, own_label = outer[q], inner[q], query_labels[q]
-        count, begin = 0, end
+        count = 0
         stack[0] = roots[q]
         depth = np.uint64(roots[q] >= 0)
         while depth and count < limit:
@@ -124,7 +124,7 @@ def search(tree: Any, norm: int, axes: Any, asked: Any, first: int, limit: int, 
                     if listing:
                         found[end + hits] = 2 * order[i] + (distance >= sure)
                     hits += np.uint64((distance <= reach) & (labels[i] != own_label))
-                taken = min(np.int64(hits), limit - count)
+                taken: Any = min(np.int64(hits), np.int64(limit - count))
                 count, end, start = count + taken, end + np.uint64(taken), start + LEAF_SIZE
         counts[q] = count
     return len(queries)

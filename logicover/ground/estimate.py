@@ -26,6 +26,7 @@ _BLOCKS_SAMPLED = 4
 @dataclass
 class Estimate:
     rows: float = 0
+    helpers: float = 0
     nonzeros: float = 0
     joins: list[str] = field(default_factory=list)
 
@@ -43,30 +44,27 @@ def estimate(form: NormalForm, layout: Layout, run: Run) -> dict[str, Estimate]:
         if clause.ban:
             banned_by(ev, layout, clause)
         else:
-            rows, nonzeros = _size(ev, layout, clause, Frame(1), 1.0)
-            total.rows, total.nonzeros = total.rows + rows, total.nonzeros + nonzeros
+            _add_clause(total, ev, layout, clause, Frame(1), 1.0)
         total.joins = list(dict.fromkeys([*total.joins, *ev.joins_used]))
     return estimates
 
 
-def _size(ev: Evaluator, layout: Layout, clause: Clause, frame: Frame, weight: float) -> tuple[float, float]:
-    """The rows and nonzeros of a clause, where each row of the frame stands for `weight` rows."""
+def _add_clause(total: Estimate, ev: Evaluator, layout: Layout, clause: Clause, frame: Frame, weight: float) -> float:
+    """Each row of the frame stands for `weight` rows. Returns the clause's own rows."""
     ev.rows_sampled = weight
-    count = 0
+    count = 0.0
     samples: list[Frame] = []
     for found in queries.open_bindings(ev, clause, frame):
         rows = queries.rows_of(ev, clause, found, layout.size).frame
-        count += rows.size
+        count += weight * rows.size
         if len(samples) < _BLOCKS_SAMPLED and rows.size:
             samples.append(_sample(rows))
-    sampled = sum(sample.size for sample in samples)
-    rows_in_all, nonzeros = weight * count, 0.0
+    total.rows += count
     for sample in samples:
         for hit in clause.hits:
-            ev.rows_sampled = weight * count / sample.size
-            more_rows, entries = _hit_size(ev, layout, hit, sample, weight * count / sampled)
-            rows_in_all, nonzeros = rows_in_all + more_rows, nonzeros + entries
-    return rows_in_all, nonzeros
+            ev.rows_sampled = count / sample.size
+            _add_hit(total, ev, layout, hit, sample, count / sum(each.size for each in samples))
+    return count
 
 
 def _sample(frame: Frame) -> Frame:
@@ -74,20 +72,17 @@ def _sample(frame: Frame) -> Frame:
     return frame.subset(np.sort(np.random.default_rng(0).choice(frame.size, size, replace=False)))
 
 
-def _hit_size(ev: Evaluator, layout: Layout, hit: Hit, frame: Frame, weight: float) -> tuple[float, float]:
+def _add_hit(total: Estimate, ev: Evaluator, layout: Layout, hit: Hit, frame: Frame, weight: float) -> None:
     blocks = queries.search(ev, frame, hit.binders, hit.conditions)
     if not isinstance(hit.target, Gate):
-        entries = ((found.owners, columns) for found, columns in queries.picked(ev, layout, hit.target, blocks))
-        return 0, weight * sum(pattern_of(frame.size, [block]).nnz for block in entries)
-    rows, nonzeros = 0.0, 0.0
+        for found, columns in queries.picked(ev, layout, hit.target, blocks):
+            total.nonzeros += weight * pattern_of(frame.size, [(found.owners, columns)]).nnz
+        return
     for found in list(blocks):
-        more_rows, entries_of_gates = _gate_size(ev, layout, hit.target, found, weight)
-        rows, nonzeros = rows + more_rows, nonzeros + weight * found.frame.size + entries_of_gates
-    return rows, nonzeros
-
-
-def _gate_size(ev: Evaluator, layout: Layout, gate: Gate, found: Found, weight: float) -> tuple[float, float]:
-    helpers = found.frame.take(found.frame.distinct(gate.free)[0])
-    sample = _sample(helpers)
-    sizes = [_size(ev, layout, part, sample, weight * helpers.size / max(1, sample.size)) for part in gate.clauses]
-    return sum(rows for rows, _ in sizes), sum(rows + nonzeros for rows, nonzeros in sizes)
+        helpers = found.frame.take(found.frame.distinct(hit.target.free)[0])
+        total.helpers += weight * helpers.size
+        total.nonzeros += weight * found.frame.size
+        sample = _sample(helpers)
+        for part in hit.target.clauses:
+            gate_rows = _add_clause(total, ev, layout, part, sample, weight * helpers.size / max(1, sample.size))
+            total.nonzeros += gate_rows

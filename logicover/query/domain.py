@@ -88,8 +88,8 @@ class Members:
 
     @cached_property
     def domain(self) -> Domain:
-        """All the members of a single set."""
-        return self.hull if len(self.keys) == self.hull.size else self.hull.take(self.keys)
+        """The members of a single set, or the hull of a family."""
+        return self.hull if self.owners or len(self.keys) == self.hull.size else self.hull.take(self.keys)
 
     def split(self) -> tuple[np.ndarray, np.ndarray]:
         """Each member's owner and its position in the hull."""

@@ -132,7 +132,7 @@ def _apply(store: Store, node: n.ExternCall, arguments: list[Value], size: int) 
 
     try:
         result = np.asarray(store.instance.externs[node.name](*map(array, arguments)))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         help = "it is given one array for each argument, with a row for each binding, and returns one array"
         message = f"the extern `{node.name}` raised {type(error).__name__}: {error}"
         raise DataError(message, node.span, help=help) from error

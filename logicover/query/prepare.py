@@ -182,6 +182,8 @@ def _hull(members: n.Node) -> n.Node:
     if not members.free:
         return members
     match members:
+        case n.Chosen():
+            return replace(members, index=None)  # all that any set of the family can hold
         case n.Builder((binder,)):
             return _hull(binder.range)
         case n.SetOperation("∩" | "∖", left, _):
