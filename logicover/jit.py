@@ -1,26 +1,27 @@
 """Loops with one source that run as plain Python on small inputs and as Numba kernels on large ones.
 
 Importing Numba takes longer than solving a small problem, so nothing is compiled until a large input asks for it.
-A kernel may call the other kernels of its own module only: Numba's cache notices no change in another file.
 """
 
 from __future__ import annotations
 
+import os
 import threading
+import zlib
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
-_lock = threading.Lock()
+_lock = threading.RLock()
 _compiled_modules: dict[str, dict[str, Any]] = {}
 
 
 class Kernel:
     """Calling a kernel runs it as Python; `compiled` is the same function without the interpreter or the GIL."""
 
-    def __init__(self, function: Any, inline: bool = False) -> None:
+    def __init__(self, function: Any, **options: Any) -> None:
         self.function = function
-        self.inline = inline
+        self.options = options
 
     def __call__(self, *arguments: Any) -> Any:
         return self.function(*arguments)
@@ -42,9 +43,14 @@ def kernel(function: Callable[..., Any]) -> Kernel:
     return Kernel(function)
 
 
+def lean(function: Callable[..., Any]) -> Kernel:
+    """A kernel that makes no array, so that passing arrays around costs no reference counts."""
+    return Kernel(function, _nrt=False)
+
+
 def inline(function: Callable[..., Any]) -> Kernel:
-    """A small kernel that is merged into its callers, which spares the reference counts of array arguments."""
-    return Kernel(function, inline=True)
+    """A small lean kernel that is merged into its callers."""
+    return Kernel(function, _nrt=False, forceinline=True)
 
 
 def _compile_module(namespace: dict[str, Any]) -> dict[str, Any]:
@@ -52,12 +58,20 @@ def _compile_module(namespace: dict[str, Any]) -> dict[str, Any]:
     import numba
 
     compiled = dict(namespace)
-    for name, member in namespace.items():
-        if isinstance(member, Kernel):
-            twin = FunctionType(member.function.__code__, compiled, name)
-            options: Any = {"nogil": True, "error_model": "numpy", "inline": "always" if member.inline else "never"}
-            try:
-                compiled[name] = numba.njit(cache=True, **options)(twin)
-            except RuntimeError:  # no folder to cache in
-                compiled[name] = numba.njit(**options)(twin)
+    kernels = {name: member for name, member in namespace.items() if isinstance(member, Kernel)}
+    imported = {name: member for name, member in kernels.items() if member.function.__globals__ is not namespace}
+    # Numba's cache notices no change in another file, so the cached name says which version of those was used.
+    files = sorted({member.function.__code__.co_filename for member in imported.values()})
+    version = zlib.crc32(repr([os.path.getmtime(file) for file in files]).encode())
+    for name, member in kernels.items():
+        if name in imported:
+            compiled[name] = member.compiled
+            continue
+        twin = FunctionType(member.function.__code__, compiled, name)
+        twin.__qualname__ = f"{name}_{version:x}"
+        options: Any = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **member.options}
+        try:
+            compiled[name] = numba.njit(cache=True, **options)(twin)
+        except RuntimeError:  # no folder to cache in
+            compiled[name] = numba.njit(**options)(twin)
     return compiled
