@@ -14,9 +14,10 @@ from logicover.query.prepare import LooseCompare
 from logicover.query.store import tidy
 from logicover.query.values import Frame, is_undefined, number
 from logicover.syntax import nodes as n
-from logicover.syntax.shapes import MIRRORED, all_of, conjuncts, negation
+from logicover.syntax.shapes import MIRRORED, all_of, conjuncts, literal_number, negation
 
 _OPPOSITE = {"<": "≥", "≤": ">", ">": "≤", "≥": "<", "=": "≠", "≠": "="}
+_AT_LEAST_ONE = {("≥", 1), (">", 0), ("≠", 0)}
 _BEST = "the best distance"  # no spec can use this as a name
 
 
@@ -32,10 +33,14 @@ class _Reach(NamedTuple):
 def shortfalls(ev: Evaluator, condition: n.Node, frame: Frame, infeasible: bool) -> list[dict[str, Any]]:
     """For each row a `reason`, with `nearest` and `needs`, or `reachable`, where they apply."""
     wanted = [negation(part) for part in conjuncts(condition) if part.mentions_choice]
+    noun = "candidate" if infeasible else "member"
     if reaches := [reach for part in wanted for reach in _reaches(part)]:
-        return _out_of_reach(ev, reaches, frame, "candidate" if infeasible else "member")
+        return _out_of_reach(ev, reaches, frame, noun)
     if len(wanted) == 1 and (test := _as_comparison(wanted[0])) and isinstance(test, LooseCompare):
-        return _short_counts(ev, test, frame, infeasible)
+        counts = _short_counts(ev, test, frame, infeasible)
+        if reaches := list(_reaches_of_a_count(test)):
+            return [a | b for a, b in zip(counts, _out_of_reach(ev, reaches, frame, noun), strict=True)]
+        return counts
     reason = "no choice can meet it" if infeasible else "it does not hold"
     return [{"reason": reason} for _ in range(frame.size)]
 
@@ -56,18 +61,47 @@ def _both_ways(node: n.Node) -> Iterator[tuple[str, n.Node]]:
 
 
 def _reaches(wanted: n.Node) -> Iterator[_Reach]:
-    if isinstance(wanted, n.Exists):
-        (binder,), parts = wanted.binders, conjuncts(wanted.body)
-        found = [
-            _Reach(binder, [other for other in parts if other is not part], term, op)
-            for part in parts
-            for op, term in _both_ways(part)
-            if _distance_rank(term, binder.name)
-        ]
-        yield from sorted(found, key=lambda reach: -_distance_rank(reach.term, binder.name))[:1]
-    for op, term in _both_ways(wanted):
+    guards = [part for part in conjuncts(wanted) if not part.mentions_choice]
+    hit = all_of(part for part in conjuncts(wanted) if part.mentions_choice)
+    if isinstance(hit, n.Exists):
+        yield from _reaches_among(hit.binders[0], guards, conjuncts(hit.body))
+    for op, term in _both_ways(hit):
         if isinstance(term, n.Aggregate) and term.op == op and len(term.binders) == 1 and term.mentions_choice:
-            yield _Reach(term.binders[0], conjuncts(term.where), term.body, op)
+            yield _Reach(term.binders[0], [*guards, *conjuncts(term.where)], term.body, op)
+
+
+def _reaches_of_a_count(test: LooseCompare) -> Iterator[_Reach]:
+    """A demand for just one member is a hit."""
+    for op, count, limit in (test.op, test.left, test.right), (MIRRORED[test.op], test.right, test.left):
+        single = isinstance(count, n.Aggregate) and count.op == "count" and len(count.binders) == 1
+        if single and (op, literal_number(limit)) in _AT_LEAST_ONE:
+            assert isinstance(count, n.Aggregate)
+            yield from _reaches_among(count.binders[0], [], conjuncts(count.where))
+
+
+def _reaches_among(binder: n.Binder, guards: Sequence[n.Node], parts: Sequence[n.Node]) -> Iterator[_Reach]:
+    """The likeliest distance in a conjunction, or else that of each case of a disjunction in it."""
+
+    def others(part: n.Node) -> list[n.Node]:
+        return [*guards, *(other for other in parts if other is not part)]
+
+    found = [
+        _Reach(binder, others(part), term, op)
+        for part in parts
+        for op, term in _both_ways(part)
+        if _distance_rank(term, binder.name)
+    ]
+    if found:
+        yield max(found, key=lambda reach: (_distance_rank(reach.term, binder.name), reach.op == _nearer(reach.term)))
+        return
+    for part in parts:
+        for case in part.parts if isinstance(part, n.Or) else ():
+            yield from _reaches_among(binder, others(part), conjuncts(case))
+
+
+def _nearer(term: n.Node) -> str:
+    """The way in which a term moves as a member comes nearer, which picks the bound that matters in `0 < d ≤ eps`."""
+    return "max" if isinstance(term, n.Call) and term.name in ("dot", "rouge_l") else "min"
 
 
 def _distance_rank(term: n.Node, variable: str) -> int:

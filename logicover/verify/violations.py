@@ -15,6 +15,7 @@ from logicover.syntax import nodes as n
 from logicover.syntax.shapes import conjuncts, disjuncts
 from logicover.syntax.statements import Rule
 from logicover.verify.shortfall import shortfalls
+from logicover.verify.spelling import with_explicit_bindings
 
 
 class _Failures(NamedTuple):
@@ -26,9 +27,13 @@ class _Failures(NamedTuple):
 def violations(
     ev: Evaluator, rule: Rule, unrestricted: Evaluator | None = None, barred: str = ""
 ) -> list[dict[str, Any]]:
-    """To explain infeasibility, `ev` holds every allowed candidate, and `unrestricted` the `barred` ones too."""
+    """The failures of a broken rule.
+
+    To explain infeasibility, `ev` holds every allowed candidate, and `unrestricted` the `barred` ones too.
+    """
     found: dict[str, dict[str, Any]] = {}
-    for frame, variables, condition in _failures(ev, prepare_formula(n.Not(rule.formula)), Frame(1), ()):
+    failure = prepare_formula(n.Not(with_explicit_bindings(rule.formula)))
+    for frame, variables, condition in _failures(ev, failure, Frame(1), ()):
         ids = {name: ev.store.plain(frame[name].full(frame.size)) for name in variables}
         possible = np.zeros(frame.size, bool)
         if unrestricted and barred:
@@ -38,7 +43,8 @@ def violations(
             if possible[row]:
                 details["reason"] += f"; the candidates that would do are ruled out by {barred}"
             found.setdefault(repr(where), {"rule": rule.name, "where": where, **details})
-    return list(found.values())
+    # An `if` whose condition is undefined fails where both branches do, though neither case of it is known to.
+    return list(found.values()) or [{"rule": rule.name, "where": {}, "reason": "it does not hold"}]
 
 
 def _true_rows(size: int, undefined: Undefined) -> np.ndarray:
