@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -72,7 +71,7 @@ def _whole(ev: Evaluator, node: n.Node, frame: Frame) -> Listing:
         case n.SetLiteral(items):
             every = np.arange(frame.size)
             parts = [Listing(every, ev.value(item, frame).full(frame.size), None) for item in items]
-            return _distinct(_joined(ev, parts, node), node)
+            return _distinct(_without_nan(_joined(ev, parts, node)), node)
         case n.SetOperation(_, left, right):
             return _distinct(_joined(ev, [_whole(ev, left, frame), _whole(ev, right, frame)], node), node)
         case n.Builder((binder,), _, body):
@@ -99,6 +98,14 @@ def _joined(ev: Evaluator, parts: list[Listing], node: n.Node) -> Listing:
     return Listing(rows, members, either(undefined, members.undefined))
 
 
+def _without_nan(listing: Listing) -> Listing:
+    """NaN equals nothing, so it is in no set."""
+    members = listing.members
+    if members.kind is not Kind.NUMBER:
+        return listing
+    return listing.take(np.flatnonzero(~np.isnan(members.data) | is_undefined(members.undefined)))
+
+
 def _distinct(listing: Listing, node: n.Node, by_value: bool = False) -> Listing:
     """Each row's members once. Elements come in the order of their set, and plain values as they first appear."""
     rows, members, undefined = listing
@@ -119,11 +126,8 @@ def _values(ev: Evaluator, node: n.Aggregate, frame: Frame) -> Listing:
     parts = []
     for found in bindings.search(ev, frame, node.binders, conjuncts(node.where)):
         value = ev.value(node.body, found.frame).full(found.frame.size)
-        value = replace(value, undefined=either(value.undefined, found.undefined))
-        listing = Listing(found.owners, value, value.undefined)
-        if value.kind is Kind.NUMBER:
-            listing = listing.take(np.flatnonzero(~np.isnan(value.data) | is_undefined(value.undefined)))
-        parts.append(_distinct(listing, node, by_value=True))
+        listing = Listing(found.owners, value, either(value.undefined, found.undefined))
+        parts.append(_distinct(_without_nan(listing), node, by_value=True))
     listing = _distinct(_joined(ev, parts, node), node, by_value=True)
     if listing.members.kind is not Kind.TEXT:
         return listing

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from itertools import groupby
 
-from logicover.errors import DataError
+from logicover.testing.values import UNDEFINED, Undefined
 
 Point = Sequence[float]
 
@@ -85,22 +85,22 @@ def _dot(a: Point, b: Point) -> float:
     return total(p * q for p, q in zip(a, b, strict=True))
 
 
-def _cosine_dist(a: Point, b: Point) -> float:
+def _cosine_dist(a: Point, b: Point) -> float | Undefined:
     if not (any(a) and any(b)):
-        raise DataError("a zero vector has no direction")
+        return UNDEFINED
     distance = 1 - divide(_dot(a, b), math.sqrt(_dot(a, a) * _dot(b, b)))
     return min(max(distance, 0.0), 2.0)
 
 
-def _haversine(a: Point, b: Point) -> float:
-    if max(abs(a[0]), abs(b[0])) > 90:
-        raise DataError("a latitude is beyond 90")
+def _haversine(a: Point, b: Point) -> float | Undefined:
+    if abs(a[0]) > 90 or abs(b[0]) > 90:
+        return UNDEFINED
     north, east = (math.sin(math.radians(gap) / 2) for gap in _gaps(a, b))
     squared = north * north + math.cos(math.radians(a[0])) * math.cos(math.radians(b[0])) * east * east
     return 2 * 6371.0088 * math.asin(min(math.sqrt(squared), 1.0))
 
 
-OF_POINTS: dict[str, Callable[[Point, Point], float]] = {
+OF_POINTS: dict[str, Callable[[Point, Point], float | Undefined]] = {
     "dist": lambda a, b: math.sqrt(total(gap * gap for gap in _gaps(a, b))),
     "manhattan": lambda a, b: total(_gaps(a, b)),
     "chebyshev": lambda a, b: max(_gaps(a, b), key=lambda gap: (math.isnan(gap), gap)),

@@ -172,14 +172,21 @@ class Interpreter:
 
     def _aggregate(self, node: n.Aggregate, env: Environment) -> Any:
         values: list[Any]
+        if node.op == "values":
+            return self._values(node, env)
         if node.op == "count":
             values = list(self._witnesses(node, env))
         else:
             bindings = self._bindings(node.binders, node.where, env)
             values = [self.value(node.body, e) if sure is True and e else UNDEFINED for sure, e in bindings]
-        if node.op == "values":
-            return UNKNOWN_SET if UNDEFINED in values else _set_of(values)
         return UNDEFINED if UNDEFINED in values else functions.AGGREGATES[node.op](list(map(_number, values)))
+
+    def _values(self, node: n.Aggregate, env: Environment) -> PartialSet:
+        found = PartialSet({})
+        for sure, inner in self._bindings(node.binders, node.where, env):
+            one = UNKNOWN_SET if inner is None else _set_of([self.value(node.body, inner)])
+            found = found.combine(PartialSet(dict.fromkeys(one.members, sure), one.others), _SET_OPERATIONS["∪"])
+        return found
 
     def _builder(self, node: n.Builder, env: Environment) -> PartialSet:
         among = self.value(node.binders[0].range, env)
@@ -243,9 +250,7 @@ class Interpreter:
         point, index = self._point(node.vector, env), self.value(node.index, env)
         if point is UNDEFINED or index is UNDEFINED:
             return UNDEFINED
-        if index not in range(len(point)):
-            raise DataError(f"a point of {len(point)} coordinates has no component {index}", node.span)
-        return point[int(index)]
+        return point[int(index)] if index in range(len(point)) else UNDEFINED
 
     def _call(self, node: n.Call, env: Environment) -> Any:
         if node.name in functions.OF_NUMBERS:

@@ -24,7 +24,8 @@ class Undefined(Enum):
 
 
 UNDEFINED = Undefined.UNDEFINED
-"""The value of a missing number or of a look-up of an unknown id, and of whatever depends on one."""
+"""The value of a missing number, an unknown id or coordinate, a distance at a point that has none (a zero vector under
+`cosine_dist`, a latitude beyond 90), and whatever depends on one. It is an error unless a guard excludes it."""
 
 Kleene = bool | Undefined
 

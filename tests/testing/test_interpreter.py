@@ -118,7 +118,7 @@ def test_value(text, expected):
     assert isinstance(value, bool) == isinstance(expected, bool)
 
 
-@pytest.mark.parametrize("text", ["¬w[1]", "name[0] = 1", "cosine_dist([0, 0], [1, 1])", "haversine([91, 0], [0, 0])"])
+@pytest.mark.parametrize("text", ["¬w[1]", "name[0] = 1"])
 def test_error_of_the_data(text):
     with pytest.raises(DataError):
         evaluate(parse_formula(text, MODULE), WORLD)
