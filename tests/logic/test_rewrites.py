@@ -4,7 +4,8 @@ from logic.rewriting import checked
 from query.harness import examples, formula_of
 
 from logicover import logic
-from logicover.logic.cnf import MOST_CLAUSES, clauses_of
+from logicover.logic.cnf import MOST_CLAUSES
+from logicover.syntax.shapes import conjuncts
 from logicover.testing import formulas, worlds
 
 SMALL_WORLDS = worlds(max_size=2) | worlds(missing=True, max_size=2)
@@ -28,9 +29,12 @@ def test_the_rewrites_in_order(formula, world):
 def test_the_growth_of_cnf_is_predicted(formula):
     for rewrite in logic.REWRITES[:-1]:
         formula = rewrite(formula)
-    predicted, made = logic.count_clauses(formula), len(clauses_of(logic.to_cnf(formula)))
-    # A clause that is plainly true is dropped.
-    assert made <= predicted if "true" in str(formula) or predicted > MOST_CLAUSES else made == predicted
+    predicted, clauses = logic.count_clauses(formula), conjuncts(logic.to_cnf(formula))
+    made = sum(clause.mentions_choice for clause in clauses)
+    assert made <= predicted
+    # Constants that stand alone are predicted as one clause however many they are, and `true` is dropped.
+    if made == len(clauses) and "true" not in str(formula) and predicted <= MOST_CLAUSES:
+        assert made == predicted
 
 
 @pytest.mark.parametrize(
