@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,7 +19,13 @@ from logicover.errors import LimitError, LogicoverError, UsageError
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    # A command makes many objects as it imports, and next to no cycles: collecting them would only cost time.
+    gc.set_threshold(100_000)
+    status = run(sys.argv[1:])
+    if threading.active_count() > 1:  # an abandoned search, which the interpreter would wait for or trip over
+        os._exit(status)
+    gc.freeze()
+    sys.exit(status)
 
 
 def run(arguments: Sequence[str]) -> int:

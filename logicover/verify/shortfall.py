@@ -134,13 +134,14 @@ def _out_of_reach(ev: Evaluator, reaches: list[_Reach], frame: Frame, noun: str)
     sign = 1 if reaches[0].op == "min" else -1
     options = [_nearest(ev, reach, frame) for reach in reaches]
     closest = np.argmin([np.nan_to_num(sign * best, nan=np.inf) for best, _ in options], axis=0).tolist()
+    measured = "at distance" if sign > 0 else "with similarity"
     details: list[dict[str, Any]] = []
     for row, option in enumerate(closest):
         needs, nearest = float(options[option][0][row]), options[option][1][row]
         if nearest is None:
             details.append({"reason": f"no {noun} can serve it at any distance"})
         else:
-            reason = f"no {noun} is near enough: the nearest is {nearest!r}, at {needs:.10g}"
+            reason = f"no {noun} is near enough: the nearest is {nearest!r}, {measured} {needs:.10g}"
             details.append({"reason": reason, "nearest": nearest, "needs": tidy(needs)})
     return details
 
