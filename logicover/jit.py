@@ -6,7 +6,9 @@ Importing Numba takes longer than solving a small problem, so nothing is compile
 from __future__ import annotations
 
 import os
+import sys
 import threading
+import traceback
 import zlib
 from collections.abc import Callable
 from types import FunctionType
@@ -48,9 +50,20 @@ def lean(function: Callable[..., Any]) -> Kernel:
     return Kernel(function, _nrt=False)
 
 
+def subroutine(function: Callable[..., Any]) -> Kernel:
+    """A lean kernel that only other kernels call. It needs no wrapper for Python, which is most of a compile's time."""
+    return Kernel(function, _nrt=False, no_cpython_wrapper=True, cache=False)
+
+
 def inline(function: Callable[..., Any]) -> Kernel:
-    """A small lean kernel that is merged into its callers."""
-    return Kernel(function, _nrt=False, forceinline=True)
+    """A small subroutine that is merged into its callers."""
+    return Kernel(function, **subroutine(function).options, forceinline=True)
+
+
+def is_compiling() -> bool:
+    """Whether some thread is in Numba's compiler."""
+    stacks = (traceback.walk_stack(frame) for frame in sys._current_frames().values())
+    return any(frame.f_globals.get("__name__") == "numba.core.compiler" for stack in stacks for frame, _ in stack)
 
 
 def _compile_module(namespace: dict[str, Any]) -> dict[str, Any]:
@@ -69,9 +82,10 @@ def _compile_module(namespace: dict[str, Any]) -> dict[str, Any]:
             continue
         twin = FunctionType(member.function.__code__, compiled, name)
         twin.__qualname__ = f"{name}_{version:x}"
-        options: Any = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **member.options}
+        options: Any = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "cache": True}
+        options |= member.options
         try:
-            compiled[name] = numba.njit(cache=True, **options)(twin)
-        except RuntimeError:  # no folder to cache in
             compiled[name] = numba.njit(**options)(twin)
+        except RuntimeError:  # no folder to cache in
+            compiled[name] = numba.njit(**options | {"cache": False})(twin)
     return compiled

@@ -7,8 +7,9 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
@@ -29,6 +30,20 @@ class Progress:
 
 def available_threads() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_background(function: Callable[..., Answer], *arguments: Any) -> Future[Answer]:
+    """Call a function on a thread that can be abandoned: the process does not wait for it to exit."""
+    future: Future[Answer] = Future()
+
+    def call() -> None:
+        try:
+            future.set_result(function(*arguments))
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=call, daemon=True).start()
+    return future
 
 
 @dataclass(frozen=True)
@@ -73,7 +88,5 @@ class Run:
         tasks = list(tasks)
         if self.threads == 1 or len(tasks) < 2:
             return [function(task) for task in tasks]
-        from concurrent.futures import ThreadPoolExecutor
-
         with ThreadPoolExecutor(min(self.threads, len(tasks))) as pool:
             return list(pool.map(function, tasks))

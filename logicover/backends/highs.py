@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -62,7 +63,7 @@ class HighsSession(Session):
             highs.clearSolver()  # or the last solution would be taken for a start
             if request.start is not None:
                 _check(highs.setSolution(self._columns, self._indices(), request.start))
-        with watched(highs, run, scaling, listener):
+        with watched(highs, request, run, scaling, listener):
             highs.run()
         self._warm = not mip
         return scaling.restore(self._read_solution(request.mip, run))
@@ -112,7 +113,13 @@ class HighsSession(Session):
 def options_for(request: Request, run: Run) -> dict[str, Any]:
     """HiGHS's options, as the plain Python numbers that it insists on."""
     iterations = None if request.mip else request.iterations
+    searches = ("feasibility_jump", "rins", "rens", "root_reduced_cost")
     return {
+        **{f"mip_heuristic_run_{name}": request.heuristics for name in searches},
+        "mip_heuristic_effort": 0.05 if request.heuristics else 0.0,
+        "mip_pscost_minreliable": 8
+        if request.heuristics
+        else 1,  # on covers, strong branching costs more than it saves
         "threads": 1,
         "random_seed": int(run.seed) % _LARGEST_INDEX,
         "mip_rel_gap": 0.0,
@@ -127,14 +134,14 @@ def status_of(highs: Any, run: Run) -> tuple[Status, str]:
     ended = highs.getModelStatus()
     status = _STATUSES.get(ended.name, Status.FAILED)
     if status is Status.INTERRUPTED:
-        return Status.of_stopped(run), ""
+        return Status.of_stopped(run) if run.stopped else Status.WORK_LIMIT, ""
     return status, f"HiGHS ended with: {highs.modelStatusToString(ended)}" if status is Status.FAILED else ""
 
 
 @contextmanager
-def watched(highs: Any, run: Run, scaling: Scaling, listener: Listener) -> Iterator[None]:
+def watched(highs: Any, request: Request, run: Run, scaling: Scaling, listener: Listener) -> Iterator[None]:
     """While open, HiGHS stops when the run does, and tells the listener of a MIP's progress."""
-    best_bound = -math.inf
+    best_bound, steps = -math.inf, itertools.count()
 
     def tell(values: np.ndarray | None, bound: float) -> None:
         nonlocal best_bound
@@ -148,7 +155,7 @@ def watched(highs: Any, run: Run, scaling: Scaling, listener: Listener) -> Itera
         event.interrupt(run.stopped)  # False too, since an interrupt outlives its run
 
     def poll_mip(event: Any) -> None:
-        poll(event)
+        event.interrupt(run.stopped or (request.steps is not None and next(steps) > request.steps))
         tell(None, event.data_out.mip_dual_bound)
 
     def improve(event: Any) -> None:

@@ -53,6 +53,10 @@ class Request:
     start: np.ndarray | None = None
     nodes: int | None = None  # of a MIP's search tree
     iterations: int | None = None  # of an LP's simplex
+    steps: int | None = None  # of HiGHS on a MIP: its nodes, and its rounds of cuts, which `nodes` does not reach
+    heuristics: bool = (
+        True  # False if the start is as good as any that the solver would find, and only a proof is wanted
+    )
 
 
 class Status(Enum):

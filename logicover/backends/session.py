@@ -62,14 +62,21 @@ class Session(ABC):
         return self.solve(Request(mip=False, iterations=iterations), run)
 
     def solve_mip(
-        self, run: Run, *, start: np.ndarray | None = None, nodes: int | None = None, listener: Listener | None = None
+        self,
+        run: Run,
+        *,
+        start: np.ndarray | None = None,
+        nodes: int | None = None,
+        steps: int | None = None,
+        heuristics: bool = True,
+        listener: Listener | None = None,
     ) -> Solution:
         """Solve to a zero gap. The start is a hint: it need not come back if the solve is stopped."""
         if start is not None:
             # HiGHS completes a fractional start by a search of its own, whose bounds would pass for the model's.
             inside = np.clip(np.asarray(start, np.float64), self.model.lower, self.model.upper)
             start = np.where(self.model.integer, np.rint(inside), inside)
-        return self.solve(Request(mip=True, start=start, nodes=nodes), run, listener)
+        return self.solve(Request(True, start, nodes, steps=steps, heuristics=heuristics), run, listener)
 
     def solve(self, request: Request, run: Run, listener: Listener | None = None) -> Solution:
         if not self.model.A.nnz:

@@ -14,7 +14,6 @@ from logicover.ground.rows import BYTES_A_ROW, BYTES_AN_ENTRY
 from logicover.ground.vectors import banned_by
 from logicover.logic.classify import NormalForm
 from logicover.logic.clauses import Clause, Gate, Hit
-from logicover.query.bindings import Found
 from logicover.query.evaluator import Evaluator
 from logicover.query.values import Frame
 from logicover.run import Run

@@ -1,28 +1,90 @@
-"""`auto`: the greedy answer, improved and if possible proved by `exact` where the model's size makes that pay."""
+"""`auto`: the best answer and bound in the time. Small covers go straight to the MIP solver, the rest to the search."""
 
 from __future__ import annotations
 
+from concurrent.futures import wait
 from dataclasses import replace
 
 import numpy as np
 
-from logicover.run import Run
+from logicover.backends.linear import Status
+from logicover.jit import is_compiling
+from logicover.outcome import Stop
+from logicover.run import Run, in_background
 from logicover.solve.covering import Answer, Covering
 from logicover.solve.exact import exact
+from logicover.solve.prune import prune
 from logicover.solve.settings import Settings
 
-_UNTIMED_NONZEROS = 50_000  # no limit on work reaches into the root of the search, so size must bound it
-_NONZEROS_PER_SECOND = 100_000  # any more, and the time would run out in presolve
-_BYTES_PER_NONZERO = 600  # that the solver may need
-_UNTIMED_WORK = 5_000_000  # nodes times nonzeros
+_SMALL_NONZEROS = 6000
+_SMALL_ROWS = 400
+_EASY_NONZEROS = 60_000  # if greedy is within _EASY_GAP of its bound, and the solver will hardly have to branch
+_EASY_GAP = 0.06
+_FIRST_STEPS = 60
+
+_UNTIMED_NONZEROS = 50_000  # no limit on work reaches into the root of the solver's search, so size must bound it
+_NONZEROS_A_SECOND = 100_000  # any more, and the time would run out in its presolve
+_BYTES_A_NONZERO = 600
+_UNTIMED_WORK = 10_000_000  # the solver's steps times nonzeros
+
+_STILL_COMPILING = "the time ran out while kernels were being compiled, which is needed only once: run it again"
+_GRACE_SECONDS = 0.25
+_PRUNING_SECONDS_A_NONZERO = 1e-8
 
 
 def auto(covering: Covering, start: Answer, settings: Settings, run: Run) -> Answer:
     if covering.proves(start):
         return start
     nonzeros = int(np.diff(covering.program.A.indptr)[covering.open_rows].sum())
-    few_rows = len(covering.open_rows) <= 1000  # dense, but its LPs are small
-    most = max(_UNTIMED_NONZEROS * (10 if few_rows else 1), _NONZEROS_PER_SECOND * run.remaining if run.timed else 0)
-    if nonzeros > min(most, run.memory / _BYTES_PER_NONZERO):
+    if covering.program.helpers:
+        return _with_helpers(covering, start, settings, run, nonzeros)
+    # The solver proves most of these before the search's kernels would have loaded.
+    easy = nonzeros <= _EASY_NONZEROS and start.bound >= (1 - _EASY_GAP) * covering.price_of(start.chosen)
+    if easy or (nonzeros <= _SMALL_NONZEROS and len(covering.open_rows) <= _SMALL_ROWS):
+        start = exact(
+            covering, start, settings, run.within(min(0.6, run.remaining / 2)) if run.timed else run, _FIRST_STEPS
+        )
+        if covering.proves(start):
+            return start
+    return searched(covering, start, settings, run)
+
+
+def _with_helpers(covering: Covering, start: Answer, settings: Settings, run: Run, nonzeros: int) -> Answer:
+    most = max(_UNTIMED_NONZEROS, _NONZEROS_A_SECOND * run.remaining if run.timed else 0)
+    if nonzeros > min(most, run.memory / _BYTES_A_NONZERO):
         return replace(start, notes=("the model is too large to search within the limits: this is the greedy answer",))
     return exact(covering, start, settings, run, None if run.timed else _UNTIMED_WORK // max(nonzeros, 1))
+
+
+def searched(covering: Covering, start: Answer, settings: Settings, run: Run) -> Answer:
+    """The search has a thread of its own, so that not even the first compiling of its kernels can hold up the end."""
+    from logicover.solve.search import portfolio
+    from logicover.solve.search.cover import INDEX, Cover
+    from logicover.solve.search.stage import Stage, Standing
+
+    pattern, best = covering.pattern, Answer(start.chosen, start.bound)
+    run = replace(run, deadline=run.deadline - _PRUNING_SECONDS_A_NONZERO * pattern.size)
+
+    def publish(standing: Standing) -> None:
+        nonlocal best
+        chosen = standing.chosen | covering.taken
+        cheaper = covering.price[chosen].sum() < covering.price[best.chosen].sum()
+        best = Answer(chosen if cheaper else best.chosen, max(best.bound, standing.bound))
+        covering.report(run, "search", best)
+
+    def search() -> list[str]:
+        starts = pattern.row_start.astype(INDEX), pattern.column_start.astype(INDEX)
+        lists = starts[0], pattern.columns.view(INDEX), starts[1], pattern.rows.view(INDEX)
+        cover = Cover(*lists, covering.need, covering.price)
+        with np.errstate(all="ignore"):
+            stage = Stage.of(cover, start.chosen, covering.allowed & ~covering.taken, covering.whole, run)
+            return portfolio.search(stage, settings.backend, run, publish)
+
+    pending = in_background(search)
+    while not (pending.done() or run.stopped):
+        wait([pending], min(0.02, run.remaining))
+    stop = Status.of_stopped(run).stop if run.stopped else Stop.FINISHED
+    notes = pending.result() if wait([pending], _GRACE_SECONDS).done else [_STILL_COMPILING] * is_compiling()
+    found = best
+    chosen = found.chosen if found.chosen is start.chosen else prune(covering, found.chosen)
+    return Answer(chosen, found.bound, stop, notes=tuple(notes))

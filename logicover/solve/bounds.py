@@ -13,14 +13,14 @@ from logicover.solve.source import Source, StoredSource
 
 def dual_bound(covering: Covering, source: Source, duals: np.ndarray) -> tuple[float, np.ndarray]:
     """`nu @ y + Σ min(lower r, upper r)` less its rounding error, and the reduced prices `r = price − Aᵀy`."""
-    duals = _on_grid(duals)
+    duals = on_grid(duals)
     reduced = covering.price - source.price(duals)
     gained = math.fsum((source.nu * duals)[duals > 0])
     lost = -math.fsum(reduced[covering.allowed & (reduced < 0)])  # a taken column has no price, so its r ≤ 0
     return gained - lost - 2.0**-51 * (gained + lost), reduced
 
 
-def _on_grid(duals: np.ndarray) -> np.ndarray:
+def on_grid(duals: np.ndarray) -> np.ndarray:
     """Non-negative multiples of a power of two so coarse that every signed sum of them is exact."""
     duals = np.where(np.isfinite(duals) & (duals > 0), duals, 0.0)
     exponent = math.frexp(duals.sum())[1] - 52

@@ -16,12 +16,12 @@ from logicover.solve.prune import prune
 from logicover.solve.settings import Settings
 
 
-def exact(covering: Covering, start: Answer, settings: Settings, run: Run, nodes: int | None = None) -> Answer:
-    """Never worse than the start. `nodes` limits the search."""
+def exact(covering: Covering, start: Answer, settings: Settings, run: Run, steps: int | None = None) -> Answer:
+    """Never worse than the start. `steps` limits the solver's nodes, and for HiGHS its rounds of cuts too."""
     best = start
     while not covering.proves(best):
         dearest = _dearest_useful(covering, best)
-        best, status = _search(covering, best, settings.backend, run, nodes)
+        best, status = _search(covering, best, settings.backend, run, steps)
         if status is not Status.OPTIMAL or best.notes:
             return best
         # The solver's precision is a share of the dearest column, so another search helps only without that one.
@@ -39,7 +39,7 @@ def _dearest_useful(covering: Covering, best: Answer) -> float:
     return float(covering.price[_useful(covering, best)].max(initial=0.0))
 
 
-def _search(covering: Covering, best: Answer, backend: Backend, run: Run, nodes: int | None) -> tuple[Answer, Status]:
+def _search(covering: Covering, best: Answer, backend: Backend, run: Run, steps: int | None) -> tuple[Answer, Status]:
     if run.stopped:
         return replace(best, stop=Status.of_stopped(run).stop), Status.of_stopped(run)
     model, columns = _open_part(covering, best)
@@ -58,7 +58,7 @@ def _search(covering: Covering, best: Answer, backend: Backend, run: Run, nodes:
 
     with backend.open(model, run) as session:
         listener = show if run.listener else None
-        solution = session.solve_mip(run, start=best.chosen[columns], nodes=nodes, listener=listener)
+        solution = session.solve_mip(run, start=best.chosen[columns], nodes=steps, steps=steps, listener=listener)
     chosen = best.chosen
     if solution.values is not None:
         chosen = min(chosen, prune(covering, extend(covering, widen(solution.values))), key=covering.price_of)

@@ -1,0 +1,87 @@
+"""Shares the threads among the workers in rounds, and reduces the problem again whenever they have made that pay.
+
+Offers are accepted between rounds, in the workers' order. Without a time limit a round is an amount of work, so the
+whole search repeats for a seed. With one it is a span of time, so that no thread waits for another.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from logicover.backends.backend import Backend
+from logicover.run import Run
+from logicover.solve.search.stage import Offer, Stage, Standing, Work
+from logicover.solve.search.team import Effort, Team, Worker
+
+_SECONDS_A_UNIT = 3.5e-9
+_FIRST_ROUND = 3e6
+_LONGEST_ROUND = 5e7
+_PASSES_A_ROUND = 30  # over a large cover, beside which drawing its regions is cheap
+_WORTH_REDUCING = 0.15
+
+
+def search(stage: Stage, backend: Backend, run: Run, publish: Callable[[Standing], None]) -> list[str]:
+    """Publishes each better standing as it goes, and returns notes for the user."""
+    effort, random = Effort.untimed_for(stage), np.random.default_rng(run.seed)
+    notes: list[str] = []
+    publish(stage.standing)
+    while stage.cover.height:
+        team = Team(stage, effort, backend, random, run)
+        try:
+            while not (run.stopped or team.finished or stage.solved.all() or _is_worth_reducing(stage, team)):
+                _play_round(stage, team, effort, run)
+                publish(stage.standing)
+        finally:
+            team.prover.close()
+            notes += team.prover.notes
+        if run.stopped or team.finished or stage.solved.all():
+            break
+        stage = stage.reduced(run)
+        publish(stage.standing)
+    return list(dict.fromkeys(notes))
+
+
+def _is_worth_reducing(stage: Stage, team: Team) -> bool:
+    return stage.share_to_go >= _WORTH_REDUCING and not (team.prover.busy or stage.has_own_bounds)
+
+
+def _play_round(stage: Stage, team: Team, effort: Effort, run: Run) -> None:
+    """Early rounds are short, so that an easy problem ends soon."""
+    budget = max(min(_FIRST_ROUND + effort.done / 6, _LONGEST_ROUND), _PASSES_A_ROUND * stage.cover.size)
+    playing = team.line_up()
+    own_work = [worker for worker in playing if worker.work]
+    in_regions = [worker for worker in playing if not worker.work]
+    regions = team.regions.divide(len(in_regions)) if team.regions and in_regions else []
+    ends = time.monotonic() + budget * _SECONDS_A_UNIT
+    tasks = [*(worker.work for worker in own_work if worker.work), *regions]
+    for worker, done in zip(own_work, run.map(lambda work: _play(work, budget, ends, run), tasks), strict=False):
+        worker.done = done
+    effort.done += budget * len(playing)
+    if team.regions and regions:
+        _settle(stage, effort, in_regions, [team.regions.gather()])
+    for worker in own_work:
+        _settle(stage, effort, [worker], worker.offers)
+        worker.offers.clear()
+
+
+def _play(work: Work, budget: float, ends: float, run: Run) -> bool:
+    """Returns whether the work is at its end."""
+    spent = 0
+    with np.errstate(all="ignore"):
+        for more in work:
+            spent += more
+            if run.stopped or (time.monotonic() >= ends if run.timed else spent >= budget):
+                return False
+    return True
+
+
+def _settle(stage: Stage, effort: Effort, workers: list[Worker], offers: list[Offer]) -> None:
+    """Accept a turn's offers. Those who improve the best get more turns for a while."""
+    if lucky := stage.accept(offers):
+        effort.improved_at = effort.done
+    for worker in workers:
+        worker.luck = 0.7 * worker.luck + lucky
+        worker.turns += 1 / (worker.share + min(worker.luck, 1.0))
