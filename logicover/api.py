@@ -13,6 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from logicover.backends.backend import Backend
+from logicover.data.sources import in_format
 from logicover.data.text import read_text
 from logicover.driver import checking
 from logicover.driver.analysis import Analysis, Externs, evaluating
@@ -29,7 +30,7 @@ from logicover.query.store import tidy
 from logicover.report import files, text
 from logicover.report.files import FilePath
 from logicover.run import OutOfTime
-from logicover.solve.settings import Settings
+from logicover.solve.settings import METHODS_WITHOUT_MATRIX, Settings
 from logicover.syntax import parser
 from logicover.syntax.nodes import Node
 
@@ -91,10 +92,12 @@ class Spec:
         params: Params | None = None,
         externs: Externs | None = None,
         *,
+        format: str | None = None,
         plugin: FilePath | None = None,
         threads: int | None = None,
     ) -> dict[str, Any]:
         """The class and the normal form; with data, also each rule's joins and estimated size."""
+        data = in_format(data, format)
         with evaluating():
             inputs, run = self._inputs(params, externs, plugin), make_run(threads=threads)
             if data is None:
@@ -108,12 +111,13 @@ class Spec:
         params: Params | None = None,
         externs: Externs | None = None,
         *,
+        format: str | None = None,
         plugin: FilePath | None = None,
         threads: int | None = None,
         memory: float | str | None = None,
     ) -> Problem:
         """Ground the spec on data."""
-        run = make_run(threads=threads, memory=memory)
+        data, run = in_format(data, format), make_run(threads=threads, memory=memory)
         with evaluating():
             return Problem(compile_spec(self._analysis, data, *self._inputs(params, externs, plugin), run))
 
@@ -123,6 +127,7 @@ class Spec:
         params: Params | None = None,
         externs: Externs | None = None,
         *,
+        format: str | None = None,
         plugin: FilePath | None = None,
         method: str = "auto",
         time_limit: float | None = None,
@@ -140,11 +145,13 @@ class Spec:
         """`compile` and `Problem.solve` under one time limit."""
         run = make_run(time_limit, seed, threads, memory, cancel)
         settings = _settings(method, backend, solver, prune, l0_epsilon)
-        inputs = self._inputs(params, externs, plugin)
+        data, inputs = in_format(data, format), self._inputs(params, externs, plugin)
         self._analysis.require_solvable(inputs[0], method)
         with evaluating():
             try:
-                compiled = compile_spec(self._analysis, data, *inputs, replace(run, deadline=run.deadline + _GRACE))
+                grounding = replace(run, deadline=run.deadline + _GRACE)
+                needs_matrix = method not in METHODS_WITHOUT_MATRIX
+                compiled = compile_spec(self._analysis, data, *inputs, grounding, needs_matrix=needs_matrix)
             except OutOfTime:
                 stop = Stop.INTERRUPTED if run.cancel.is_set() else Stop.TIME_LIMIT
                 known = self._analysis.params_without_data(inputs[0])
@@ -158,11 +165,12 @@ class Spec:
         params: Params | None = None,
         externs: Externs | None = None,
         *,
+        format: str | None = None,
         plugin: FilePath | None = None,
         threads: int | None = None,
     ) -> Verdict:
         """Evaluate the spec on an answer: a `Result`, its dict or file, or a dict like its `selected`."""
-        inputs = self._inputs(params, externs, plugin)
+        data, inputs = in_format(data, format), self._inputs(params, externs, plugin)
         with evaluating():
             fields = checking.verify_saved(self._analysis, data, Saved.of(result), *inputs, make_run(threads=threads))
         return Verdict(**fields)
@@ -179,7 +187,7 @@ class Problem:
 
     @property
     def A(self) -> csr_array:
-        return self._compiled.program.A
+        return self._compiled.stored.A
 
     @property
     def nu(self) -> np.ndarray:
@@ -209,7 +217,7 @@ class Problem:
     @cached_property
     def rows(self) -> Sequence[tuple[str, dict[str, Any]]]:
         """Each row's rule, and the ids that its variables have."""
-        return list(files.row_labels(self._compiled.program))
+        return list(files.row_labels(self._compiled.stored))
 
     def to_dict(self) -> dict[str, Any]:
         compiled = self._compiled
@@ -221,7 +229,7 @@ class Problem:
         """A `ConcreteModel` with `w[j]`, `rows[i]` and `objective`."""
         from logicover.backends.model import to_pyomo
 
-        return to_pyomo(self._compiled.program, relax)
+        return to_pyomo(self._compiled.stored, relax)
 
     def save(self, path: FilePath) -> list[str]:
         """Write `.lp`, `.mps` or `.npz`, with the map to rules and ids. Returns the files written."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -80,3 +81,39 @@ class Program:
     def unmet(self, chosen: np.ndarray) -> np.ndarray:
         """The rows that a full 0/1 vector breaks."""
         return np.flatnonzero(self.A @ chosen.astype(np.float64) < self.nu)
+
+
+class Source(Protocol):
+    """What may be asked about the rows `A w ≥ nu`, whose entries are 1 and −1, and need not be stored."""
+
+    @property
+    def nu(self) -> np.ndarray: ...
+
+    @property
+    def nonzeros(self) -> int:
+        """An estimate will do."""
+
+    def restrict(self, rows: np.ndarray, columns: np.ndarray) -> csr_array:
+        """The entries in these rows and columns, in the order given."""
+
+    def violated(self, weights: np.ndarray, tolerance: float) -> np.ndarray:
+        """The rows that these weights, one a column, miss by more than the tolerance."""
+
+    def price(self, duals: np.ndarray) -> np.ndarray:
+        """`Aᵀ duals`: what each column is worth, given one dual a row."""
+
+
+@dataclass(frozen=True, eq=False)
+class Unstored:
+    """A cover whose matrix is too large to hold. The fields are those of a `Program`."""
+
+    source: Source
+    cost: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+    offset: float = 0.0
+    helpers: int = 0
+
+    @property
+    def nu(self) -> np.ndarray:
+        return self.source.nu

@@ -23,7 +23,7 @@ def lcc() -> None:
 
 
 def _inputs(options: dict[str, Any]) -> Inputs:
-    return Inputs(*(options.pop(name) for name in ("spec_file", "data", "assignments", "plugin", "threads")))
+    return Inputs(*(options.pop(name) for name in ("spec_file", "data", "format", "assignments", "plugin", "threads")))
 
 
 @lcc.command(epilog="Example: lcc solve vq.lc --data points.npz -p eps=0.1 --time-limit 10 -o answer.json")
@@ -105,6 +105,7 @@ def compile_command(as_json: bool, output: str | None, memory: str | None, **opt
         files.require_writable(output, files.PROGRAM_SUFFIXES, inputs.files)
     with keeping_stdout_clean():
         problem = inputs.spec.compile(**inputs.keywords, memory=memory)
+    problem.A  # noqa: B018 (refuses a matrix that does not fit)
     fields = {**problem.to_dict(), "files": problem.save(output) if output else []}
     show(fields, as_json, lambda: text.program_summary(fields))
     return Exit.OK

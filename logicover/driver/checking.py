@@ -62,7 +62,7 @@ def describe_with_data(
         instance = bind(analysis.module, loaded, params, externs, unset=form.searched_params)
         return report | {"sets": describe_sets(instance)}
     layout = analysis.layout(loaded, params, externs, run)
-    sizes = estimate(form, layout, run)
+    sizes = {rule.name: size for rule, size in estimate(form, layout, run).items()}
     for rule in report["rules"]:
         if size := sizes.get(rule["name"]):
             rule.update(joins=size.joins, rows=round(size.rows), nonzeros=round(size.nonzeros), bytes=round(size.bytes))

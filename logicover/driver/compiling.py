@@ -7,11 +7,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from logicover.data.sources import load
 from logicover.driver.analysis import Analysis, Externs
+from logicover.ground.budget import Budget, TooLarge
 from logicover.ground.columns import Layout
+from logicover.ground.estimate import estimate
 from logicover.ground.lower import Columns, ground, ground_columns
-from logicover.program import Program
+from logicover.ground.unstored import GroundingSource
+from logicover.program import Program, Unstored
 from logicover.query.store import Tuning
 from logicover.run import Run
 
@@ -21,11 +26,21 @@ class Compiled:
     analysis: Analysis
     layout: Layout
     columns: Columns
-    program: Program
+    program: Program | Unstored
     seconds: dict[str, float]
+    refusal: TooLarge | None = None  # why the matrix is not stored
+
+    @property
+    def stored(self) -> Program:
+        if isinstance(self.program, Unstored):
+            assert self.refusal
+            raise self.refusal
+        return self.program
 
     @property
     def model(self) -> dict[str, int | None]:
+        if isinstance(self.program, Unstored):
+            return dict.fromkeys(("rows", "columns", "nonzeros"))
         matrix = self.program.A
         return {"rows": matrix.shape[0], "columns": matrix.shape[1], "nonzeros": int(matrix.nnz)}
 
@@ -40,8 +55,15 @@ class Compiled:
 
 
 def compile_spec(
-    analysis: Analysis, data: Any, params: Mapping[str, Any], externs: Externs, run: Run, tuning: Tuning | None = None
+    analysis: Analysis,
+    data: Any,
+    params: Mapping[str, Any],
+    externs: Externs,
+    run: Run,
+    tuning: Tuning | None = None,
+    needs_matrix: bool = True,
 ) -> Compiled:
+    """A cover whose matrix does not fit is left unstored. Unless it `needs_matrix`, so is one that would be slow."""
     analysis.require_solvable(params)
     started = time.monotonic()
     run.report("load")
@@ -50,6 +72,17 @@ def compile_spec(
     run.report("compile")
     layout = analysis.layout(loaded, params, externs, run, tuning)
     columns = ground_columns(analysis.form, layout, run)
-    program = ground(analysis.form, layout, columns, run)
+    form = analysis.form
+    budget = Budget(run.memory, lambda: estimate(form, layout, run), form.kind == "cover" and not needs_matrix)
+    program: Program | Unstored
+    try:
+        program, refusal = ground(form, layout, columns, budget, run), None
+    except TooLarge as error:
+        if form.kind != "cover" or not error.rows_fit:
+            raise
+        refusal = error.with_traceback(None)  # which holds the entries so far
+    if refusal:
+        source = GroundingSource(form, layout, refusal.nonzeros, run)
+        program = Unstored(source, columns.cost, np.zeros(layout.size), columns.allowed * 1.0, columns.offset)
     seconds = {"load": in_memory - started, "compile": time.monotonic() - in_memory}
-    return Compiled(analysis, layout, columns, program, seconds)
+    return Compiled(analysis, layout, columns, program, seconds, refusal)

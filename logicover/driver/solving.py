@@ -20,7 +20,7 @@ from logicover.query.choices import fingerprints, ids_of
 from logicover.query.evaluator import Evaluator
 from logicover.run import Run
 from logicover.solve.methods import solve
-from logicover.solve.settings import LP_METHODS, Settings
+from logicover.solve.settings import LP_METHODS, METHODS_WITHOUT_MATRIX, Settings
 from logicover.verify.check import broken_rules, named_values, objective_value
 from logicover.verify.violations import violations
 
@@ -64,7 +64,7 @@ def solve_compiled(compiled: Compiled, settings: Settings, run: Run, keep: Any =
 
 
 def _search(compiled: Compiled, settings: Settings, run: Run, kept: np.ndarray, allowed: np.ndarray) -> Outcome:
-    program = compiled.program
+    program = compiled.program if settings.method in METHODS_WITHOUT_MATRIX else compiled.stored
     lower, upper = np.append(kept, np.zeros(program.helpers)), np.append(allowed, np.ones(program.helpers))
     return solve(replace(program, lower=lower, upper=upper), settings, run)
 

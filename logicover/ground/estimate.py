@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from logicover.ground import queries
 from logicover.ground.columns import Layout
-from logicover.ground.lower import clauses
 from logicover.ground.pattern import pattern_of
-from logicover.ground.rows import BYTES_A_ROW, BYTES_AN_ENTRY
 from logicover.ground.vectors import banned_by
 from logicover.logic.classify import NormalForm
 from logicover.logic.clauses import Clause, Gate, Hit
 from logicover.query.evaluator import Evaluator
 from logicover.query.values import Frame
 from logicover.run import Run
+from logicover.syntax.statements import Rule
+
+BYTES_AN_ENTRY = 40
+"""The matrix's own 12, and the copies that grounding and solving hold beside it."""
+BYTES_A_ROW = 300
 
 _ROWS_SAMPLED = 500
 _BLOCKS_SAMPLED = 4
@@ -29,17 +33,21 @@ class Estimate:
     nonzeros: float = 0
     joins: list[str] = field(default_factory=list)
 
+    @classmethod
+    def total(cls, parts: Collection[Estimate]) -> Estimate:
+        return cls(sum(p.rows for p in parts), sum(p.helpers for p in parts), sum(p.nonzeros for p in parts))
+
     @property
     def bytes(self) -> float:
         return BYTES_A_ROW * self.rows + BYTES_AN_ENTRY * self.nonzeros
 
 
-def estimate(form: NormalForm, layout: Layout, run: Run) -> dict[str, Estimate]:
+def estimate(form: NormalForm, layout: Layout, run: Run) -> dict[Rule, Estimate]:
     """By rule. A rule with few rows is counted exactly."""
-    estimates: dict[str, Estimate] = {}
-    for rule, clause in clauses(form):
+    estimates: dict[Rule, Estimate] = {}
+    for rule, clause in form.clauses:
         ev = Evaluator(layout.store, layout.candidates, run)
-        total = estimates.setdefault(rule.name, Estimate())
+        total = estimates.setdefault(rule, Estimate())
         if clause.ban:
             banned_by(ev, layout, clause)
         else:

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from logicover.ground.budget import Budget
 from logicover.ground.columns import Layout
 from logicover.ground.pattern import stacked
 from logicover.ground.rows import RowBuilder
 from logicover.ground.vectors import banned_by, cost_vector
 from logicover.logic.classify import NormalForm
-from logicover.logic.clauses import Clause
 from logicover.program import Program
 from logicover.query.evaluator import Evaluator
 from logicover.query.values import Frame
 from logicover.run import Run
-from logicover.syntax.statements import Rule
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,22 +31,18 @@ class Columns:
         return ~np.logical_or.reduce([np.zeros(len(self.cost), bool), *self.bans.values()])
 
 
-def clauses(form: NormalForm) -> Iterator[tuple[Rule, Clause]]:
-    return ((rule.rule, clause) for rule in form.rules for _, clause in rule.clauses if clause)
-
-
 def ground_columns(form: NormalForm, layout: Layout, run: Run) -> Columns:
     ev = Evaluator(layout.store, layout.candidates, run)
     bans: dict[str, np.ndarray] = {}
-    for rule, clause in clauses(form):
+    for rule, clause in form.clauses:
         if clause.ban:
             bans[rule.name] = banned_by(ev, layout, clause) | bans.get(rule.name, False)
     return Columns(*cost_vector(ev, layout, form.costs, form.objectives[0]), bans)
 
 
-def ground(form: NormalForm, layout: Layout, columns: Columns, run: Run) -> Program:
-    rows = RowBuilder(Evaluator(layout.store, layout.candidates, run), layout)
-    for rule, clause in clauses(form):
+def ground(form: NormalForm, layout: Layout, columns: Columns, budget: Budget, run: Run) -> Program:
+    rows = RowBuilder(Evaluator(layout.store, layout.candidates, run), layout, budget)
+    for rule, clause in form.clauses:
         if not clause.ban:
             rows.add(rule, clause, Frame(1))
     width = layout.size + rows.helpers

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterable
+from functools import reduce
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -36,6 +38,11 @@ def pattern_of(row_count: int, blocks: Iterable[tuple[np.ndarray, np.ndarray]]) 
     else:
         pattern.sum_duplicates()
     return pattern
+
+
+def united(row_count: int, patterns: list[csr_array]) -> csr_array:
+    """A column that satisfies several hits of a clause is still one entry."""
+    return reduce(operator.add, patterns) if patterns else pattern_of(row_count, [])
 
 
 def stacked(patterns: list[csr_array], width: int) -> csr_array:

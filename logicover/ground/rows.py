@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import reduce
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from logicover.errors import LimitError
 from logicover.ground import queries
+from logicover.ground.budget import Budget
 from logicover.ground.columns import Layout
-from logicover.ground.pattern import WIDEST, pattern_of
+from logicover.ground.pattern import pattern_of, united
 from logicover.logic.clauses import Clause, Gate, Hit, Pick
 from logicover.program import RowBlock, RowKind
 from logicover.query import bindings
@@ -21,23 +20,14 @@ from logicover.query.evaluator import Evaluator
 from logicover.query.values import Frame
 from logicover.syntax.statements import Rule
 
-BYTES_AN_ENTRY = 24
-"""The matrix's own 12, and the copies that grounding and solving hold beside it."""
-BYTES_A_ROW = 100
-
-
-class TooLarge(LimitError):
-    """The matrix would not fit in the memory that the run may use."""
-
 
 class RowBuilder:
-    def __init__(self, ev: Evaluator, layout: Layout) -> None:
-        self._ev, self._layout = ev, layout
+    def __init__(self, ev: Evaluator, layout: Layout, budget: Budget) -> None:
+        self._ev, self._layout, self._budget = ev, layout, budget
         self.patterns: list[csr_array] = []
         self.nu: list[np.ndarray] = []
         self.blocks: list[RowBlock] = []
         self.helpers = 0
-        self.bytes = 0
 
     def add(self, rule: Rule, clause: Clause, frame: Frame, helpers: np.ndarray | None = None) -> None:
         """With `helpers`, one for each row of the frame, the clause need hold only where its helper is 1."""
@@ -49,7 +39,7 @@ class RowBuilder:
         size = rows.frame.size
         gates: list[tuple[Gate, Frame, np.ndarray]] = []
         hits = [pattern_of(size, self._entries(rule, hit, rows.frame, gates)) for hit in clause.hits]
-        pattern = reduce(lambda a, b: a + b, hits) if hits else pattern_of(size, [])
+        pattern = united(size, hits)
         kind, nu = RowKind.DEMAND if clause.demand else RowKind.HIT, rows.nu
         if helpers is not None:
             own = pattern_of(size, [(np.arange(size), helpers[rows.owners])])
@@ -73,7 +63,9 @@ class RowBuilder:
         if isinstance(hit.target, Pick):
             for found, columns in queries.picked(self._ev, self._layout, hit.target, blocks):
                 # A chain of ∃ can reach a column many times, but holds it once.
-                self._spend(rule, BYTES_AN_ENTRY * len(columns) if len(hit.binders) < 2 else _distinct(found, columns))
+                entries = len(columns) if len(hit.binders) < 2 else _distinct(found, columns)
+                rows_done = found.owners[-1] + 1 - found.owners[0] if entries else 1
+                self._budget.spend(rule, 0, entries, entries * frame.size / rows_done)
                 yield found.owners, columns
             return
         found = bindings.gathered(self._ev, self._counted(rule, blocks), hit.target.free, rule.formula)
@@ -86,16 +78,9 @@ class RowBuilder:
 
     def _counted(self, rule: Rule, blocks: Iterable[Found]) -> Iterator[Found]:
         for found in blocks:
-            self._spend(rule, BYTES_A_ROW * found.frame.size)
+            self._budget.spend(rule, found.frame.size, 0, 0)
             yield found
-
-    def _spend(self, rule: Rule, size: int) -> None:
-        self.bytes += size
-        room = min(self._ev.run.memory, WIDEST * BYTES_AN_ENTRY)
-        if self.bytes > room:
-            message = f"the rule `{rule.name}` takes the program past the {room / 1e9:.3g} GB of memory that it may use"
-            raise TooLarge(message, rule.span, help="`lcc check` with the data estimates the size of each rule")
 
 
 def _distinct(found: Found, columns: np.ndarray) -> int:
-    return BYTES_AN_ENTRY * int(np.count_nonzero(np.diff(np.sort((found.owners << 32) | columns), prepend=-1)))
+    return int(np.count_nonzero(np.diff(np.sort((found.owners << 32) | columns), prepend=-1)))

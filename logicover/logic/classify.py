@@ -41,6 +41,11 @@ class NormalForm:
         return self.kind in ("cover", "monotone")
 
     @property
+    def clauses(self) -> list[tuple[Rule, Clause]]:
+        """Those that factor, each with its rule."""
+        return [(rule.rule, clause) for rule in self.rules for _, clause in rule.clauses if clause]
+
+    @property
     def searched_params(self) -> list[str]:
         """The params that are themselves objectives, and so have no given value."""
         return [o.term.name for o in self.objectives if isinstance(o.term, n.ParamRef)]

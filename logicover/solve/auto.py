@@ -59,7 +59,7 @@ def _with_helpers(covering: Covering, start: Answer, settings: Settings, run: Ru
 def searched(covering: Covering, start: Answer, settings: Settings, run: Run) -> Answer:
     """The search has a thread of its own, so that not even the first compiling of its kernels can hold up the end."""
     from logicover.solve.search import portfolio
-    from logicover.solve.search.cover import INDEX, Cover
+    from logicover.solve.search.cover import Cover
     from logicover.solve.search.stage import Stage, Standing
 
     pattern, best = covering.pattern, Answer(start.chosen, start.bound)
@@ -73,11 +73,8 @@ def searched(covering: Covering, start: Answer, settings: Settings, run: Run) ->
         covering.report(run, "search", best)
 
     def search() -> list[str]:
-        starts = pattern.row_start.astype(INDEX), pattern.column_start.astype(INDEX)
-        lists = starts[0], pattern.columns.view(INDEX), starts[1], pattern.rows.view(INDEX)
-        cover = Cover(*lists, covering.need, covering.price)
         with np.errstate(all="ignore"):
-            stage = Stage.of(cover, start.chosen, covering.allowed & ~covering.taken, covering.whole, run)
+            stage = Stage.of(Cover.of(covering), start.chosen, covering.allowed & ~covering.taken, covering.whole, run)
             return portfolio.search(stage, settings.backend, run, publish)
 
     pending = in_background(search)

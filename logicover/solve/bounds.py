@@ -7,8 +7,9 @@ import math
 import numpy as np
 
 from logicover.jit import kernel
+from logicover.program import Source
 from logicover.solve.covering import Covering
-from logicover.solve.source import Source, StoredSource
+from logicover.solve.source import StoredSource
 
 
 def dual_bound(covering: Covering, source: Source, duals: np.ndarray) -> tuple[float, np.ndarray]:

@@ -10,12 +10,13 @@ import numpy as np
 from logicover.backends.backend import Backend
 from logicover.backends.linear import LinearModel
 from logicover.outcome import Stop
+from logicover.program import Source
 from logicover.run import Run
 from logicover.solve.bounds import dual_bound
 from logicover.solve.covering import Answer, Covering
 from logicover.solve.relaxation import Relaxation, capped_prices, reached, round_up
 from logicover.solve.settings import Settings
-from logicover.solve.source import Source, StoredSource
+from logicover.solve.source import StoredSource
 
 _FEWEST_ROWS = 2000  # a round adds up to this many rows, or as many as the master has
 _FEWEST_COLUMNS = 200  # and likewise columns

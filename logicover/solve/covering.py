@@ -53,6 +53,10 @@ class Covering:
         taken[program.A[np.flatnonzero((spare == 0) & (program.nu > 0))].indices] = True
         taken &= allowed
         taken[program.candidates :] = False
+        return cls.between(program, taken, allowed)
+
+    @classmethod
+    def between(cls, program: Program, taken: np.ndarray, allowed: np.ndarray) -> Covering:
         cost = np.where(allowed & ~taken, program.cost, 0).astype(np.float64)
         unit = common_unit(cost[cost > 0])
         if unit is None:

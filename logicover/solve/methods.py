@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from logicover.outcome import Outcome
-from logicover.program import Program
+from logicover.program import Program, Unstored
 from logicover.run import Run
 from logicover.solve.auto import auto
 from logicover.solve.colgen import colgen
@@ -21,8 +21,12 @@ __all__ = ["METHODS", "Settings", "solve"]
 _AFTER_GREEDY = {"auto": auto, "exact": exact, "l1": l1, "l0": l0, "colgen": colgen}
 
 
-def solve(program: Program, settings: Settings, run: Run) -> Outcome:
+def solve(program: Program | Unstored, settings: Settings, run: Run) -> Outcome:
     """A feasible program gets an answer even if the run has already stopped. Costs and bounds omit the offset."""
+    if isinstance(program, Unstored):
+        from logicover.solve.unstored import solve_unstored
+
+        return solve_unstored(program, settings, run)
     covering = Covering.of(program)
     if covering is None:
         return Outcome(bound=math.inf)

@@ -13,6 +13,7 @@ from logicover.errors import UsageError, suggest
 
 METHODS = ("auto", "exact", "l1", "l0", "colgen", "greedy")
 LP_METHODS = ("l1", "l0", "colgen")
+METHODS_WITHOUT_MATRIX = ("auto", "colgen", "greedy")
 
 
 @dataclass(frozen=True)

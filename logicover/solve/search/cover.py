@@ -9,6 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from logicover.jit import lean
+from logicover.solve.covering import Covering
 
 INDEX = np.uint32
 """Unsigned, which spares every access in a kernel the test for a negative index."""
@@ -26,6 +27,13 @@ class Cover(NamedTuple):
     rows: np.ndarray
     need: np.ndarray  # int32
     price: np.ndarray
+
+    @classmethod
+    def of(cls, covering: Covering) -> Cover:
+        """With all the rows and columns, those that are already settled too."""
+        pattern = covering.pattern
+        by_row = pattern.row_start.astype(INDEX), pattern.columns.view(INDEX)
+        return cls(*by_row, pattern.column_start.astype(INDEX), pattern.rows.view(INDEX), covering.need, covering.price)
 
     @property
     def height(self) -> int:

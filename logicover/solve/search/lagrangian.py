@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import copy
 import math
+from typing import Any
 
 import numpy as np
 
+from logicover.jit import lean
 from logicover.solve.search.cover import Cover, Part
 from logicover.solve.search.multipliers import STEPS_A_ROUND, Multipliers, column_sums
 
@@ -23,6 +25,7 @@ class Lagrangian:
         self.cover, self.weights = cover, weights
         self.value, self.steps = -math.inf, 0
         self._core: Part | None = None
+        self._warm = balance is not None
         self._multipliers = Multipliers(cover, weights, duals, balance)
         self._price()
 
@@ -31,7 +34,7 @@ class Lagrangian:
         """Each row starts at the least price per row of its columns, and each column at its rows' mean share."""
         sizes = np.maximum(cover.column_sizes, 1)
         duals = np.minimum.reduceat((cover.price / sizes)[cover.columns], cover.row_start[:-1].astype(np.intp))
-        return cls(cover, column_sums(cover, cover.need / cover.row_sizes) / sizes, duals)
+        return cls(cover, _mean_shares(cover), duals)
 
     def frozen(self) -> Lagrangian:
         """A copy that other threads may read while this one goes on."""
@@ -62,10 +65,13 @@ class Lagrangian:
 
     def _price(self) -> None:
         duals, self._balance = self._multipliers.duals, self._multipliers.balance
-        self._latest = self.cover.price - column_sums(self.cover, duals)
-        value = float((self.cover.need * duals).sum() + np.minimum(self._latest, 0).sum())
+        price, worth, gained = self.cover.price, column_sums(self.cover, duals), float((self.cover.need * duals).sum())
+        self._latest = price - worth
+        scale = _best_scale(price, worth, gained)
+        reduced = price - scale * worth
+        value = scale * gained + float(np.minimum(reduced, 0).sum())
         if value > self.value or not self.steps:
-            self.value, self.duals, self.reduced = value, duals.copy(), self._latest
+            self.value, self.duals, self.reduced = value, scale * duals, reduced
 
     def _renew_core(self, feasible: np.ndarray) -> None:
         """The most underpriced columns join. Idle ones stay while there is room, since they hold the duals in check."""
@@ -74,10 +80,12 @@ class Lagrangian:
             columns = self._core.columns
             idleness = np.where(self.weights[columns] > 0, -np.inf, self._latest[columns] / self.cover.price[columns])
             kept[columns[lowest(idleness, _MOST_KEPT * self.cover.height)]] = True
-        joining = lowest(np.where(kept, np.inf, self._latest / self.cover.price), _JOINING * self.cover.height)
-        self._core = self.cover.part(np.arange(self.cover.height), np.flatnonzero(kept | joining))
-        steps, weights = self._multipliers, self.weights[self._core.columns]
-        self._multipliers = Multipliers(self._core.cover, weights, steps.duals, steps.balance if self.steps else None)
+        _admit_best_of_each_row.compiled(self.cover, self._latest, kept)
+        first = self._core is None and not self._warm
+        self._core = self.cover.part(np.arange(self.cover.height), np.flatnonzero(kept))
+        core, steps = self._core.cover, self._multipliers
+        weights = _mean_shares(core) if first else self.weights[self._core.columns]
+        self._multipliers = Multipliers(core, weights, steps.duals, None if first else steps.balance)
 
     def promise(self, random: np.random.Generator) -> np.ndarray:
         """A rank for each column, lowest first: by its weight, then by its reduced price, with a little chance."""
@@ -91,3 +99,33 @@ def lowest(scores: np.ndarray, count: int) -> np.ndarray:
     if count < len(scores):
         mask[np.argpartition(scores, count)[:count]] = True
     return mask
+
+
+def _best_scale(price: np.ndarray, worth: np.ndarray, gained: float) -> float:
+    """Where many columns are a little overrated, shrinking all the duals gives back more than it costs.
+
+    As the scale grows, the bound rises by `gained`, less the worth of the columns that it has made overrated.
+    """
+    over = np.flatnonzero(worth > price)
+    if worth[over].sum() <= gained:
+        return 1.0
+    turns = price[over] / worth[over]
+    order = np.argsort(turns)
+    return float(turns[order[min(np.searchsorted(np.cumsum(worth[over][order]), gained), len(order) - 1)]])
+
+
+def _mean_shares(cover: Cover) -> np.ndarray:
+    return column_sums(cover, cover.need / cover.row_sizes) / np.maximum(cover.column_sizes, 1)
+
+
+@lean
+def _admit_best_of_each_row(cover: Cover, reduced: Any, admitted: Any) -> None:
+    """The best columns of the whole would all crowd around the few most overrated rows."""
+    for row in range(len(cover.need)):
+        for _ in range(_JOINING):
+            best, least = cover.columns[cover.row_start[row]], np.inf
+            for entry in range(cover.row_start[row], cover.row_start[row + 1]):
+                column = cover.columns[entry]
+                if reduced[column] < least and not admitted[column]:
+                    best, least = column, reduced[column]
+            admitted[best] = True
