@@ -30,8 +30,18 @@ def write_patches(file: Path, random: np.random.RandomState) -> None:
                     table.writerow([name, view, *(f"{value:.3f}" for value in patch)])
 
 
+def write_cover(file: Path, random: np.random.RandomState) -> None:
+    """OR-Library's format: the sizes, the columns' costs, then each row's count and columns."""
+    rows, columns = 20, 30
+    lines = [[rows, columns], random.randint(1, 10, columns)]
+    for size in random.randint(3, 7, rows):
+        lines.append([size, *sorted(random.permutation(columns)[:size] + 1)])
+    file.write_text("".join(" ".join(map(str, line)) + "\n" for line in lines), encoding="utf-8")
+
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent / "data"
     # RandomState's stream, unlike default_rng's, is the same in every version of NumPy.
     write_points(folder / "points.npz", np.random.RandomState(0))
     write_patches(folder / "patches.csv", np.random.RandomState(1))
+    write_cover(folder / "cover.txt", np.random.RandomState(2))

@@ -22,6 +22,7 @@ _NAMED = re.compile(r"([^\[=]+)(?:\[(.*?)\])?=(.*)")
 _SHARED = (
     click.argument("spec_file", metavar="SPEC"),
     click.option("--data", metavar="[NAME=]FILE", multiple=True, help="A file or folder of data. Repeatable."),
+    click.option("--format", metavar="NAME", help="Read a covering instance: orlib, rail, steiner, pace or lists."),
     click.option("-p", "--param", "assignments", metavar="NAME=VALUE", multiple=True, help="Set a param. Repeatable."),
     click.option("--plugin", metavar="FILE.py", help="A Python file that defines the extern functions."),
     click.option("--threads", type=int, metavar="N", help="Threads to use. Default: one a core."),
@@ -37,16 +38,24 @@ def with_inputs(command: Command) -> Command:
 
 class Inputs:
     def __init__(
-        self, spec_file: str, data: Sequence[str], assignments: Sequence[str], plugin: str | None, threads: int | None
+        self,
+        spec_file: str,
+        data: Sequence[str],
+        format: str | None,
+        assignments: Sequence[str],
+        plugin: str | None,
+        threads: int | None,
     ) -> None:
         from logicover.api import load
-        from logicover.data.sources import parse_argument
+        from logicover.data.sources import files_behind, parse_argument
 
         self.spec: Spec = load(spec_file)
         sources = [parse_argument(argument) for argument in data]
-        self.files = [spec_file, *(source if isinstance(source, str) else source[1] for source in sources)]
+        paths = [source if isinstance(source, str) else source[1] for source in sources]
+        self.files = [spec_file, *(file for path in paths for file in files_behind(self.spec._analysis.module, path))]
         self.keywords: dict[str, Any] = {
             "data": sources or None,
+            "format": format,
             "params": self._params(assignments),
             "plugin": plugin,
             "threads": threads,

@@ -136,6 +136,14 @@ class TextColumn(BaseColumn):
         raise DataError(f"{self.place(row)} holds the text {quoted(word)}, not a number", help=hint)
 
 
+class KeyColumn(BaseColumn):
+    """Ids that are coded already. They keep the order given, and may include some that no row holds."""
+
+    def __init__(self, origin: Origin, keys: Keys) -> None:
+        super().__init__(origin, len(keys.codes))
+        self.keys = keys
+
+
 class SpeltColumn(BaseColumn):
     """Numbers whose spelling says more than their value: missing markers, or integers too long for a float64."""
 

@@ -57,4 +57,8 @@ def listed(names: Iterable[str], limit: int = 12) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+    return f"{count} {noun if count == 1 else plural(noun)}"
+
+
+def plural(noun: str) -> str:
+    return "vertices" if noun == "vertex" else f"{noun}s"

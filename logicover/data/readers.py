@@ -42,6 +42,8 @@ READERS: dict[str, Callable[[str], Value | Bundle]] = {
     ".npy": read_npy,
     ".npz": read_npz,
 }
+COVERING_SUFFIXES = {".gr": "pace", ".hgr": "pace"}
+_SUFFIXES = (*READERS, *COVERING_SUFFIXES)
 _BINARY = {".npy", ".npz"}
 
 
@@ -62,7 +64,8 @@ def read_file(file: str) -> Value | Bundle:
         raise DataError(
             f"{suffix} files are not read" if suffix else "the file's name has no suffix to say what it holds",
             file=file,
-            help=f"the suffixes that are read are {', '.join(READERS)}; a text format may add .gz",
+            help=f"the suffixes that are read are {', '.join(_SUFFIXES)}; a text format may add .gz;"
+            " a covering instance under another name needs `--format`",
         )
     if suffix in _BINARY and file.lower().endswith(".gz"):
         raise DataError("only text formats may be gzipped", file=file, help="unpack it first")
@@ -80,4 +83,4 @@ def files_in(folder: str) -> dict[str, list[str]]:
         stem, suffix = split_name(name)
         if suffix != ".lc" and not os.path.isdir(file := os.path.join(folder, name)):
             files.setdefault(stem, []).append(file)
-    return {stem: [f for f in group if split_name(f)[1] in READERS] or group[:1] for stem, group in files.items()}
+    return {stem: [f for f in group if split_name(f)[1] in _SUFFIXES] or group[:1] for stem, group in files.items()}

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from logicover.data.memory import to_value
 from logicover.data.origin import Origin, listed
-from logicover.data.readers import files_in, read_file, split_name
+from logicover.data.readers import COVERING_SUFFIXES, files_in, read_file, split_name
+from logicover.data.supplied import COST, RELATION, file_in_format, misnamed, require_format, supplied_by
 from logicover.data.takers import only_taker
 from logicover.data.values import Bundle, Frame, Value, folded
 from logicover.errors import DataError, UsageError, suggest
@@ -24,6 +25,21 @@ class Loaded:
     values: Mapping[str, Value]
     unused: tuple[str, ...] = ()  # names of members that match no declaration, to explain what is missing
     bound: dict[Any, Any] = field(default_factory=dict, repr=False)  # `bind` keeps here what no param changes
+
+
+@dataclass(frozen=True, eq=False)
+class Formatted:
+    """Data of which one file is in a covering format."""
+
+    data: Any
+    format: str
+
+
+def in_format(data: Any, format: str | None) -> Any:
+    if format is None:
+        return data
+    require_format(format)
+    return Formatted(data, format)
 
 
 def parse_argument(text: str) -> str | tuple[str, str]:
@@ -41,20 +57,25 @@ def load(module: Module, data: Any) -> Loaded:
     """`data` is None, a mapping by name, a path, one array or table, or a list of paths and (name, path) pairs."""
     if isinstance(data, Loaded):
         return data
-    loader = _Loader(module)
+    data, format = (data.data, data.format) if isinstance(data, Formatted) else (data, None)
+    loader = _Loader(module, format)
     if isinstance(data, Mapping):
         loader.add_mapping(data)
     elif _is_path(data):
-        loader.add_path(os.fspath(data))
+        loader.add_arguments([data])
     elif isinstance(data, list | tuple) and all(map(_is_argument, data)):
-        for argument in data:
-            if _is_path(argument):
-                loader.add_path(os.fspath(argument))
-            else:
-                loader.add_named(_normal(argument[0]), os.fspath(argument[1]))
+        loader.add_arguments(data)
     elif data is not None:
         loader.add_nameless(to_value(data, _MEMORY), None)
     return loader.finish()
+
+
+def files_behind(module: Module, path: str) -> list[str]:
+    """The file itself, or those in a folder that are named after a declaration."""
+    if not os.path.isdir(path):
+        return [path]
+    names = {folded(s.name) for s in module.statements if isinstance(s, Set | Data | Param)}
+    return [file for stem, group in files_in(path).items() if folded(stem) in names for file in group]
 
 
 def _is_path(given: Any) -> bool:
@@ -71,16 +92,35 @@ def _normal(name: str) -> str:
 
 
 class _Loader:
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, format: str | None) -> None:
         self._module = module
+        self._format = format
+        self._implied: dict[str, Frame] = {}
+        self._has_covering = False
         self._declared = {s.name: s for s in module.statements if isinstance(s, Set | Data | Param)}
         self._values: dict[str, Value] = {}
         self._nameless: list[tuple[Value, str | None]] = []
         self._unused: list[str] = []
         self._files: dict[str, Value | Bundle] = {}
 
+    def add_arguments(self, arguments: Sequence[Any]) -> None:
+        covering = None
+        if self._format and not any(argument[0] == RELATION for argument in arguments if not _is_path(argument)):
+            files = [os.fspath(path) for path in arguments if _is_path(path) and not os.path.isdir(path)]
+            covering = file_in_format(files, self._declared, self._format)
+        for argument in arguments:
+            if not _is_path(argument):
+                self.add_named(_normal(argument[0]), os.fspath(argument[1]))
+            elif os.fspath(argument) == covering:
+                self._add_covering(os.fspath(argument))
+            else:
+                self.add_path(os.fspath(argument))
+
     def add_mapping(self, data: Mapping[Any, Any]) -> None:
         given = {str(key): value for key, value in data.items()}
+        file = os.fspath(given[RELATION]) if _is_path(given.get(RELATION)) else None
+        if file and self._is_covering(RELATION, file) and RELATION not in self._declared:
+            raise misnamed(file)
         for name, key in self._wanted(given):
             if _is_path(given[key]) and not isinstance(self._declared[name], Param):
                 self.add_named(name, os.fspath(given[key]))
@@ -89,6 +129,8 @@ class _Loader:
 
     def add_named(self, name: str, path: str) -> None:
         if name not in self._declared:
+            if self._is_covering(name, path):
+                raise misnamed(path)
             hint = suggest(name, self._declared) or f"it declares {listed(self._declared) or 'none'}"
             raise UsageError(f"{path} is given for `{name}`, but the spec has no set or data of that name", help=hint)
         if os.path.isdir(path):
@@ -97,12 +139,20 @@ class _Loader:
             if stem is None:
                 raise DataError(f"the folder has no file for `{name}`", file=path, help=suggest(name, files))
             path = _only_file(name, files[stem])
+        if self._is_covering(name, path):
+            if name != RELATION:
+                raise misnamed(path, self._declared[name])
+            self._add_covering(path)
+            return
         content = self._read(path)
         self._assign(name, self._pick(name, content) if isinstance(content, Bundle) else content)
 
     def add_path(self, path: str) -> None:
         if os.path.isdir(path):
             self._add_folder(path)
+            return
+        if self._is_covering(None, path):
+            self._add_covering(path)
             return
         content, stem = self._read(path), _normal(split_name(path)[0])
         if not isinstance(content, Bundle):
@@ -129,6 +179,9 @@ class _Loader:
 
     def finish(self) -> Loaded:
         """Places the values that came with no name, now that it is known which names are still free."""
+        if self._format and not self._has_covering:
+            hint = f"give one, as in `--data FILE` or `--data {RELATION}=FILE`"
+            raise UsageError(f"there is no file to read in the format `{self._format}`", help=hint)
         unplaced = []
         for value, stem in self._nameless:
             name = self._name_for(stem, ()) if stem else None
@@ -136,9 +189,21 @@ class _Loader:
                 self._assign(name, value)
             else:
                 unplaced.append(value)
+        self._values = {**self._implied, **self._values}
         for position, value in enumerate(unplaced):
             self._assign(only_taker(self._module, value, self._values, last=position == len(unplaced) - 1), value)
         return Loaded(self._values, tuple(self._unused))
+
+    def _is_covering(self, name: str | None, file: str) -> bool:
+        return split_name(file)[1] in COVERING_SUFFIXES or (self._format is not None and name == RELATION)
+
+    def _add_covering(self, file: str) -> None:
+        stated, implied = supplied_by(file, self._format, self._declared)
+        if COST not in self._declared:
+            self._unused.append(COST)
+        for name, value in stated.items():
+            self._assign(name, value)
+        self._implied, self._has_covering = implied, True
 
     def _add_folder(self, folder: str) -> None:
         files = files_in(folder)

@@ -61,7 +61,7 @@ def _by_id(declared: Data, entries: ById, sets: Sequence[BoundSet]) -> tuple[Bas
     keys = ranks(declared, tuple(positions), shape)
     values = entries.values
     if not (keys[1:] > keys[:-1]).all():
-        keys, rows = _sort(keys, math.prod(shape))
+        keys, rows = _sort(keys, math.prod(shape)) if values else (np.sort(keys), keys)
         fresh = np.concatenate([[True], keys[1:] != keys[:-1]])
         if values:
             _refuse_conflicts(values, keys, rows, np.flatnonzero(~fresh), sets)
@@ -86,10 +86,10 @@ def _positions(column: BaseColumn, own: BoundSet, entries: ById) -> np.ndarray:
     codes, ids = column.keys
     if ids is own.own_ids:
         return codes
-    found = locate(ids, own.own_ids)
+    found = locate(ids, own.own_ids)[codes]
     if (found >= 0).all():
-        return found[codes]
-    row = int(np.argmax(found[codes] < 0))
+        return found
+    row = int(np.argmax(found < 0))
     word = ids.words[codes[row]]
     hint = None
     if isinstance(own.own_ids, Positions):

@@ -73,7 +73,17 @@ def robust_patches(eps, delta, sigma):
     return (same_object & (distance <= eps))[distinctive & robust]
 
 
-MATRICES = {build.__name__: build for build in (vq, discriminative_vq, shared_vq, summaries, robust_patches)}
+def cover_lines():
+    return [list(map(int, line.split())) for line in (EXAMPLES / "data/cover.txt").read_text().splitlines()]
+
+
+def set_cover():
+    """Ids count from 1, so column 0 is left empty."""
+    (_, columns), _, *rows = cover_lines()
+    return np.array([np.isin(np.arange(columns + 1), row[1:]) for row in rows])
+
+
+MATRICES = {f.__name__: f for f in (vq, discriminative_vq, shared_vq, summaries, robust_patches, set_cover)}
 
 
 def test_every_spec_is_listed():
@@ -87,15 +97,17 @@ def test_example(command, name, optimum, capsys, monkeypatch):
     result = json.loads(capsys.readouterr().out)
     matrix = MATRICES[name](**result["params"])
     ones = np.ones(matrix.shape[1])
-    best = milp(ones, constraints=LinearConstraint(matrix, lb=1), integrality=ones, bounds=Bounds(0, 1))
+    cost = np.array([0, *cover_lines()[1]]) if name == "set_cover" else ones
+    best = milp(cost, constraints=LinearConstraint(matrix, lb=1), integrality=ones, bounds=Bounds(0, 1))
     (members,) = result["selected"].values()
     assert matrix[:, members].any(axis=1).all()
-    assert (result["status"], len(members), int(optimum)) == ("optimal", round(best.fun), round(best.fun))
+    assert (result["status"], cost[members].sum(), int(optimum)) == ("optimal", round(best.fun), round(best.fun))
     assert (result["model"]["rows"], result["model"]["nonzeros"]) == (len(matrix), matrix.sum())
 
 
 def test_the_script_makes_the_committed_data(tmp_path):
     subprocess.run([sys.executable, EXAMPLES / "make_data.py", tmp_path], check=True)
-    assert (tmp_path / "patches.csv").read_text() == (EXAMPLES / "data/patches.csv").read_text()
+    for name in ("patches.csv", "cover.txt"):
+        assert (tmp_path / name).read_text() == (EXAMPLES / "data" / name).read_text()
     with np.load(tmp_path / "points.npz") as made, np.load(EXAMPLES / "data/points.npz") as committed:
         assert all(np.array_equal(made[name], committed[name]) for name in ("X", "y"))
