@@ -46,7 +46,7 @@ def _pick_apart(cover: Cover, order: Any, need: Any, duals: Any, picked: Any) ->
     for column in order:
         wasted = 0.0
         for entry in range(cover.column_start[column], cover.column_start[column + 1]):
-            wasted += duals[cover.rows[entry]] * (need[cover.rows[entry]] <= 0)
+            wasted += duals[cover.rows[entry]] if need[cover.rows[entry]] <= 0 else 0.0
         if wasted <= 0.05 * cover.price[column]:
             picked[column] = True
             for entry in range(cover.column_start[column], cover.column_start[column + 1]):

@@ -23,6 +23,9 @@ class Order(NamedTuple):
     def of_columns(self, by_component: np.ndarray) -> np.ndarray:
         return np.repeat(by_component, np.diff(self.column_ends))
 
+    def columns_of(self, component: int) -> slice:
+        return slice(*self.column_ends[component : component + 2])
+
     def component(self, ordered: Cover, number: int) -> Part:
         """One component of a cover that is in this order."""
         (top, bottom), (left, right) = self.row_ends[number : number + 2], self.column_ends[number : number + 2]

@@ -75,7 +75,7 @@ class Prover:
         while waiting:
             number, size = waiting.pop(0)
             part = stage.order.component(stage.cover, number)
-            if stage.solved[number]:
+            if stage.has_solved(number):
                 continue
             start = stage.best[part.columns]
             if run.timed:
@@ -92,7 +92,7 @@ class Prover:
                 limited = replace(_PROOF, nodes=10_000, steps=_UNTIMED_WORK // (size + 10 * part.cover.height + 2000))
                 solution, best = _solve(part.cover, start, self._backend, run, limited)
             self.notes += [solution.note] if solution.note else []
-            post(Offer(part.lifted(best, stage.best), number, solution.bound))
+            post(Offer(component=number, bound=solution.bound, members=best))
             yield _WORK_A_NONZERO * size
             if solution.status is not Status.OPTIMAL and not run.timed:
                 return

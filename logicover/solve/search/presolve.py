@@ -1,6 +1,6 @@
 """Shrinks a cover while keeping its optimum. The undo is the columns that were taken, plus the numbers of those left.
 
-- A row with no column to spare takes them all. A column with no price is taken.
+- A row with no column to spare takes them all.
 - A row goes if it holds all the columns of another that needs as many.
 - A column goes if one that costs no more lies in all its rows, or if its rows' cheapest columns together cost less.
   Both rules ask that each of its rows needs just one: with a larger demand, both columns may be needed.
@@ -174,7 +174,7 @@ def _examine_columns(
     price: Any,
     cheapest: Any,
     spared: Any,
-    taken: Any,
+    _taken: Any,
     first: int,
     budget: int,
 ) -> tuple[int, int]:
@@ -186,8 +186,6 @@ def _examine_columns(
             work += columns.start[column + 1] - columns.start[column]
             if rarest < 0:
                 columns.alive[column] = False
-            elif price[column] == 0:
-                _take(rows, columns, need, taken, column)
             elif not spared[column]:
                 work += _drop_if_dominated(rows, columns, need, price, cheapest, column, rarest)
         column += 1

@@ -37,13 +37,13 @@ def open_components(stage: Stage) -> list[tuple[int, int]]:
 
 def branch(stage: Stage, post: Post, most_work: float) -> Work:
     """Give each small component a quota of work, and four times as much in each further pass."""
-    trees: dict[int, Branching] = {}
+    trees: dict[int, Branching | None] = {}  # None once closed
     heights, quota, total = np.diff(stage.order.row_ends), _FIRST_QUOTA, 0
     while total < most_work:
         small = [
             k for k, size in open_components(stage) if size <= _BRANCHING_NONZEROS and heights[k] <= _BRANCHING_ROWS
         ]
-        waiting = [number for number in small if number not in trees or not trees[number].closed]
+        waiting = [number for number in small if number not in trees or trees[number]]
         if not waiting:
             return
         for number in waiting:
@@ -55,21 +55,21 @@ def branch(stage: Stage, post: Post, most_work: float) -> Work:
         quota *= 4
 
 
-def _branch_on(stage: Stage, post: Post, trees: dict[int, Branching], number: int, quota: int) -> Work:
+def _branch_on(stage: Stage, post: Post, trees: dict[int, Branching | None], number: int, quota: int) -> Work:
     part = stage.order.component(stage.cover, number)
     cover, known = part.cover, stage.best[part.columns]
-    if number not in trees:
+    if (tree := trees.get(number)) is None:
         assert stage.relaxation
         step = 1.0 if stage.whole else CLOSE_ENOUGH * stage.bounds[number]
-        trees[number] = Branching(cover, known, stage.relaxation.duals[part.rows], step)
-    tree = trees[number]
+        tree = trees[number] = Branching(cover, known, stage.relaxation.duals[part.rows], step)
     for _ in range(math.ceil(quota / _FIRST_QUOTA)):
         before = cover.price_of(tree.best)
         to_beat = min(before, cover.price_of(stage.best[part.columns]))
         work = tree.advance(_FIRST_QUOTA, to_beat)
         if (price := cover.price_of(tree.best)) < before:
-            post(Offer(part.lifted(tree.best, stage.best)))
+            post(Offer(component=number, members=tree.best.copy()))
         if tree.closed:
+            trees[number] = None
             post(Offer(component=number, bound=min(price, to_beat) - (0 if stage.whole else tree.step)))
         yield work + 50_000
         if tree.closed:

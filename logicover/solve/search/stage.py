@@ -34,12 +34,13 @@ class Standing(NamedTuple):
 
 
 class Offer(NamedTuple):
-    """What a worker found: a feasible choice, a proved bound for one component, or a relaxation."""
+    """What a worker found: a feasible choice, a relaxation, or a bound and members for one component."""
 
     chosen: np.ndarray | None = None
     component: int | None = None
     bound: float = 0.0
     relaxation: Lagrangian | None = None
+    members: np.ndarray | None = None  # a feasible choice among the component's own columns
 
 
 Post = Callable[[Offer], None]
@@ -61,15 +62,18 @@ class Stage:
     best: np.ndarray
     bounds: np.ndarray  # by component
     relaxation: Lagrangian | None = None
-    useless: np.ndarray | None = None  # columns that no better choice holds
+    useless: np.ndarray | None = None  # columns that no better choice for their component holds
     has_own_bounds: bool = False  # that a further reduction would lose, since no multipliers prove them
 
     @classmethod
     def of(cls, cover: Cover, start: np.ndarray, usable: np.ndarray, whole: bool, run: Run) -> Stage:
         """`start` need not be feasible. Rows that need nothing, and columns that are not usable, are left out."""
-        order = breadth_first(cover, cover.need > 0, usable)
-        part = cover.part(order.rows, order.columns)
-        settled = Standing(np.zeros(cover.width, bool), 0.0)
+        # Presolve may stop at any point, so it cannot be left to take these. The workers divide by prices.
+        free_of_charge = usable & (cover.price == 0)
+        need = cover.need - cover.counts(free_of_charge)
+        order = breadth_first(cover, need > 0, usable & ~free_of_charge)
+        part = cover.part(order.rows, order.columns, need)
+        settled = Standing(free_of_charge, 0.0)
         return cls._presolved(part, settled, whole, start[order.columns], np.zeros(part.cover.width, bool), run)
 
     @classmethod
@@ -114,7 +118,17 @@ class Stage:
 
     @property
     def solved(self) -> np.ndarray:
-        return self.bounds >= self.prices * (1 if self.whole else 1 - 1.01 * CLOSE_ENOUGH)
+        return self.bounds >= self.prices * self._share_to_prove
+
+    def has_solved(self, component: int) -> bool:
+        """One entry of `solved`, without a pass over the other components."""
+        columns = self.order.columns_of(component)
+        price = self.cover.price[columns][self.best[columns]].sum()
+        return bool(self.bounds[component] >= price * self._share_to_prove)
+
+    @property
+    def _share_to_prove(self) -> float:
+        return 1 if self.whole else 1 - 1.01 * CLOSE_ENOUGH
 
     @property
     def gap(self) -> float:
@@ -138,6 +152,7 @@ class Stage:
     def accept(self, offers: list[Offer]) -> bool:
         """Returns whether the best choice got cheaper."""
         before, known = self.prices.sum(), self.relaxation
+        self.best = self._with_members(offers)
         for offer in offers:
             self.best = self.best if offer.chosen is None else recombined(self.cover, self.best, offer.chosen)
             self.relaxation = offer.relaxation or self.relaxation
@@ -153,6 +168,17 @@ class Stage:
         self.has_own_bounds |= bool((higher & ~self.solved).any())
         return improved
 
+    def _with_members(self, offers: list[Offer]) -> np.ndarray:
+        """A round may bring thousands of components, so each costs only its own size."""
+        best = self.best.copy()
+        for offer in offers:
+            if offer.component is not None and offer.members is not None:
+                columns = self.order.columns_of(offer.component)
+                price = self.cover.price[columns]
+                if price[offer.members].sum() <= price[best[columns]].sum():
+                    best[columns] = offer.members
+        return best
+
     def _rounded(self, bounds: np.ndarray) -> np.ndarray:
         return np.ceil(bounds) if self.whole else bounds
 
@@ -163,7 +189,7 @@ class Stage:
         gained = np.add.reduceat(cover.need * duals, order.row_ends[:-1])
         lost = -order.by_component(np.minimum(reduced, 0))
         proved = gained - lost - 2.0**-52 * (np.diff(order.row_ends) + np.diff(order.column_ends) + 4) * (gained + lost)
-        self.bounds = np.maximum(self.bounds, self._rounded(proved))
+        self.bounds = np.fmax(self.bounds, self._rounded(proved))  # duals that overflow prove nothing
         slack = self.prices * (1 + 1e-9) - self.whole - proved
         self.useless = reduced > order.of_columns(slack)
 

@@ -34,12 +34,14 @@ from logicover.solve.search.state import (
 _SHIFT = 28
 _AGE = (1 << _SHIFT) - 1
 _NEVER = 1 << 62
+_HEAVIEST_COLUMN = 1 << 60  # so that a member's key, even with the tabu added, stays below those of no member
 
 
 class SwapSearch:
     def __init__(self, cover: Cover, start: np.ndarray, seed: int, weight: np.ndarray) -> None:
         self.cover = cover
-        self.state = State.empty(cover, weight.astype(np.int64) << _SHIFT, seed)
+        self._heaviest = (_HEAVIEST_COLUMN >> _SHIFT) // int(cover.column_sizes.max())
+        self.state = State.empty(cover, np.minimum(weight.astype(np.int64), self._heaviest) << _SHIFT, seed)
         # Each row names the member that alone covers it. Two more keys take the rows that have none, or several.
         self.sole = np.full(cover.height, cover.width, INDEX)
         self.key = np.append(np.zeros(cover.width, np.int64), [_NEVER, _NEVER])
@@ -50,7 +52,8 @@ class SwapSearch:
         return self.state.weight >> _SHIFT
 
     def advance(self, work: int, floor: float) -> None:
-        _swap.compiled(self.cover, self.state, self.sole, self.key, int(work), math.ceil(floor / self.cover.price[0]))
+        fewest = math.ceil(floor / self.cover.price[0])
+        _swap.compiled(self.cover, self.state, self.sole, self.key, int(work), fewest, self._heaviest << _SHIFT)
 
 
 @lean
@@ -120,7 +123,7 @@ def _score(cover: Cover, weight: Any, sole: Any, key: Any, column: Any, partner:
 
 
 @lean
-def _swap(cover: Cover, state: State, sole: Any, key: Any, budget: int, floor: int) -> None:
+def _swap(cover: Cover, state: State, sole: Any, key: Any, budget: int, floor: int, heaviest: int) -> None:
     """Search for `budget` units of work, or until the best has `floor` members."""
     tally, work = state.tally, 0
     while work < budget:
@@ -155,4 +158,5 @@ def _swap(cover: Cover, state: State, sole: Any, key: Any, budget: int, floor: i
         tally[LAST_ADDED], tally[LAST_DROPPED] = added, dropped
         work += 100 + 4 * (cover.column_start[added + 1] - cover.column_start[added])
         if tally[UNMET] >= before:
-            state.weight[state.unmet[random_below(state.random, tally[UNMET])]] += 1 << _SHIFT
+            row = state.unmet[random_below(state.random, tally[UNMET])]
+            state.weight[row] = min(state.weight[row] + (1 << _SHIFT), heaviest)

@@ -142,7 +142,13 @@ def _best_to_add(cover: Cover, state: State, scores: Scores, row: Any, barred_si
 def _search(cover: Cover, state: State, scores: Scores, budget: int, floor: float) -> None:
     """Search for `budget` units of work, or until the best costs `floor`."""
     tally, prices, work = state.tally, scores.prices, 0
+    peak = prices[TOTAL]
     while work < budget:
+        if prices[TOTAL] < peak / 64:  # the rounding error of a dear member stays in the total after it has gone
+            prices[TOTAL] = 0.0
+            for place in range(tally[MEMBERS]):
+                prices[TOTAL] += cover.price[state.heap[place]]
+            peak = prices[TOTAL]
         if tally[UNMET] == 0:
             if prices[TOTAL] < prices[BEST] * (1 - 1e-12):
                 save_best(state)
@@ -156,6 +162,7 @@ def _search(cover: Cover, state: State, scores: Scores, budget: int, floor: floa
         tenure = 2 + np.int64(random_below(state.random, 2))
         added = _best_to_add(cover, state, scores, row, max(0, tally[STEP] - tenure))
         work += _move(cover, state, scores, added) + cover.row_start[row + 1] - cover.row_start[row]
+        peak = max(peak, prices[TOTAL])
         while tally[MEMBERS] and prices[TOTAL] >= prices[BEST] * (1 - 1e-12):
             work += _move(cover, state, scores, first_to_drop(state, np.int64(added)))
         if tally[UNMET]:
