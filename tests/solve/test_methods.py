@@ -184,15 +184,30 @@ def test_a_dying_solver_leaves_the_greedy_answer(method, monkeypatch):
     assert "died" in outcome.notes[0]
 
 
-def test_auto_ends_by_itself_and_repeats(monkeypatch):
+def gated_steiner_program():
+    """The first line may also be hit by a helper that rests on the first two points."""
+    A = np.pad(steiner_program(3).A.toarray(), ((0, 2), (0, 1)))
+    A[[0, -2, -1], -1] = 1, -1, -1
+    A[[-2, -1], [0, 1]] = 1
+    return program_of(A, [1] * 27 + [0], [1] * (len(A) - 2) + [0, 0], helpers=1)
+
+
+def test_auto_searches_on_where_the_solver_gives_up(monkeypatch):
+    monkeypatch.setattr("logicover.solve.auto._FIRST_STEPS", 1)
+    stages = []
+    outcome = solve(steiner_program(3), Settings(), Run(listener=lambda progress: stages.append(progress.stage)))
+    assert (outcome.status, outcome.cost, stages[-1]) == ("optimal", 18, "search")
+
+
+def test_auto_with_helpers_ends_by_itself_and_repeats(monkeypatch):
     monkeypatch.setattr("logicover.solve.auto._UNTIMED_WORK", 2000)
-    first, second = (solve(steiner_program(3), Settings(), Run()) for _ in range(2))
+    first, second = (solve(gated_steiner_program(), Settings(), Run()) for _ in range(2))
     assert (first.status, first.stop) == ("feasible", Stop.FINISHED)
     assert (first.chosen.tolist(), first.bound) == (second.chosen.tolist(), second.bound)
 
 
-def test_auto_leaves_a_model_that_would_not_fit_to_greedy():
-    outcome = solve(points_program(600), Settings(), Run(memory=1e5))
+def test_auto_leaves_a_model_with_helpers_that_would_not_fit_to_greedy():
+    outcome = solve(gated_steiner_program(), Settings(), Run(memory=1e5))
     assert outcome.status == "feasible"
     assert "greedy" in outcome.notes[0]
 
