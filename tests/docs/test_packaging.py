@@ -14,4 +14,4 @@ def test_every_package_goes_into_the_wheel():
 
 def test_the_extra_all_has_every_optional_feature():
     extras = PYPROJECT["project"]["optional-dependencies"]
-    assert extras["all"] == [f"logicover[{','.join(sorted(extras.keys() - {'all', 'dev'}))}]"]
+    assert extras["all"] == [f"logicover[{','.join(sorted(extras.keys() - {'all', 'benchmarks', 'dev'}))}]"]
