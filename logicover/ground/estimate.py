@@ -18,7 +18,7 @@ from logicover.query.values import Frame
 from logicover.run import Run
 from logicover.syntax.statements import Rule
 
-BYTES_AN_ENTRY = 40
+BYTES_AN_ENTRY = 48
 """The matrix's own 12, and the copies that grounding and solving hold beside it."""
 BYTES_A_ROW = 300
 

@@ -90,6 +90,9 @@ class Cover(NamedTuple):
 
     def part(self, rows: np.ndarray, columns: np.ndarray, need: np.ndarray | None = None) -> Part:
         """These rows and columns, numbered in the order given. `need` is for all the rows."""
+        whole = self.whole()
+        if need is None and np.array_equal(rows, whole.rows) and np.array_equal(columns, whole.columns):
+            return whole
         number = np.full(self.width, -1, np.int32)
         number[columns] = np.arange(len(columns))
         room = min(self.row_sizes[rows].sum(dtype=np.int64), self.column_sizes[columns].sum(dtype=np.int64))

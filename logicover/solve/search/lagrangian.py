@@ -49,6 +49,15 @@ class Lagrangian:
         """The price of the fractional choice, which tends to the best bound that there is."""
         return float((self.cover.price * self.weights).sum())
 
+    @property
+    def gap(self) -> float:
+        """How far the bound may be from the best. In the first steps the estimate can meet it by chance."""
+        return abs(self.estimate - self.value) / self.value if self.value > 0 and self._seasoned else math.inf
+
+    @property
+    def _seasoned(self) -> bool:
+        return self._warm or self.steps >= 4 * STEPS_A_ROUND
+
     def advance(self, feasible: np.ndarray) -> int:
         """Take some steps, and return their work. Any `feasible` choice will do: it keeps a core from losing a row."""
         wide = self.cover.width > _WIDE * self.cover.height
@@ -111,7 +120,7 @@ def _best_scale(price: np.ndarray, worth: np.ndarray, gained: float) -> float:
         return 1.0
     turns = price[over] / worth[over]
     order = np.argsort(turns)
-    return float(turns[order[min(np.searchsorted(np.cumsum(worth[over][order]), gained), len(order) - 1)]])
+    return float(turns[order[min(int(np.searchsorted(np.cumsum(worth[over][order]), gained)), len(order) - 1)]])
 
 
 def _mean_shares(cover: Cover) -> np.ndarray:

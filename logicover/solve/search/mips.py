@@ -1,4 +1,4 @@
-"""Workers that call the MIP solver: on components to prove them, and on cores and neighbourhoods to improve them."""
+"""The MIP solver as a prover of the components that branching leaves open."""
 
 from __future__ import annotations
 
@@ -12,26 +12,25 @@ from logicover.backends.backend import Backend
 from logicover.backends.linear import LinearModel, Request, Solution, Status
 from logicover.run import Run, in_background
 from logicover.solve.search.cover import Cover
-from logicover.solve.search.lagrangian import lowest
-from logicover.solve.search.locality import breadth_first
 from logicover.solve.search.proving import open_components
 from logicover.solve.search.stage import Offer, Post, Stage, Work
 
-_WIDEST_GAP = 0.15  # beyond this the solver closes nothing but tiny covers, and seldom lifts the bound
+_WIDEST_GAP = 0.15  # beyond this the solver gets only a trial, unless the cover is tiny: its cuts tell at once or never
 _TINY_NONZEROS = 5000
 _UNTIMED_NONZEROS = 40_000  # no limit on work reaches into the root of the search, so size must bound it
-_UNTIMED_ROWS = 2500
+_UNTIMED_COLUMNS = 2500
+_UNTIMED_FAILURES = 2
+_TRIAL_SECONDS = 1.0
+_TRIAL_STEPS = 5
 _UNTIMED_WORK = 3_000_000  # the solver's steps times nonzeros
 _NONZEROS_A_SECOND = 12_000
 _BYTES_A_NONZERO = 1000
-_WORK_A_NONZERO = 20_000  # roughly what a short solve costs
-_NEIGHBOURHOOD_NONZEROS = 8000
+WORK_A_NONZERO = 20_000  # roughly what a short solve costs
 
 _PROOF = Request(mip=True, heuristics=False)
-_SHORT = Request(mip=True, nodes=10, steps=40)
 
 
-def _solve(
+def solve_mip(
     cover: Cover, start: np.ndarray, backend: Backend, run: Run, request: Request
 ) -> tuple[Solution, np.ndarray]:
     """The solution, and the better of its choice and the start. A bound that the start disproves is dropped."""
@@ -44,7 +43,7 @@ def _solve(
 
 
 class Prover:
-    """Hands the open components to the solver, smallest first. A timed solve goes on in the background."""
+    """Hands the open components to the solver, narrowest first. A timed solve goes on in the background."""
 
     def __init__(self, stage: Stage, backend: Backend, run: Run) -> None:
         self._stage, self._backend = stage, backend
@@ -58,67 +57,45 @@ class Prover:
 
     def _suitable(self) -> list[tuple[int, int]]:
         stage, run = self._stage, self._run
-        most = min(
-            max(_UNTIMED_NONZEROS, _NONZEROS_A_SECOND * run.remaining if run.timed else 0),
-            run.memory / _BYTES_A_NONZERO,
+        in_time = _NONZEROS_A_SECOND * run.remaining if run.timed else 0
+        most = min(max(_UNTIMED_NONZEROS, in_time), run.memory / _BYTES_A_NONZERO)
+        widths = np.diff(stage.order.column_ends)
+        fitting = [(k, size) for k, size in open_components(stage) if size <= most]
+        return sorted(
+            ((k, size) for k, size in fitting if run.timed or widths[k] <= _UNTIMED_COLUMNS), key=lambda c: widths[c[0]]
         )
-        near = stage.bounds >= (1 - _WIDEST_GAP) * stage.prices
-        short = run.timed | (np.diff(stage.order.row_ends) <= _UNTIMED_ROWS)
-        return [
-            (k, size)
-            for k, size in open_components(stage)
-            if size <= _TINY_NONZEROS or (size <= most and near[k] and short[k])
-        ]
 
     def work(self, post: Post) -> Work:
         stage, run, waiting = self._stage, self._run, self._suitable()
-        while waiting:
-            number, size = waiting.pop(0)
-            part = stage.order.component(stage.cover, number)
+        gaps, near = stage.prices - stage.bounds, stage.bounds >= (1 - _WIDEST_GAP) * stage.prices
+        left, failures = sum(gaps[number] for number, _ in waiting), 0
+        for number, size in waiting:
+            share, left = gaps[number] / max(left, gaps[number]), left - gaps[number]
             if stage.has_solved(number):
                 continue
-            start = stage.best[part.columns]
+            part = stage.order.component(stage.cover, number)
+            hopeful = near[number] or size <= _TINY_NONZEROS
+            start, weight = stage.best[part.columns], size + 10 * part.cover.height + 2000
             if run.timed:
-                share = max(size / (size + sum(later for _, later in waiting)), 0.1) * (
-                    0.95 if run.threads > 1 else 0.5
-                )
-                self._pending = in_background(
-                    _solve, part.cover, start, self._backend, run.within(share * run.remaining), _PROOF
-                )
+                seconds = max(share, 0.04) * (0.95 if run.threads > 1 else 0.5) * run.remaining
+                limited = run.within(seconds if hopeful else min(seconds, _TRIAL_SECONDS))
+                self._pending = in_background(solve_mip, part.cover, start, self._backend, limited, _PROOF)
                 while not wait([self._pending], 0.01).done:
                     yield 1
                 (solution, best), self._pending = self._pending.result(), None
             else:
-                limited = replace(_PROOF, nodes=10_000, steps=_UNTIMED_WORK // (size + 10 * part.cover.height + 2000))
-                solution, best = _solve(part.cover, start, self._backend, run, limited)
+                steps = _UNTIMED_WORK // weight if hopeful else _TRIAL_STEPS
+                solution, best = solve_mip(
+                    part.cover, start, self._backend, run, replace(_PROOF, nodes=steps, steps=steps)
+                )
             self.notes += [solution.note] if solution.note else []
             post(Offer(component=number, bound=solution.bound, members=best))
-            yield _WORK_A_NONZERO * size
-            if solution.status is not Status.OPTIMAL and not run.timed:
+            yield WORK_A_NONZERO * size
+            failures += solution.status is not Status.OPTIMAL
+            if failures == _UNTIMED_FAILURES and not run.timed:
                 return
 
     def close(self) -> None:
         if self._pending:
             self._run.cancel.set()
             wait([self._pending], 0.5)
-
-
-def solve_neighbourhoods(stage: Stage, post: Post, random: np.random.Generator, backend: Backend, run: Run) -> Work:
-    """Free the members in a ball of rows, which may be all of them, and solve what is left on its promising columns."""
-    cover, rows = stage.cover, 150.0
-    every_row, every_column = np.ones(cover.height, bool), np.ones(cover.width, bool)
-    while True:
-        assert stage.relaxation
-        ball = breadth_first(cover, every_row, every_column, int(random.integers(cover.height)), int(rows))
-        left = cover.rest(stage.best & (cover.reach(ball.rows[: int(rows)]) == 0), every_column)
-        members, size = stage.best[left.columns], left.cover.nonzeros / max(1, left.cover.width)
-        promising = lowest(stage.relaxation.promise(random)[left.columns], int(_NEIGHBOURHOOD_NONZEROS / max(size, 1)))
-        core = left.cover.part(np.arange(left.cover.height), np.flatnonzero(members | promising)).inside(left)
-        solved = False
-        if core.cover.nonzeros <= 1.2 * _NEIGHBOURHOOD_NONZEROS:
-            limited = run.within(0.3) if run.timed else run
-            solution, best = _solve(core.cover, stage.best[core.columns], backend, limited, _SHORT)
-            post(Offer(core.lifted(best, stage.best)))
-            solved = solution.status is Status.OPTIMAL
-        rows = min(max(rows * (1.2 if solved else 0.7), 10), cover.height)
-        yield _WORK_A_NONZERO * core.cover.nonzeros + 3 * cover.size

@@ -61,9 +61,9 @@ def _play_round(stage: Stage, team: Team, effort: Effort, run: Run) -> None:
         worker.done = done
     effort.done += budget * len(playing)
     if team.regions and regions:
-        _settle(stage, effort, in_regions, [team.regions.gather()])
+        _settle(stage, team, effort, in_regions, [team.regions.gather()])
     for worker in own_work:
-        _settle(stage, effort, [worker], worker.offers)
+        _settle(stage, team, effort, [worker], worker.offers)
         worker.offers.clear()
 
 
@@ -78,10 +78,8 @@ def _play(work: Work, budget: float, ends: float, run: Run) -> bool:
     return True
 
 
-def _settle(stage: Stage, effort: Effort, workers: list[Worker], offers: list[Offer]) -> None:
-    """Accept a turn's offers. Those who improve the best get more turns for a while."""
-    if lucky := stage.accept(offers):
+def _settle(stage: Stage, team: Team, effort: Effort, workers: list[Worker], offers: list[Offer]) -> None:
+    before = stage.prices.sum()
+    if stage.accept(offers):
         effort.improved_at = effort.done
-    for worker in workers:
-        worker.luck = 0.7 * worker.luck + lucky
-        worker.turns += 1 / (worker.share + min(worker.luck, 1.0))
+    team.charge(workers, max(0.0, float(before - stage.prices.sum())))

@@ -25,7 +25,7 @@ def relax(stage: Stage, post: Post) -> Work:
         work = relaxation.advance(stage.best)
         post(Offer(relaxation=relaxation.frozen()))
         yield work
-        calm = calm + 1 if abs(relaxation.estimate - relaxation.value) <= _PRECISION * relaxation.value else 0
+        calm = calm + 1 if relaxation.gap <= _PRECISION else 0
 
 
 def open_components(stage: Stage) -> list[tuple[int, int]]:

@@ -10,13 +10,15 @@ import numpy as np
 
 from logicover.backends.backend import Backend
 from logicover.run import Run
-from logicover.solve.search.mips import Prover, solve_neighbourhoods
+from logicover.solve.search.mips import Prover
+from logicover.solve.search.neighbourhoods import branch_on_neighbourhoods, solve_neighbourhoods
 from logicover.solve.search.proving import branch, relax
 from logicover.solve.search.regions import Regions
 from logicover.solve.search.stage import Offer, Post, Stage, Work
 from logicover.solve.search.walking import follow_multipliers, walk
 
 _LARGE = 400_000  # the size from which one search for each region beats several on the whole
+_TALL = 1200  # the rows from which neighbourhoods are a small part of the whole
 _PATIENCE = 4e8
 _UNTIMED_WORK = 3e9
 _UNTIMED_PASSES = 200
@@ -52,7 +54,8 @@ class Worker:
     urgent: Callable[[], bool] = lambda: False  # plays whoever's turn it is
     offers: list[Offer] = field(default_factory=list)
     turns: float = 0.0  # each counted as the inverse of its share at the time
-    luck: float = 0.0  # a fading count of the turns that improved the best
+    gain: float = 0.0  # a fading sum of what its turns took off the best price
+    has_offered: bool = False
     done: bool = False
 
 
@@ -63,22 +66,31 @@ class Team:
         self.workers: list[Worker] = []
         self.prover = Prover(stage, backend, run)
         cover = stage.cover
-        wide = cover.width > 3 * cover.height
+        wide, tall = cover.width > 3 * cover.height, cover.height > _TALL
         divisible = cover.size >= _LARGE and not wide and Regions.suit(cover, max(2, run.threads))
         self.regions = Regions(stage, random) if divisible else None
         self._relaxing = self._hire(lambda post, _: relax(stage, post), 1.0)
         for number in range(run.threads):
-            share = 0.1 if wide else 1.0 if stage.swaps_apply or divisible else 1 / (number + 1)
+            share = 0.1 if wide else 1.0 if stage.swaps_apply else 0.1 if tall else 1 / (number + 1)
             if divisible:
                 self.workers.append(Worker(None, share))
             else:
                 self._hire(lambda post, own: walk(stage, post, own), share)
         for _ in range(run.threads if wide else 1):
             share = 1.0 if wide or not stage.swaps_apply else 0.1
-            self._hire(lambda post, own: follow_multipliers(stage, post, own), share).ready = self._has_multipliers
+            self._hire_diver(share)
+        for _ in range(run.threads if tall and not stage.swaps_apply else 1):
+            share = 0.7 if tall and not stage.swaps_apply else 0.05
+            exact = self._hire(lambda post, own: branch_on_neighbourhoods(stage, post, own), share)
+            exact.ready = self._has_multipliers
         nearby = self._hire(lambda post, own: solve_neighbourhoods(stage, post, own, backend, run), 0.05)
         nearby.ready = lambda: self._has_multipliers() and stage.gap < 0.1 and effort.stalled(_PATIENCE)
         self._hire_provers()
+
+    def _hire_diver(self, share: float) -> None:
+        """A dive shows nothing until its end, so where dives are the main hope, the first one is not interrupted."""
+        diver = self._hire(lambda post, own: follow_multipliers(self._stage, post, own), share)
+        diver.ready, diver.urgent = self._diving_pays, lambda: share == 1 and not diver.has_offered
 
     def _hire_provers(self) -> None:
         stage, most = self._stage, math.inf if self._run.timed else _UNTIMED_BRANCHING
@@ -97,7 +109,11 @@ class Team:
     def _has_multipliers(self) -> bool:
         """Whether they are good enough to follow."""
         known = self._stage.relaxation
-        return known is not None and (self._relaxing.done or abs(known.estimate - known.value) < 0.015 * known.value)
+        return known is not None and (self._relaxing.done or known.gap < 0.015)
+
+    def _diving_pays(self) -> bool:
+        """On a large cover with equal prices, a dive ends far above the swaps unless the relaxation is tight."""
+        return self._has_multipliers() and not (self.regions and self._stage.swaps_apply and self._stage.gap > 0.02)
 
     def _winding_up(self) -> bool:
         return not self._run.timed and self._effort.exhausted
@@ -112,8 +128,20 @@ class Team:
     def finished(self) -> bool:
         return self._winding_up() and self._branching.done and self._solving.done
 
+    def charge(self, workers: list[Worker], gain: float) -> None:
+        """Count a turn. Those who lately gained the most get the most turns."""
+        for worker in workers:
+            worker.has_offered |= bool(worker.offers)
+            worker.gain = 0.6 * worker.gain + gain / len(workers)
+        most = max(worker.gain for worker in self.workers if not worker.done or worker in workers)
+        # A gain long past must not rule for ever, once nobody gains.
+        unit = max(most, 1e-4 * self._stage.prices.sum() if self._effort.stalled(_PATIENCE / 4) else 0, 1e-300)
+        for worker in workers:
+            worker.turns += 1 / (worker.share + 1.5 * worker.gain / unit)
+
     def line_up(self) -> list[Worker]:
         """Those who have had the fewest turns for their share. One who is not ready gains no claim by waiting."""
+        self._relaxing.share = 0.25 if self._has_multipliers() else 1.5
         ready = [worker for worker in self.workers if not worker.done and worker.ready()]
         now = min(worker.turns for worker in ready)
         for worker in self.workers:
