@@ -28,7 +28,8 @@ from logicover.solve.covering import Covering
 from logicover.solve.search.branching import Branching
 from logicover.solve.search.cover import Cover
 from logicover.solve.search.lagrangian import Lagrangian
-from logicover.solve.search.mips import Prover, solve_neighbourhoods
+from logicover.solve.search.mips import Prover
+from logicover.solve.search.neighbourhoods import branch_on_neighbourhoods, solve_neighbourhoods
 from logicover.solve.search.proving import branch
 from logicover.solve.search.stage import CLOSE_ENOUGH, Offer, Stage
 
@@ -152,6 +153,17 @@ def test_neighbourhoods_improve_a_poor_choice():
     play(stage, lambda post: solve_neighbourhoods(stage, post, np.random.default_rng(0), Backend(), Run()), turns=2)
     assert is_feasible(cover, stage.standing.chosen)
     assert cover.price_of(stage.standing.chosen) == least
+
+
+@pytest.mark.parametrize("costs", ["unit", "whole", "real"])
+def test_branching_on_neighbourhoods_offers_feasible_and_cheaper_choices(costs):
+    stage, offers = stage_of(medium_cover(1, costs)), []
+    stage.accept([Offer(relaxation=relaxed(stage.cover, 5))])
+    list(itertools.islice(branch_on_neighbourhoods(stage, offers.append, np.random.default_rng(0)), 100))
+    assert offers
+    for offer in offers:
+        assert is_feasible(stage.cover, offer.chosen)
+        assert stage.cover.price_of(offer.chosen) < stage.cover.price_of(stage.best)
 
 
 def test_duals_that_overflow_leave_the_bounds_as_they_were():
