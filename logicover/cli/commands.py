@@ -13,6 +13,7 @@ from logicover.cli.inputs import Inputs, with_inputs
 from logicover.errors import UsageError
 
 _memory = click.option("--memory", metavar="SIZE", help="Memory to use, as in 2GB. Default: most of what is free.")
+_STARTING_AND_ENDING = 0.2  # seconds that the process takes outside its command
 _EXITS = {"infeasible": Exit.INFEASIBLE, "unknown": Exit.UNKNOWN}
 
 
@@ -51,7 +52,7 @@ def solve(started: float, as_json: bool, output: str | None, time_limit: float |
         files.require_writable(output, files.RESULT_SUFFIXES, inputs.files)
     options.update(keep=inputs.members(options["keep"]), drop=inputs.members(options["drop"]))
     if time_limit is not None and time_limit > 0:
-        time_limit = max(0.0, time_limit - (time.monotonic() - started))
+        time_limit = max(0.0, time_limit - (time.monotonic() - started) - _STARTING_AND_ENDING)
     with interruptible() as cancel:
         with keeping_stdout_clean():
             result = inputs.spec.solve(**inputs.keywords, **options, time_limit=time_limit, cancel=cancel)

@@ -40,7 +40,8 @@ def auto(covering: Covering, start: Answer, settings: Settings, run: Run) -> Ans
         return _with_helpers(covering, start, settings, run, nonzeros)
     # The solver proves most of these before the search's kernels would have loaded.
     easy = nonzeros <= _EASY_NONZEROS and start.bound >= (1 - _EASY_GAP) * covering.price_of(start.chosen)
-    if easy or (nonzeros <= _SMALL_NONZEROS and len(covering.open_rows) <= _SMALL_ROWS):
+    small = nonzeros <= _SMALL_NONZEROS and len(covering.open_rows) <= _SMALL_ROWS
+    if (easy or small) and nonzeros * _BYTES_A_NONZERO <= run.memory:
         start = exact(
             covering, start, settings, run.within(min(0.6, run.remaining / 2)) if run.timed else run, _FIRST_STEPS
         )
@@ -70,7 +71,8 @@ def searched(covering: Covering, start: Answer, settings: Settings, run: Run) ->
         chosen = standing.chosen | covering.taken
         cheaper = covering.price[chosen].sum() < covering.price[best.chosen].sum()
         best = Answer(chosen if cheaper else best.chosen, max(best.bound, standing.bound))
-        covering.report(run, "search", best)
+        if not run.stopped:  # or the caller may have moved on
+            covering.report(run, "search", best)
 
     def search() -> list[str]:
         with np.errstate(all="ignore"):

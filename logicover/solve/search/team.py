@@ -56,6 +56,7 @@ class Worker:
     turns: float = 0.0  # each counted as the inverse of its share at the time
     gain: float = 0.0  # a fading sum of what its turns took off the best price
     has_offered: bool = False
+    closed_some: bool = True  # components, in its last turn
     done: bool = False
 
 
@@ -96,7 +97,7 @@ class Team:
         stage, most = self._stage, math.inf if self._run.timed else _UNTIMED_BRANCHING
         self._branching = self._hire(lambda post, _: branch(stage, post, most), 0.7)
         self._branching.ready = lambda: self._has_multipliers() or (self._winding_up() and stage.relaxation is not None)
-        self._branching.urgent = self._winding_up
+        self._branching.urgent = lambda: self._winding_up() or self._is_closing_components()
         self._solving = self._hire(lambda post, _: self.prover.work(post), 1.0)
         self._solving.ready = lambda: self.prover.busy or self._branching_has_had_its_chance()
         self._solving.urgent = lambda: self.prover.busy or self._winding_up()
@@ -118,6 +119,10 @@ class Team:
     def _winding_up(self) -> bool:
         return not self._run.timed and self._effort.exhausted
 
+    def _is_closing_components(self) -> bool:
+        """Whether its last turn closed some, or it has had none."""
+        return self._branching.closed_some and len(self._stage.bounds) > 1
+
     def _branching_has_had_its_chance(self) -> bool:
         if not self._run.timed:
             return self._branching.done and self._effort.exhausted
@@ -131,6 +136,7 @@ class Team:
     def charge(self, workers: list[Worker], gain: float) -> None:
         """Count a turn. Those who lately gained the most get the most turns."""
         for worker in workers:
+            worker.closed_some = any(offer.bound for offer in worker.offers)
             worker.has_offered |= bool(worker.offers)
             worker.gain = 0.6 * worker.gain + gain / len(workers)
         most = max(worker.gain for worker in self.workers if not worker.done or worker in workers)
