@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 Id = int | float | str
+
+Judge = Callable[[np.ndarray], float | None]
+"""The last word on a choice of candidates in a general program: its cost without the offset, or None if it fails."""
 
 
 class RowKind(Enum):
     HIT = "hit"  # entries of 1, and nu = 1
     DEMAND = "demand"  # entries of 1, and a whole nu ≥ 1
     GATE = "gate"  # entries of 1, a single −1 on the helper that the row defines, and nu = 0
+    LINEAR = "linear"  # any entries; only in a general program
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +36,32 @@ class RowBlock:
 
 
 @dataclass(frozen=True, eq=False)
+class Nearest:
+    """The helpers of `min(c ∈ S: e)` terms whose options are plain members: one for each option of each term.
+
+    Each helper is at most its pick, and those of a term sum to 1 with the term's `fallback`, which stands for a `min`
+    over nothing. In an objective a helper costs the term's weight times e, and a fallback ∞.
+    """
+
+    terms: np.ndarray  # of each option, ascending from 0
+    picks: np.ndarray  # the candidate column of each option
+    helpers: slice  # the options' own columns
+    fallbacks: slice  # one column a term
+    rows: slice  # all that define these helpers
+
+
+@dataclass(frozen=True, eq=False)
 class Program:
     """Columns are the candidates of each chosen set in turn, then the helpers.
 
     A helper stands for a conjunction: it may be 1 only if each of its gate rows holds another column that is 1. Gates
     form no cycle, as a gate row's other helpers all come after the one it defines. A cover has no helpers.
     Bounds are 0 or 1 with lower ≤ upper: a ban clears `upper`, and a kept member sets `lower`.
+
+    A general program, which has `continuous`, promises less. Its helpers have any finite bounds and any rows, and
+    `complete`, `gate_of_row` and `unmet` do not apply. Its rows admit every answer of the spec, and within rounding
+    only those; and the least cost over the helpers is that answer's objective. A helper that says a formula holds, and
+    only needs to be true when it is 1, still has rows in the form of a gate: `Σ hits − helper ≥ 0`.
     """
 
     A: csr_array  # float64, with sorted indices and no repeated entry
@@ -48,6 +72,19 @@ class Program:
     helpers: int = 0
     offset: float = 0.0
     blocks: tuple[RowBlock, ...] = ()
+    continuous: np.ndarray | None = None  # one bool a column
+    nearest: tuple[Nearest, ...] = ()
+
+    @property
+    def general(self) -> bool:
+        return self.continuous is not None
+
+    def with_rows(self, A: csr_array, nu: np.ndarray, rule: str) -> Program:
+        """A general program with more rows, which have no variables."""
+        start = self.A.shape[0]
+        block = RowBlock(rule, RowKind.LINEAR, start, start + len(nu), lambda _: {})
+        matrix, blocks = vstack([self.A, A], format="csr"), (*self.blocks, block)
+        return replace(self, A=matrix, nu=np.append(self.nu, nu), blocks=blocks, continuous=~self.integer)
 
     @property
     def candidates(self) -> int:
@@ -55,7 +92,7 @@ class Program:
 
     @property
     def integer(self) -> np.ndarray:
-        return np.ones(self.A.shape[1], bool)
+        return np.ones(self.A.shape[1], bool) if self.continuous is None else ~self.continuous
 
     @cached_property
     def gate_of_row(self) -> np.ndarray:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 import numpy as np
@@ -36,7 +36,8 @@ class LinearModel:
 
     @classmethod
     def of(cls, program: Program) -> LinearModel:
-        return cls.at_least(program.A, program.nu, program.cost, program.lower, program.upper)
+        whole = cls.at_least(program.A, program.nu, program.cost, program.lower, program.upper)
+        return replace(whole, integer=program.integer)
 
     def cheapest_in_bounds(self) -> np.ndarray:
         """Each column's best value if it were in no row."""

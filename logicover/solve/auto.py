@@ -33,7 +33,7 @@ _PRUNING_SECONDS_A_NONZERO = 1e-8
 
 
 def auto(covering: Covering, start: Answer, settings: Settings, run: Run) -> Answer:
-    if covering.proves(start):
+    if _is_enough(covering, start, settings):
         return start
     nonzeros = int(np.diff(covering.program.A.indptr)[covering.open_rows].sum())
     if covering.program.helpers:
@@ -45,9 +45,13 @@ def auto(covering: Covering, start: Answer, settings: Settings, run: Run) -> Ans
         start = exact(
             covering, start, settings, run.within(min(0.6, run.remaining / 2)) if run.timed else run, _FIRST_STEPS
         )
-        if covering.proves(start):
+        if _is_enough(covering, start, settings):
             return start
     return searched(covering, start, settings, run)
+
+
+def _is_enough(covering: Covering, answer: Answer, settings: Settings) -> bool:
+    return covering.proves(answer) or (settings.target is not None and covering.decides(answer, settings.target))
 
 
 def _with_helpers(covering: Covering, start: Answer, settings: Settings, run: Run, nonzeros: int) -> Answer:
@@ -66,13 +70,14 @@ def searched(covering: Covering, start: Answer, settings: Settings, run: Run) ->
     pattern, best = covering.pattern, Answer(start.chosen, start.bound)
     run = replace(run, deadline=run.deadline - _PRUNING_SECONDS_A_NONZERO * pattern.size)
 
-    def publish(standing: Standing) -> None:
+    def publish(standing: Standing) -> bool:
         nonlocal best
         chosen = standing.chosen | covering.taken
         cheaper = covering.price[chosen].sum() < covering.price[best.chosen].sum()
         best = Answer(chosen if cheaper else best.chosen, max(best.bound, standing.bound))
         if not run.stopped:  # or the caller may have moved on
             covering.report(run, "search", best)
+        return settings.target is not None and covering.decides(best, settings.target)
 
     def search() -> list[str]:
         with np.errstate(all="ignore"):

@@ -93,6 +93,11 @@ class Covering:
         cost, bound = self._cost_and_bound(answer)
         return meets(bound, cost)
 
+    def decides(self, answer: Answer, target: float) -> bool:
+        """Whether an answer costs the target or less, or its bound shows that none does."""
+        cost, bound = self._cost_and_bound(answer)
+        return cost <= target or bound > target
+
     def report(self, run: Run, stage: str, answer: Answer) -> None:
         if run.listener:
             run.report(stage, *self._cost_and_bound(answer))

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
+
+import numpy as np
 
 from logicover.outcome import Outcome
-from logicover.program import Program, Unstored
+from logicover.program import Judge, Program, Unstored
 from logicover.run import Run
 from logicover.solve.auto import auto
 from logicover.solve.colgen import colgen
 from logicover.solve.covering import Covering
 from logicover.solve.exact import exact
-from logicover.solve.greedy import greedy
+from logicover.solve.greedy import extend, greedy
 from logicover.solve.l0 import l0
 from logicover.solve.l1 import l1
+from logicover.solve.prune import prune
 from logicover.solve.settings import METHODS, Settings
 
 __all__ = ["METHODS", "Settings", "solve"]
@@ -21,8 +25,17 @@ __all__ = ["METHODS", "Settings", "solve"]
 _AFTER_GREEDY = {"auto": auto, "exact": exact, "l1": l1, "l0": l0, "colgen": colgen}
 
 
-def solve(program: Program | Unstored, settings: Settings, run: Run) -> Outcome:
-    """A feasible program gets an answer even if the run has already stopped. Costs and bounds omit the offset."""
+def solve(
+    program: Program | Unstored,
+    settings: Settings,
+    run: Run,
+    start: np.ndarray | None = None,
+    judge: Judge | None = None,
+) -> Outcome:
+    """A feasible cover gets an answer even if the run has already stopped. Costs and bounds omit the offset.
+
+    `start` marks candidates to begin from, and need not be feasible. A general program needs its `judge`.
+    """
     if isinstance(program, Unstored):
         from logicover.solve.unstored import solve_unstored
 
@@ -31,6 +44,12 @@ def solve(program: Program | Unstored, settings: Settings, run: Run) -> Outcome:
     if covering is None:
         return Outcome(bound=math.inf)
     answer = greedy(covering)
+    if start is not None:
+        begun = prune(
+            covering,
+            extend(covering, covering.taken | (covering.allowed & np.append(start, np.zeros(program.helpers, bool)))),
+        )
+        answer = replace(answer, chosen=min(begun, answer.chosen, key=covering.price_of))
     covering.report(run, "greedy", answer)
     if settings.method != "greedy":
         answer = _AFTER_GREEDY[settings.method](covering, answer, settings, run)

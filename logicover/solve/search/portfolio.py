@@ -23,24 +23,24 @@ _PASSES_A_ROUND = 30  # over a large cover, beside which drawing its regions is 
 _WORTH_REDUCING = 0.15
 
 
-def search(stage: Stage, backend: Backend, run: Run, publish: Callable[[Standing], None]) -> list[str]:
-    """Publishes each better standing as it goes, and returns notes for the user."""
+def search(stage: Stage, backend: Backend, run: Run, publish: Callable[[Standing], bool | None]) -> list[str]:
+    """Publishes each better standing until `publish` says that it is enough. Returns notes for the user."""
     effort, random = Effort.untimed_for(stage), np.random.default_rng(run.seed)
     notes: list[str] = []
-    publish(stage.standing)
-    while stage.cover.height:
+    enough = publish(stage.standing)
+    while stage.cover.height and not enough:
         team = Team(stage, effort, backend, random, run)
         try:
-            while not (run.stopped or team.finished or stage.solved.all() or _is_worth_reducing(stage, team)):
+            while not (enough or run.stopped or team.finished or stage.solved.all() or _is_worth_reducing(stage, team)):
                 _play_round(stage, team, effort, run)
-                publish(stage.standing)
+                enough = publish(stage.standing)
         finally:
             team.prover.close()
             notes += team.prover.notes
-        if run.stopped or team.finished or stage.solved.all():
+        if enough or run.stopped or team.finished or stage.solved.all():
             break
         stage = stage.reduced(run)
-        publish(stage.standing)
+        enough = publish(stage.standing)
     return list(dict.fromkeys(notes))
 
 
