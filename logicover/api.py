@@ -13,6 +13,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from logicover.backends.backend import Backend
+from logicover.data import sources
+from logicover.data.bind import bind
 from logicover.data.sources import in_format
 from logicover.data.text import read_text
 from logicover.driver import checking
@@ -22,6 +24,7 @@ from logicover.driver.options import file_name, gather_externs, make_run, mappin
 from logicover.driver.record import Record, jsonable
 from logicover.driver.saved import Saved
 from logicover.driver.solving import solve_compiled
+from logicover.driver.sweep import Point, points_of, sweep
 from logicover.errors import UsageError
 from logicover.ground.columns import ColumnLabels
 from logicover.logic.classify import classify
@@ -29,7 +32,8 @@ from logicover.outcome import Stop
 from logicover.query.store import tidy
 from logicover.report import files, text
 from logicover.report.files import FilePath
-from logicover.run import OutOfTime
+from logicover.report.words import printable
+from logicover.run import OutOfTime, Run
 from logicover.solve.settings import METHODS_WITHOUT_MATRIX, Settings
 from logicover.syntax import parser
 from logicover.syntax.nodes import Node
@@ -153,10 +157,51 @@ class Spec:
                 needs_matrix = method not in METHODS_WITHOUT_MATRIX
                 compiled = compile_spec(self._analysis, data, *inputs, grounding, needs_matrix=needs_matrix)
             except OutOfTime:
-                stop = Stop.INTERRUPTED if run.cancel.is_set() else Stop.TIME_LIMIT
-                known = self._analysis.params_without_data(inputs[0])
-                return Result(Record("unknown", self.kind, method, known, stopped=stop.value))
+                return self._unknown(inputs[0], method, run)
             return Result(solve_compiled(compiled, settings, run, keep, drop))
+
+    def sweep(
+        self,
+        data: Any,
+        grid: Mapping[str, Any],
+        params: Params | None = None,
+        externs: Externs | None = None,
+        *,
+        format: str | None = None,
+        plugin: FilePath | None = None,
+        time_limit: float | None = None,
+        threads: int | None = None,
+        memory: float | str | None = None,
+        cancel: threading.Event | None = None,
+        **options: Any,
+    ) -> list[Result]:
+        """`solve` with its `options` at each point of a grid of params, the first varying slowest.
+
+        The points share the limits. One that is not reached is `unknown`.
+        """
+        run, analysis = make_run(time_limit, 0, threads, memory, cancel), self._analysis
+        points = points_of(analysis, mapping(grid, "`grid`"))
+        fixed, functions = self._inputs(params, externs, plugin)
+        with evaluating():
+            loaded = sources.load(analysis.module, in_format(data, format))
+            # Binding is remembered, so doing it now spares the first points from all doing it at once.
+            bind(analysis.module, loaded, {**fixed, **points[0]}, functions, unset=analysis.form.searched_params)
+
+        def solve(point: Point, own: Run) -> Result:
+            limits: dict[str, Any] = {"time_limit": own.remaining, "threads": own.threads, "memory": own.memory}
+            return self.solve(loaded, {**fixed, **point}, functions, cancel=own.cancel, **limits, **options)
+
+        def skip(point: Point) -> Result:
+            return self._unknown({**fixed, **point}, options.get("method", "auto"), run)
+
+        # Pyomo redirects the whole process's output while it solves, which two threads cannot do at once.
+        through_pyomo = options.get("backend") == "pyomo" or options.get("solver") is not None
+        return sweep(points, solve, skip, run, in_parallel=not through_pyomo)
+
+    def _unknown(self, params: Params, method: str, run: Run) -> Result:
+        stop = Stop.INTERRUPTED if run.cancel.is_set() else Stop.TIME_LIMIT
+        known = self._analysis.params_without_data(params)
+        return Result(Record("unknown", self.kind, method, known, stopped=stop.value))
 
     def verify(
         self,
@@ -273,7 +318,7 @@ class Result:
         self.stopped, self.warnings = record.stopped, record.warnings
 
     def __repr__(self) -> str:
-        return text.printable(text.result_summary(self.to_dict()))
+        return printable(text.result_summary(self.to_dict()))
 
     def to_dict(self) -> dict[str, Any]:
         """The result in format 1, ready for JSON."""
@@ -299,7 +344,7 @@ class Verdict:
         return self.verified
 
     def __repr__(self) -> str:
-        return text.printable(text.verdict_summary(self.to_dict()))
+        return printable(text.verdict_summary(self.to_dict()))
 
     def to_dict(self) -> dict[str, Any]:
         return dict(jsonable(vars(self)))

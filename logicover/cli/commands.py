@@ -1,18 +1,18 @@
-"""`lcc solve`, `check`, `compile` and `verify`. Each imports the library only once it runs, so `--help` is quick."""
+"""The commands of `lcc`. Each imports the library only once it runs, so `--help` is quick."""
 
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 import click
 
 from logicover import __version__
 from logicover.cli.console import Exit, complain, interruptible, keeping_stdout_clean, show
-from logicover.cli.inputs import Inputs, with_inputs
+from logicover.cli.inputs import Inputs, with_inputs, with_memory, with_solving_options
 from logicover.errors import UsageError
 
-_memory = click.option("--memory", metavar="SIZE", help="Memory to use, as in 2GB. Default: most of what is free.")
 _STARTING_AND_ENDING = 0.2  # seconds that the process takes outside its command
 _EXITS = {"infeasible": Exit.INFEASIBLE, "unknown": Exit.UNKNOWN}
 
@@ -23,52 +23,75 @@ def lcc() -> None:
     """State in logic what a subset must achieve, and get the smallest one, verified, with a proved bound."""
 
 
-def _inputs(options: dict[str, Any]) -> Inputs:
-    return Inputs(*(options.pop(name) for name in ("spec_file", "data", "format", "assignments", "plugin", "threads")))
+def _inputs(options: dict[str, Any], read_value: Callable[..., Any] | None = None) -> Inputs:
+    names = ("spec_file", "data", "format", "assignments", "plugin", "threads")
+    return Inputs(**{name: options.pop(name) for name in names}, read_value=read_value)
+
+
+def _solving_keywords(inputs: Inputs, options: dict[str, Any], output: str | None, started: float) -> dict[str, Any]:
+    """Also checks the output's name, before any work that would be lost."""
+    from logicover.report import files
+
+    if output is not None:
+        files.require_writable(output, files.RESULT_SUFFIXES, inputs.files)
+    keywords = inputs.keywords | options | {name: inputs.members(options[name]) for name in ("keep", "drop")}
+    if (limit := options["time_limit"]) is not None and limit > 0:
+        keywords["time_limit"] = max(0.0, limit - (time.monotonic() - started) - _STARTING_AND_ENDING)
+    return keywords
 
 
 @lcc.command(epilog="Example: lcc solve vq.lc --data points.npz -p eps=0.1 --time-limit 10 -o answer.json")
 @with_inputs
-@click.option("--method", default="auto", metavar="NAME", help="auto (the default), exact, l1, l0, colgen or greedy.")
-@click.option("--time-limit", type=float, metavar="SECONDS", help="Wall clock for the whole command.")
-@click.option("--keep", metavar="[S=]IDS", multiple=True, help="Force members in: a,b, a file of ids, or a result.")
-@click.option("--drop", metavar="[S=]IDS", multiple=True, help="Force members out, likewise.")
-@click.option("-o", "--output", metavar="FILE.json", help="Save the result.")
-@click.option("--backend", metavar="NAME", help="Who solves the LPs and MIPs: highs (the default) or pyomo.")
-@click.option("--solver", metavar="NAME", help="Any Pyomo solver. Implies --backend pyomo.")
-@click.option(
-    "--prune/--no-prune", default=True, help="Whether an LP method drops redundant members. Default: it does."
-)
-@click.option("--l0-epsilon", type=float, default=1e-3, metavar="E", help="The epsilon of l0. Default: 0.001.")
-@click.option("--seed", type=int, default=0, metavar="N", help="Seeds the search. Default: 0.")
-@_memory
+@with_solving_options
 @click.pass_obj
-def solve(started: float, as_json: bool, output: str | None, time_limit: float | None, **options: Any) -> Exit:
+def solve(started: float, as_json: bool, output: str | None, **options: Any) -> Exit:
     """Compile, solve and verify a spec."""
-    from logicover.report import files, text
+    from logicover.report import text
 
     inputs = _inputs(options)
-    if output is not None:
-        files.require_writable(output, files.RESULT_SUFFIXES, inputs.files)
-    options.update(keep=inputs.members(options["keep"]), drop=inputs.members(options["drop"]))
-    if time_limit is not None and time_limit > 0:
-        time_limit = max(0.0, time_limit - (time.monotonic() - started) - _STARTING_AND_ENDING)
+    keywords = _solving_keywords(inputs, options, output, started)
     with interruptible() as cancel:
         with keeping_stdout_clean():
-            result = inputs.spec.solve(**inputs.keywords, **options, time_limit=time_limit, cancel=cancel)
+            result = inputs.spec.solve(**keywords, cancel=cancel)
         fields = result.to_dict()
-        saved = output is None or _save(fields, output)
+        saved = output is None or _save(fields, output, worth_saving=result.status != "unknown")
         show(fields, as_json, lambda: text.result_summary(fields))
     if not saved:
         return Exit.BAD_INPUT
     return Exit.INTERRUPTED if cancel.is_set() else _EXITS.get(result.status, Exit.OK)
 
 
-def _save(fields: dict[str, Any], output: str) -> bool:
+@lcc.command(epilog="Example: lcc sweep sites.lc --data towns.csv -p reach=10,20,40 -p k=1..3")
+@with_inputs
+@with_solving_options
+@click.pass_obj
+def sweep(started: float, as_json: bool, output: str | None, **options: Any) -> Exit:
+    """Solve a grid of params, and print one table.
+
+    Each -p takes a list (0.1,0.2), a range of whole numbers (1..3) or a mix. The first -p varies slowest.
+    """
+    from logicover.cli.grid import parse_values
+    from logicover.report.table import sweep_table
+
+    inputs = _inputs(options, parse_values)
+    keywords = _solving_keywords(inputs, options, output, started)
+    grid = keywords.pop("params")
+    with interruptible() as cancel:
+        with keeping_stdout_clean():
+            results = [result.to_dict() for result in inputs.spec.sweep(**keywords, grid=grid, cancel=cancel)]
+        unknown = [result["status"] == "unknown" for result in results]
+        saved = output is None or _save(results, output, worth_saving=not all(unknown))
+        show(results, as_json, lambda: sweep_table(results, list(grid)))
+    if not saved:
+        return Exit.BAD_INPUT
+    return Exit.INTERRUPTED if cancel.is_set() else Exit.UNKNOWN if any(unknown) else Exit.OK
+
+
+def _save(fields: Any, output: str, worth_saving: bool) -> bool:
     """A failure is reported and not raised, so that the answer still reaches stdout."""
     from logicover.report.files import write_result
 
-    if fields["status"] == "unknown":
+    if not worth_saving:
         complain("warning", f"there is no answer to save, so {output} is left as it was")
         return True
     try:
@@ -96,7 +119,7 @@ def check(as_json: bool, **options: Any) -> Exit:
 @lcc.command("compile", epilog="Example: lcc compile vq.lc --data points.npz -o model.mps")
 @with_inputs
 @click.option("-o", "--output", metavar="FILE", help="Write the program as .lp, .mps or .npz.")
-@_memory
+@with_memory
 def compile_command(as_json: bool, output: str | None, memory: str | None, **options: Any) -> Exit:
     """Build the integer program, and perhaps export it."""
     from logicover.report import files, text

@@ -26,15 +26,16 @@ class Exit(IntEnum):
 
 
 def show(fields: Any, as_json: bool, summary: Callable[[], str]) -> None:
-    from logicover.report.text import printable
+    from logicover.report.words import printable
 
     write(sys.stdout, json.dumps(fields, allow_nan=False) if as_json else printable(summary()))
-    for warning in fields.get("warnings", ()):
+    results = fields if isinstance(fields, list) else [fields]
+    for warning in dict.fromkeys(warning for result in results for warning in result.get("warnings", ())):
         complain("warning", warning)
 
 
 def complain(level: str, message: str) -> None:
-    from logicover.report.text import printable
+    from logicover.report.words import printable
 
     with suppress(UsageError):
         write(sys.stderr, f"{level}: {printable(message)}")

@@ -14,6 +14,7 @@ from logicover.errors import UsageError, suggest
 
 if TYPE_CHECKING:
     from logicover.api import Spec
+    from logicover.syntax.statements import Param
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -30,8 +31,37 @@ _SHARED = (
 )
 
 
+with_memory = click.option("--memory", metavar="SIZE", help="Memory to use, as in 2GB. Default: most of what is free.")
+
+_SOLVING = (
+    click.option(
+        "--method", default="auto", metavar="NAME", help="auto (the default), exact, l1, l0, colgen or greedy."
+    ),
+    click.option("--time-limit", type=float, metavar="SECONDS", help="Wall clock for the whole command."),
+    click.option("--keep", metavar="[S=]IDS", multiple=True, help="Force members in: a,b, a file of ids, or a result."),
+    click.option("--drop", metavar="[S=]IDS", multiple=True, help="Force members out, likewise."),
+    click.option("-o", "--output", metavar="FILE.json", help="Save the result."),
+    click.option("--backend", metavar="NAME", help="Who solves the LPs and MIPs: highs (the default) or pyomo."),
+    click.option("--solver", metavar="NAME", help="Any Pyomo solver. Implies --backend pyomo."),
+    click.option(
+        "--prune/--no-prune", default=True, help="Whether an LP method drops redundant members. Default: it does."
+    ),
+    click.option("--l0-epsilon", type=float, default=1e-3, metavar="E", help="The epsilon of l0. Default: 0.001."),
+    click.option("--seed", type=int, default=0, metavar="N", help="Seeds the search. Default: 0."),
+    with_memory,
+)
+
+
 def with_inputs(command: Command) -> Command:
-    for decorator in reversed(_SHARED):
+    return _decorated(command, _SHARED)
+
+
+def with_solving_options(command: Command) -> Command:
+    return _decorated(command, _SOLVING)
+
+
+def _decorated(command: Command, decorators: Sequence[Callable[[Command], Command]]) -> Command:
+    for decorator in reversed(decorators):
         command = decorator(command)
     return command
 
@@ -45,8 +75,10 @@ class Inputs:
         assignments: Sequence[str],
         plugin: str | None,
         threads: int | None,
+        read_value: Callable[[Param, str], Any] | None = None,
     ) -> None:
         from logicover.api import load
+        from logicover.data.params import parse_value
         from logicover.data.sources import files_behind, parse_argument
 
         self.spec: Spec = load(spec_file)
@@ -56,13 +88,12 @@ class Inputs:
         self.keywords: dict[str, Any] = {
             "data": sources or None,
             "format": format,
-            "params": self._params(assignments),
+            "params": self._params(assignments, read_value or parse_value),
             "plugin": plugin,
             "threads": threads,
         }
 
-    def _params(self, assignments: Sequence[str]) -> dict[str, Any]:
-        from logicover.data.params import parse_value
+    def _params(self, assignments: Sequence[str], read_value: Callable[[Param, str], Any]) -> dict[str, Any]:
         from logicover.syntax.statements import Param
 
         declared = {param.name: param for param in self.spec._analysis.module.all(Param)}
@@ -74,7 +105,7 @@ class Inputs:
                 raise UsageError(f"`-p {assignment}` gives no value", help=f"write `-p {name}=VALUE`")
             if name not in declared:
                 raise UsageError(f"the spec has no param `{name}`", help=suggest(name, declared))
-            params[name] = parse_value(declared[name], text)
+            params[name] = read_value(declared[name], text)
         return params
 
     def members(self, arguments: Sequence[str]) -> Any:

@@ -64,7 +64,7 @@ def as_json(fields: Any) -> str:
     return json.dumps(fields, ensure_ascii=False, allow_nan=False)
 
 
-def write_result(fields: dict[str, Any], file: FilePath) -> None:
+def write_result(fields: dict[str, Any] | list[dict[str, Any]], file: FilePath) -> None:
     with replacing(require_writable(file, RESULT_SUFFIXES)) as draft:
         draft.write_text(as_json(fields) + "\n", encoding="utf-8")
 

@@ -2,47 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
+
+from logicover.report.words import Fields, aligned, assignments, counted, listed, shown
 
 _IDS_SHOWN = 12
 _VIOLATIONS_SHOWN = 10
 
-Fields = Mapping[str, Any]
-
-
-def printable(text: str) -> str:
-    """With escapes for the characters that would steer a terminal."""
-    return "".join(c if c.isprintable() or c in "\n\u00a0\u200c\u200d" else repr(c)[1:-1] for c in text)
-
-
-def _shown(value: Any) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, str):
-        return repr(value) if not value or value != value.strip() or "," in value or "\n" in value else value
-    return "undefined" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _listed(items: Sequence[str], total: int) -> str:
-    return ", ".join(items) + (f", … ({total - len(items):,} more)" if total > len(items) else "")
-
-
-def _aligned(lines: Sequence[tuple[str, str]]) -> list[str]:
-    width = max((len(label) for label, _ in lines), default=0)
-    return [f"  {label:<{width}}  {text}" for label, text in lines]
-
-
-def _assignments(values: Fields) -> str:
-    return ", ".join(f"{name} = {_shown(value)}" for name, value in values.items())
-
 
 def _size(model: Fields) -> str:
-    return ", ".join(_counted(model[f"{noun}s"], noun) for noun in ("row", "column", "nonzero"))
+    return ", ".join(counted(model[f"{noun}s"], noun) for noun in ("row", "column", "nonzero"))
 
 
 def _bytes(count: float) -> str:
@@ -51,15 +21,15 @@ def _bytes(count: float) -> str:
 
 def _sets(fields: Fields) -> Iterator[tuple[str, str]]:
     for name, about in fields.get("sets", {}).items():
-        point = f", at ({_listed(about['point'][:6], len(about['point']))})" if about["point"] else ""
+        point = f", at ({listed(about['point'][:6], len(about['point']))})" if about["point"] else ""
         source = about["source"] if about["source"].startswith("inferred") else f"from {about['source']}"
-        yield name, f"{_counted(about['size'], 'element')} {source}{point}"
+        yield name, f"{counted(about['size'], 'element')} {source}{point}"
 
 
 def _members(name: str, ids: Any) -> Iterator[tuple[str, str]]:
     if isinstance(ids, list):
-        listing = _listed([_shown(id) for id in ids[:_IDS_SHOWN]], len(ids))
-        yield name, _counted(len(ids), "member") + (f": {listing}" if ids else "")
+        listing = listed([shown(id) for id in ids[:_IDS_SHOWN]], len(ids))
+        yield name, counted(len(ids), "member") + (f": {listing}" if ids else "")
         return
     for owner in list(ids)[:_IDS_SHOWN]:
         yield from _members(f"{name}[{owner}]", ids[owner])
@@ -69,7 +39,7 @@ def _members(name: str, ids: Any) -> Iterator[tuple[str, str]]:
 
 def _violations(violations: Sequence[Fields]) -> Iterator[str]:
     for violation in violations[:_VIOLATIONS_SHOWN]:
-        where = f" at {_assignments(violation['where'])}" if violation["where"] else ""
+        where = f" at {assignments(violation['where'])}" if violation["where"] else ""
         yield f"  {violation['rule']}{where}: {violation['reason']}"
     if len(violations) > _VIOLATIONS_SHOWN:
         yield f"  … and {len(violations) - _VIOLATIONS_SHOWN:,} more; --json lists them all"
@@ -82,31 +52,31 @@ def _violations(violations: Sequence[Fields]) -> Iterator[str]:
 def _headline(result: Fields) -> str:
     status, stopped = result["status"], f" ({result['stopped']})" if result["stopped"] else ""
     if status == "infeasible":
-        return f"infeasible: {_counted(len(result['violations']), 'row')} cannot be met"
+        return f"infeasible: {counted(len(result['violations']), 'row')} cannot be met"
     if status == "unknown":
         return f"unknown: no answer and no proof{stopped}"
-    proof = "no bound" if result["bound"] is None else f"bound {_shown(result['bound'])}, gap {result['gap']:.2%}"
+    proof = "no bound" if result["bound"] is None else f"bound {shown(result['bound'])}, gap {result['gap']:.2%}"
     proof = "proved" if status == "optimal" else proof
-    return f"{status}: objective {_shown(result['objective'])}, {proof}, verified{stopped}"
+    return f"{status}: objective {shown(result['objective'])}, {proof}, verified{stopped}"
 
 
 def result_summary(result: Fields) -> str:
     lines = [line for name, ids in (result["selected"] or {}).items() for line in _members(name, ids)]
     lines += _sets(result)
-    lines += [(key, _assignments(result[key])) for key in ("params", "values") if result[key]]
+    lines += [(key, assignments(result[key])) for key in ("params", "values") if result[key]]
     size = "matrix never built" if result["model"]["rows"] is None else _size(result["model"])
     lines.append(("model", f"{result['class']}, {size}"))
     relaxation = "" if result.get("lp") is None else f", relaxation {result['lp']:.10g}"
     lines.append(("method", f"{result['method']}{relaxation}, {sum(result['seconds'].values()):.2f} s"))
     violations = [*_violations(result["violations"]), ""] if result["status"] == "infeasible" else []
-    return "\n".join([_headline(result), *violations, *_aligned(lines)])
+    return "\n".join([_headline(result), *violations, *aligned(lines)])
 
 
 def verdict_summary(verdict: Fields) -> str:
-    objective = f"objective {', '.join(map(_shown, verdict['objectives']))}"
+    objective = f"objective {', '.join(map(shown, verdict['objectives']))}"
     if verdict["verified"]:
         return f"verified: every rule holds, {objective}"
-    headline = f"not verified: {_counted(len(verdict['violations']), 'violation')}, {objective}"
+    headline = f"not verified: {counted(len(verdict['violations']), 'violation')}, {objective}"
     return "\n".join([headline, *_violations(verdict["violations"])])
 
 
@@ -133,13 +103,13 @@ def check_summary(report: Fields, underlined_obstacle: str | None) -> str:
         lines.append("this version can check such a spec, but not solve it")
     lines += ["", *report["choices"]]
     for rule in report["rules"]:
-        lines += [f"{rule['name']}:", *_aligned([(clause["kind"], clause["formula"]) for clause in rule["clauses"]])]
+        lines += [f"{rule['name']}:", *aligned([(clause["kind"], clause["formula"]) for clause in rule["clauses"]])]
         if rule.get("rows") or rule.get("joins"):
-            size = f"about {_counted(rule['rows'], 'row')}, {_counted(rule['nonzeros'], 'nonzero')}"
+            size = f"about {counted(rule['rows'], 'row')}, {counted(rule['nonzeros'], 'nonzero')}"
             lines.append(f"  join: {', '.join(rule['joins']) or 'none needed'}; {size}, {_bytes(rule['bytes'])}")
     lines += report["objectives"]
     if "sets" in report:
         total = report.get("estimate")
         size_line = [("model", f"about {_size(total)}, {_bytes(total['bytes'])}")] if total else []
-        lines += ["", *_aligned([*_sets(report), *size_line])]
+        lines += ["", *aligned([*_sets(report), *size_line])]
     return "\n".join(lines)

@@ -76,3 +76,29 @@ def test_an_interrupt_before_any_answer_spares_the_earlier_file():
     ran = python(SIGNAL_AT_A_STAGE, "compile", "SIGINT", *VQ, "--json", "-o", "a.json")
     assert (ran.returncode, json.loads(ran.stdout)["status"]) == (130, "unknown")
     assert Path("a.json").read_text() == "earlier"
+
+
+SIGNAL_AFTER_A_POINT = """
+import os, signal, sys, time
+from logicover.api import Spec
+from logicover.cli.entry import run
+solve = Spec.solve
+def solve_then_signal(*arguments, cancel, **options):
+    result = solve(*arguments, cancel=cancel, **options)
+    os.kill(os.getpid(), signal.SIGINT)
+    while not cancel.is_set():
+        time.sleep(0.01)
+    return result
+Spec.solve = solve_then_signal
+sys.exit(run(sys.argv[1:]))
+"""
+
+
+def test_an_interrupted_sweep_keeps_what_is_done():
+    ran = python(SIGNAL_AFTER_A_POINT, "sweep", *VQ[1:], "-p", "eps=1,2", "--threads", "1", "--json", "-o", "a.json")
+    results = json.loads(ran.stdout)
+    assert ran.returncode == 130 and json.loads(Path("a.json").read_text()) == results
+    assert [(result["status"], result["stopped"]) for result in results] == [
+        ("optimal", None),
+        ("unknown", "interrupted"),
+    ]

@@ -1,0 +1,49 @@
+"""The table of a sweep: a row for each point."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from logicover.report.words import Fields, printable, shown
+
+_NOTHING = "-"
+
+Column = tuple[str, list[str]]
+
+
+def sweep_table(results: Sequence[Fields], swept: Sequence[str]) -> str:
+    columns: list[Column] = [(name, [_cell(result["params"].get(name)) for result in results]) for name in swept]
+    columns.append(("status", [result["status"] for result in results]))
+    for heading in ("objective", "bound"):
+        columns.append((heading, [", ".join(map(_cell, result[f"{heading}s"])) or _NOTHING for result in results]))
+    columns.append(("members", [_cell(_size(result["selected"])) for result in results]))
+    for name in dict.fromkeys(name for result in results for name in result["values"]):
+        columns.append((name, [_cell(result["values"].get(name)) for result in results]))
+    if any(notes := [_note(result) for result in results]):
+        columns.append(("note", notes))
+    return "\n".join("  ".join(row).rstrip() for row in zip(*map(_padded, columns), strict=True))
+
+
+def _cell(value: Any) -> str:
+    return _NOTHING if value is None else shown(value)
+
+
+def _size(selected: Any) -> int | None:
+    """The members of all the chosen sets, and of all the sets of a family."""
+    if isinstance(selected, dict):
+        return sum(_size(part) or 0 for part in selected.values())
+    return None if selected is None else len(selected)
+
+
+def _note(result: Fields) -> str:
+    rules = dict.fromkeys(violation["rule"] for violation in result.get("violations", ()))
+    return f"cannot meet {', '.join(rules)}" if rules else result["stopped"] or ""
+
+
+def _padded(column: Column) -> list[str]:
+    heading, cells = column
+    cells = [printable(cell) for cell in (heading, *cells)]
+    width = max(map(len, cells))
+    is_text = any(cell[:1].isalpha() and cell not in ("inf", "nan") for cell in cells[1:])
+    return [cell.ljust(width) if is_text else cell.rjust(width) for cell in cells]

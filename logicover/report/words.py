@@ -1,0 +1,38 @@
+"""How values, counts and lists are put into words, in every summary alike."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+Fields = Mapping[str, Any]
+
+
+def printable(text: str) -> str:
+    """With escapes for the characters that would steer a terminal."""
+    return "".join(c if c.isprintable() or c in "\n\u00a0\u200c\u200d" else repr(c)[1:-1] for c in text)
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str):
+        return repr(value) if not value or value != value.strip() or "," in value or "\n" in value else value
+    return "undefined" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Sequence[str], total: int) -> str:
+    return ", ".join(items) + (f", … ({total - len(items):,} more)" if total > len(items) else "")
+
+
+def aligned(lines: Sequence[tuple[str, str]]) -> list[str]:
+    width = max((len(label) for label, _ in lines), default=0)
+    return [f"  {label:<{width}}  {text}" for label, text in lines]
+
+
+def assignments(values: Fields) -> str:
+    return ", ".join(f"{name} = {shown(value)}" for name, value in values.items())
