@@ -22,7 +22,7 @@ from logicover.driver.analysis import Analysis, Externs, evaluating
 from logicover.driver.compiling import Compiled, compile_spec
 from logicover.driver.options import file_name, gather_externs, make_run, mapping
 from logicover.driver.record import Record, jsonable
-from logicover.driver.saved import Saved
+from logicover.driver.saved import Saved, Wishes
 from logicover.driver.solving import solve_compiled
 from logicover.driver.sweep import Point, points_of, sweep
 from logicover.errors import UsageError
@@ -123,7 +123,9 @@ class Spec:
         """Ground the spec on data."""
         data, run = in_format(data, format), make_run(threads=threads, memory=memory)
         with evaluating():
-            return Problem(compile_spec(self._analysis, data, *self._inputs(params, externs, plugin), run))
+            inputs = self._inputs(params, externs, plugin)
+            self._analysis.require_solvable(inputs[0])
+            return Problem(compile_spec(self._analysis, data, *inputs, run))
 
     def solve(
         self,
@@ -138,6 +140,9 @@ class Spec:
         seed: int = 0,
         keep: Any = None,
         drop: Any = None,
+        start: Any = None,
+        alternatives: int = 1,
+        differ: int = 1,
         backend: str | None = None,
         solver: str | None = None,
         prune: bool = True,
@@ -149,6 +154,7 @@ class Spec:
         """`compile` and `Problem.solve` under one time limit."""
         run = make_run(time_limit, seed, threads, memory, cancel)
         settings = _settings(method, backend, solver, prune, l0_epsilon)
+        wishes = Wishes(keep, drop, start, alternatives, differ)
         data, inputs = in_format(data, format), self._inputs(params, externs, plugin)
         self._analysis.require_solvable(inputs[0], method)
         with evaluating():
@@ -158,7 +164,7 @@ class Spec:
                 compiled = compile_spec(self._analysis, data, *inputs, grounding, needs_matrix=needs_matrix)
             except OutOfTime:
                 return self._unknown(inputs[0], method, run)
-            return Result(solve_compiled(compiled, settings, run, keep, drop))
+            return Result(solve_compiled(compiled, settings, run, wishes))
 
     def sweep(
         self,
@@ -288,6 +294,9 @@ class Problem:
         seed: int = 0,
         keep: Any = None,
         drop: Any = None,
+        start: Any = None,
+        alternatives: int = 1,
+        differ: int = 1,
         backend: str | None = None,
         solver: str | None = None,
         prune: bool = True,
@@ -299,8 +308,9 @@ class Problem:
         """Find a verified answer. Setting `cancel` from another thread ends the search with its best so far."""
         run = make_run(time_limit, seed, threads, memory, cancel)
         settings = _settings(method, backend, solver, prune, l0_epsilon)
+        wishes = Wishes(keep, drop, start, alternatives, differ)
         with evaluating():
-            return Result(solve_compiled(self._compiled, settings, run, keep, drop))
+            return Result(solve_compiled(self._compiled, settings, run, wishes))
 
 
 class Result:
@@ -310,7 +320,8 @@ class Result:
         self._record = record
         self.status, self.kind, self.method = record.status, record.kind, record.method
         self.objective, self.bound, self.gap = tidy(record.objective), tidy(record.bound), record.gap
-        self.objectives, self.bounds = [self.objective], [self.bound]
+        self.objectives, self.bounds = list(map(tidy, record.objectives)), list(map(tidy, record.bounds))
+        self.alternatives, self.frequency = record.alternatives or [], record.frequency or {}
         self.selected, self.verified = record.selected, record.selected is not None
         self.lp, self.weights = record.lp, record.weights
         self.values, self.params, self.violations = record.values, record.params, record.violations

@@ -33,6 +33,8 @@ class RowBlock:
     start: int
     stop: int
     bindings: Callable[[np.ndarray], Mapping[str, list[Id]]]  # offsets in the block → each variable's ids
+    defining: bool = False  # whether the rows only give helpers their meaning, and so can always be met
+    total: Callable[[np.ndarray], np.ndarray] | None = None  # `A w` → the sum that the spec compares
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +85,10 @@ class Program:
         """A general program with more rows, which have no variables."""
         start = self.A.shape[0]
         block = RowBlock(rule, RowKind.LINEAR, start, start + len(nu), lambda _: {})
-        matrix, blocks = vstack([self.A, A], format="csr"), (*self.blocks, block)
+        # Rows of hits that hold gates are no plain cover.
+        gated = self.helpers and not self.general
+        blocks = (*(replace(old, kind=RowKind.LINEAR) if gated else old for old in self.blocks), block)
+        matrix = vstack([self.A, A], format="csr")
         return replace(self, A=matrix, nu=np.append(self.nu, nu), blocks=blocks, continuous=~self.integer)
 
     @property

@@ -56,12 +56,12 @@ class Analysis:
             if name in params:
                 raise UsageError(f"`{name}` is the objective, so it cannot be given a value")
         self.require_finite_candidates()
-        if obstacle := self.form.obstacle:
-            help = f"`{method}` needs a spec that factors" if method in LP_METHODS else None
-            help = help or "this version solves the classes `cover` and `monotone`, and this spec is `general`"
-            raise SpecError(
-                f"the spec does not factor over its candidates: {obstacle.reason}", obstacle.span, help=help
-            )
+        self.require_method(method)
+
+    def require_method(self, method: str) -> None:
+        if method in LP_METHODS and (obstacle := self.form.obstacle):
+            message = f"the spec does not factor over its candidates: {obstacle.reason}"
+            raise SpecError(message, obstacle.span, help=f"`{method}` needs a spec that factors; use `auto` or `exact`")
 
     def layout(
         self, loaded: Loaded, params: Mapping[str, Any], externs: Externs, run: Run, tuning: Tuning | None = None

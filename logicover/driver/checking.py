@@ -16,7 +16,7 @@ from logicover.query.evaluator import Evaluator
 from logicover.query.store import tidy
 from logicover.run import Run
 from logicover.syntax import nodes as n
-from logicover.syntax.statements import Choose, Mixture
+from logicover.syntax.statements import Choose, Mixture, Rule
 from logicover.verify.check import broken_rules, named_values, objective_value
 from logicover.verify.violations import violations
 
@@ -84,7 +84,7 @@ def verify_saved(
         if name not in saved.selected:
             raise DataError(f"the answer does not say what `{name}` holds", file=saved.file)
     ev = Evaluator(layout.store, layout.selection(chosen), run)
-    broken = broken_rules(ev, module)
+    broken = broken_rules(ev, module.all(Rule))
     objectives = [tidy(objective_value(ev, objective)) for objective in analysis.form.objectives]
     return {
         "verified": not broken,

@@ -14,7 +14,7 @@ from logicover.driver.analysis import Analysis, Externs
 from logicover.ground.budget import Budget, TooLarge
 from logicover.ground.columns import Layout
 from logicover.ground.estimate import estimate
-from logicover.ground.lower import Columns, ground, ground_columns
+from logicover.ground.lower import Goal, ground, ground_bans, weighted_size
 from logicover.ground.unstored import GroundingSource
 from logicover.program import Program, Unstored
 from logicover.query.store import Tuning
@@ -25,10 +25,15 @@ from logicover.run import Run
 class Compiled:
     analysis: Analysis
     layout: Layout
-    columns: Columns
+    bans: dict[str, np.ndarray]  # the candidates that each rule bans
     program: Program | Unstored
+    goals: list[Goal]
     seconds: dict[str, float]
     refusal: TooLarge | None = None  # why the matrix is not stored
+
+    @property
+    def allowed(self) -> np.ndarray:
+        return self.program.upper[: self.layout.size] > 0
 
     @property
     def stored(self) -> Program:
@@ -48,7 +53,7 @@ class Compiled:
     def warnings(self) -> list[str]:
         return [
             f"the rule `{rule}` bans every candidate of `{name}`; if it speaks of pairs, is `a ≠ b` missing?"
-            for rule, banned in self.columns.bans.items()
+            for rule, banned in self.bans.items()
             for name, span in self.layout.spans.items()
             if span.stop > span.start and banned[span].all()
         ]
@@ -64,25 +69,26 @@ def compile_spec(
     needs_matrix: bool = True,
 ) -> Compiled:
     """A cover whose matrix does not fit is left unstored. Unless it `needs_matrix`, so is one that would be slow."""
-    analysis.require_solvable(params)
+    analysis.require_finite_candidates()
     started = time.monotonic()
     run.report("load")
     loaded = load(analysis.module, data)
     in_memory = time.monotonic()
     run.report("compile")
     layout = analysis.layout(loaded, params, externs, run, tuning)
-    columns = ground_columns(analysis.form, layout, run)
-    form = analysis.form
+    form, bans = analysis.form, ground_bans(analysis.form, layout, run)
+    allowed = ~np.logical_or.reduce([np.zeros(layout.size, bool), *bans.values()])
     budget = Budget(run.memory, lambda: estimate(form, layout, run), form.kind == "cover" and not needs_matrix)
     program: Program | Unstored
     try:
-        program, refusal = ground(form, layout, columns, budget, run), None
+        (program, goals), refusal = ground(form, layout, allowed, budget, run), None
     except TooLarge as error:
         if form.kind != "cover" or not error.rows_fit:
             raise
         refusal = error.with_traceback(None)  # which holds the entries so far
     if refusal:
         source = GroundingSource(form, layout, refusal.nonzeros, run)
-        program = Unstored(source, columns.cost, np.zeros(layout.size), columns.allowed * 1.0, columns.offset)
+        goals = [weighted_size(form, layout, run)]
+        program = Unstored(source, goals[0].cost, np.zeros(layout.size), allowed * 1.0, goals[0].offset)
     seconds = {"load": in_memory - started, "compile": time.monotonic() - in_memory}
-    return Compiled(analysis, layout, columns, program, seconds, refusal)
+    return Compiled(analysis, layout, bans, program, goals, seconds, refusal)

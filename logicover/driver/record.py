@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,8 +27,8 @@ class Record:
     kind: str
     method: str
     params: dict[str, Any] = field(default_factory=dict)
-    objective: float | None = None
-    bound: float | None = None
+    objectives: Sequence[float | None] = (None,)
+    bounds: Sequence[float | None] = (None,)
     selected: dict[str, Any] | None = None
     lp: float | None = None
     weights: dict[str, Any] | None = None
@@ -39,11 +40,23 @@ class Record:
     fingerprints: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     stopped: str | None = None  # why the search was cut short
+    alternatives: list[dict[str, Any]] | None = None
+    frequency: dict[str, list[dict[str, Any]]] | None = None  # how many of the alternatives hold each member
+
+    @property
+    def objective(self) -> float | None:
+        return self.objectives[0]
+
+    @property
+    def bound(self) -> float | None:
+        return self.bounds[0]
 
     @property
     def gap(self) -> float | None:
         if self.objective is None or self.bound is None:
             return None
+        if self.objective == self.bound:  # both may be infinite
+            return 0.0
         return abs(self.objective - self.bound) / max(abs(self.objective), 1e-9)
 
     def to_dict(self) -> dict[str, Any]:
@@ -56,12 +69,13 @@ class Record:
             "objective": objective,
             "bound": bound,
             "gap": self.gap,
-            "objectives": [objective],
-            "bounds": [bound],
+            "objectives": [tidy(value) for value in self.objectives],
+            "bounds": [tidy(value) for value in self.bounds],
             "verified": self.selected is not None,
             "selected": self.selected,
             **({} if self.weights is None else {"lp": self.lp, "weights": self.weights}),
             **({"violations": self.violations} if self.status == "infeasible" else {}),
+            **({"alternatives": self.alternatives, "frequency": self.frequency} if self.alternatives else {}),
             "values": self.values,
             "params": self.params,
             "model": self.model,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,22 @@ def _slots(layout: Layout, name: str, ids: Any, lenient: bool) -> np.ndarray:
     if name not in layout.candidates:
         raise UsageError(f"`{name}` is not a chosen set", help=suggest(str(name), layout.candidates))
     return slots_of(layout.store, name, layout.candidates[name], ids, lenient)
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the user asks of a solve beyond the spec, as it was given."""
+
+    keep: Any = None
+    drop: Any = None
+    start: Any = None
+    alternatives: int = 1
+    differ: int = 1
+
+    def __post_init__(self) -> None:
+        for name, count in ("alternatives", self.alternatives), ("differ", self.differ):
+            if isinstance(count, bool) or not isinstance(count, Integral) or count < 1:
+                raise UsageError(f"`{name}` must be a whole number from 1, not {count!r}")
 
 
 @dataclass(frozen=True)

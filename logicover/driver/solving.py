@@ -1,9 +1,9 @@
-"""Solves a compiled spec, and has every claim checked before it becomes a result."""
+"""Solves a compiled spec as the user wishes, and builds the result."""
 
 from __future__ import annotations
 
-import math
 import time
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -11,62 +11,84 @@ import numpy as np
 
 from logicover.data.instance import Instance
 from logicover.driver.compiling import Compiled
+from logicover.driver.infeasibility import explain
+from logicover.driver.ranking import Limits, Ranked, best_answer
 from logicover.driver.record import Record
-from logicover.driver.saved import forced
+from logicover.driver.saved import Saved, Wishes, forced
 from logicover.errors import InternalError, UsageError
-from logicover.ground.columns import ColumnLabels
-from logicover.outcome import Outcome, Stop
+from logicover.ground.columns import ColumnLabels, Layout
+from logicover.outcome import Stop
 from logicover.query.choices import fingerprints, ids_of
 from logicover.query.evaluator import Evaluator
+from logicover.query.store import tidy
 from logicover.run import Run
-from logicover.solve.methods import solve
-from logicover.solve.settings import LP_METHODS, METHODS_WITHOUT_MATRIX, Settings
-from logicover.verify.check import broken_rules, named_values, objective_value
-from logicover.verify.violations import violations
+from logicover.solve.settings import LP_METHODS, Settings
+from logicover.verify.check import named_values
 
 
-def solve_compiled(compiled: Compiled, settings: Settings, run: Run, keep: Any = None, drop: Any = None) -> Record:
-    layout, started = compiled.layout, time.monotonic()
-    kept, dropped = forced(layout, keep, "keep"), forced(layout, drop, "drop")
-    for column in np.flatnonzero(kept & dropped)[:1]:
-        name, id = ColumnLabels(layout, 0)[int(column)] or ("", "")
-        raise UsageError(f"{id!r} is both kept in `{name}` and dropped from it")
-    allowed = compiled.columns.allowed & ~dropped
-    digests = fingerprints(layout.candidates)
+def solve_compiled(compiled: Compiled, settings: Settings, run: Run, wishes: Wishes | None = None) -> Record:
+    wishes, started = wishes or Wishes(), time.monotonic()
+    compiled.analysis.require_method(settings.method)
+    if wishes.alternatives > 1 and settings.method in LP_METHODS:
+        raise UsageError(f"`{settings.method}` cannot find alternatives", help="use `auto` or `exact`")
+    limits, start = limits_of(compiled, wishes), start_of(compiled.layout, wishes)
     run.report("solve")
-    if (kept & ~allowed).any():
-        outcome = Outcome(bound=math.inf)
-    else:
-        # Checking an answer asks much what grounding did, of far fewer candidates.
-        searching = replace(run, deadline=run.deadline - 0.6 * compiled.seconds["compile"] - 0.02)
-        outcome = _search(compiled, settings, searching, kept, allowed)
+    # Checking an answer asks much what grounding did, of far fewer candidates.
+    searching = replace(run, deadline=run.deadline - 0.6 * compiled.seconds["compile"] - 0.02)
+    answers = _answers(compiled, settings, searching, limits, start, wishes)
     solved = time.monotonic()
     run.report("verify")
-    record = Record(
-        status=outcome.status,
-        kind=compiled.analysis.form.kind,
-        method=settings.method,
-        params=dict(layout.store.instance.params),
-        model=compiled.model,
-        sets=describe_sets(layout.store.instance),
-        fingerprints=digests,
-        warnings=[*compiled.warnings, *outcome.notes],
-        stopped=None if outcome.stop is Stop.FINISHED or outcome.status == "optimal" else outcome.stop.value,
-    )
-    if outcome.chosen is not None:
-        chosen = outcome.chosen[: layout.size]
-        if (kept & ~chosen).any() or (dropped & chosen).any():
-            raise InternalError("the answer ignores a kept or dropped member")
-        record = _with_answer(record, compiled, outcome, chosen, run.unstoppable())
-    elif outcome.status == "infeasible":
-        record = replace(record, violations=_explain(compiled, allowed | kept, kept, dropped, run.unstoppable()))
+    record = record_of(compiled, answers[0], limits, settings, run)
+    if wishes.alternatives > 1 and record.selected is not None:
+        record = with_alternatives(record, compiled.layout, answers)
     return replace(record, seconds={**compiled.seconds, "solve": solved - started, "verify": time.monotonic() - solved})
 
 
-def _search(compiled: Compiled, settings: Settings, run: Run, kept: np.ndarray, allowed: np.ndarray) -> Outcome:
-    program = compiled.program if settings.method in METHODS_WITHOUT_MATRIX else compiled.stored
-    lower, upper = np.append(kept, np.zeros(program.helpers)), np.append(allowed, np.ones(program.helpers))
-    return solve(replace(program, lower=lower, upper=upper), settings, run)
+def limits_of(compiled: Compiled, wishes: Wishes) -> Limits:
+    layout = compiled.layout
+    kept, dropped = forced(layout, wishes.keep, "keep"), forced(layout, wishes.drop, "drop")
+    for column in np.flatnonzero(kept & dropped)[:1]:
+        name, id = ColumnLabels(layout, 0)[int(column)] or ("", "")
+        raise UsageError(f"{id!r} is both kept in `{name}` and dropped from it")
+    return Limits(kept, compiled.allowed & ~dropped, differ=wishes.differ)
+
+
+def start_of(layout: Layout, wishes: Wishes) -> np.ndarray | None:
+    """It is only a hint, so a member that is no candidate any more is left out."""
+    return None if wishes.start is None else Saved.of(wishes.start).mask(layout, lenient=True)
+
+
+def _answers(
+    compiled: Compiled, settings: Settings, run: Run, limits: Limits, start: np.ndarray | None, wishes: Wishes
+) -> list[Ranked]:
+    """The best answer, then each best that differs enough from those before it, up to one that is no answer."""
+    answers: list[Ranked] = []
+    while len(answers) < wishes.alternatives:
+        share = run.within(run.remaining / min(wishes.alternatives - len(answers), 2 if not answers else 20))
+        answers.append(best_answer(compiled, settings, share, limits, start))
+        if (start := answers[-1].chosen) is None:
+            break
+        if any((start ^ earlier).sum() < limits.differ for earlier in limits.earlier):
+            raise InternalError("an alternative does not differ enough from an earlier answer")
+        limits = replace(limits, earlier=(*limits.earlier, start))
+        start = None
+    return _best_first(compiled, answers)
+
+
+def _best_first(compiled: Compiled, answers: list[Ranked]) -> list[Ranked]:
+    """A later search may beat a first one that was cut short. The first one's bound on the first objective holds."""
+    first, found = answers[0], [answer for answer in answers if answer.chosen is not None]
+    if first.status != "feasible":
+        return answers
+    best = min(found, key=lambda answer: [goal.sign * v for goal, v in zip(compiled.goals, answer.values, strict=True)])
+    if best is first:
+        return answers
+    bounds = (first.bounds[0], *(None for _ in first.bounds[1:]))
+    promoted = replace(first, chosen=best.chosen, values=best.values, bounds=bounds)
+    return [
+        promoted,
+        *(replace(a, status="feasible", bounds=bounds) if a in found else a for a in answers if a is not best),
+    ]
 
 
 def describe_sets(instance: Instance) -> dict[str, dict[str, Any]]:
@@ -74,32 +96,42 @@ def describe_sets(instance: Instance) -> dict[str, dict[str, Any]]:
     return {name: {"size": s.size, "source": s.source, "point": list(s.point_columns)} for name, s in sets}
 
 
-def _with_answer(record: Record, compiled: Compiled, outcome: Outcome, chosen: np.ndarray, run: Run) -> Record:
-    layout, module, columns = compiled.layout, compiled.analysis.module, compiled.columns
-    selection = layout.selection(chosen)
-    ev = Evaluator(layout.store, selection, run)
-    if broken := broken_rules(ev, module):
-        raise InternalError(f"the answer of `{record.method}` fails its verification at the rule `{broken[0].name}`")
-    objective = objective_value(ev, compiled.analysis.form.objectives[0])
-    scale = np.abs(columns.cost[chosen]).sum() + abs(columns.offset)
-    if not abs(objective - (outcome.cost + columns.offset)) <= 1e-7 * max(scale, 1):
-        raise InternalError(f"the objective is {objective}, but the solver saw {outcome.cost + columns.offset}")
-    bound = objective if outcome.status == "optimal" else min(outcome.bound + columns.offset, objective)
-    selected = {name: ids_of(layout.store, members) for name, members in selection.items()}
+def _selected(layout: Layout, chosen: np.ndarray) -> dict[str, Any]:
+    return {name: ids_of(layout.store, members) for name, members in layout.selection(chosen).items()}
+
+
+def record_of(compiled: Compiled, ranked: Ranked, limits: Limits, settings: Settings, run: Run) -> Record:
+    layout, chosen = compiled.layout, ranked.chosen
+    record = Record(
+        status=ranked.status,
+        kind=compiled.analysis.form.kind,
+        method=settings.method,
+        params=dict(layout.store.instance.params),
+        objectives=[None] * len(compiled.goals),
+        bounds=[None] * len(compiled.goals),
+        model=compiled.model,
+        sets=describe_sets(layout.store.instance),
+        fingerprints=fingerprints(layout.candidates),
+        warnings=[*compiled.warnings, *ranked.notes],
+        stopped=None if ranked.stop is Stop.FINISHED or ranked.status == "optimal" else ranked.stop.value,
+    )
+    if chosen is None:
+        return replace(
+            record, violations=explain(compiled, limits, settings, run) if ranked.status == "infeasible" else []
+        )
+    if (limits.kept & ~chosen).any() or (chosen & ~limits.allowed).any():
+        raise InternalError("the answer ignores a kept or dropped member")
+    selected, ev = _selected(layout, chosen), Evaluator(layout.store, layout.selection(chosen), run.unstoppable())
+    values = named_values(ev, compiled.analysis.module)
     record = replace(
-        record,
-        objective=objective,
-        bound=bound if math.isfinite(bound) else None,
-        selected=selected,
-        values=named_values(ev, module),
+        record, objectives=list(ranked.values), bounds=list(ranked.bounds), selected=selected, values=values
     )
     if record.method not in LP_METHODS:
         return record
-    weights = chosen.astype(float) if outcome.weights is None else outcome.weights[: layout.size]
-    lp = None if outcome.lp is None else outcome.lp + columns.offset
+    weights = chosen.astype(float) if ranked.weights is None else ranked.weights[: layout.size]
     spans = layout.spans.items()
     shaped = {name: _shaped_like(selected[name], weights[span][chosen[span]].tolist()) for name, span in spans}
-    return replace(record, lp=lp, weights=shaped)
+    return replace(record, lp=ranked.lp, weights=shaped)
 
 
 def _shaped_like(ids: Any, weights: list[float]) -> Any:
@@ -109,22 +141,28 @@ def _shaped_like(ids: Any, weights: list[float]) -> Any:
     return {owner: [next(remaining) for _ in members] for owner, members in ids.items()}
 
 
-def _explain(
-    compiled: Compiled, most: np.ndarray, kept: np.ndarray, dropped: np.ndarray, run: Run
-) -> list[dict[str, Any]]:
-    """A spec that factors only gains from more members. So what fails with all that are allowed fails with any."""
-    layout = compiled.layout
-    ev, unrestricted = (Evaluator(layout.store, s, run) for s in (layout.selection(most), layout.candidates))
-    barring = [f"`{rule}`" for rule, banned in compiled.columns.bans.items() if banned.any()]
-    barred = " or ".join([*barring, *(["`drop`"] if dropped.any() else [])])
-    broken = broken_rules(ev, compiled.analysis.module)
-    if not broken:
-        raise InternalError("the program is infeasible, but the spec holds with every allowed candidate")
-    found = [violation for rule in broken for violation in violations(ev, rule, unrestricted, barred)]
-    clashing = {rule for rule, banned in compiled.columns.bans.items() if (banned & kept).any()}
-    return [
-        {**violation, "reason": f"{violation['reason']}; this rule bans a member that `keep` forces in"}
-        if violation["rule"] in clashing
-        else violation
-        for violation in found
+def with_alternatives(record: Record, layout: Layout, answers: list[Ranked]) -> Record:
+    """The last of the answers may be the search that found no further one."""
+    found = [(answer, answer.chosen) for answer in answers if answer.chosen is not None]
+    alternatives = [
+        {
+            "objective": tidy(answer.values[0]),
+            "objectives": [tidy(value) for value in answer.values],
+            "bound": tidy(answer.bounds[0]),
+            "status": answer.status,
+            "selected": _selected(layout, chosen),
+        }
+        for answer, chosen in found
     ]
+    frequency: dict[str, list[dict[str, Any]]] = {}
+    for name, span in layout.spans.items():
+        counts = Counter(slot for _, chosen in found for slot in np.flatnonzero(chosen[span]).tolist())
+        slots = sorted(counts, key=lambda slot: (-counts[slot], slot))
+        for slot, (label, id) in zip(slots, layout.labels(name, np.array(slots, np.intp)), strict=True):
+            frequency.setdefault(label, []).append({"id": id, "count": counts[slot]})
+    ending = {
+        "infeasible": "there is no further alternative",
+        "unknown": "no further alternative was found in the limits",
+    }
+    warnings = [*record.warnings, *([ending[answers[-1].status]] if answers[-1].chosen is None else [])]
+    return replace(record, alternatives=alternatives, frequency=frequency, warnings=warnings)

@@ -8,7 +8,7 @@ from functools import cache
 from logicover.errors import LimitError
 from logicover.ground.estimate import Estimate
 from logicover.ground.pattern import WIDEST
-from logicover.syntax.statements import Rule
+from logicover.syntax.statements import Objective, Rule
 
 _BYTES_OF_THE_LIBRARIES = 350e6
 _WORTH_STORING = 1e8  # entries; past this a dense matrix takes longer to build than to do without
@@ -18,10 +18,11 @@ _DENSE = 500  # entries a row
 class TooLarge(LimitError):
     """The matrix would not fit. If `rows_fit`, the problem can still be solved without it."""
 
-    def __init__(self, rule: Rule, size: Estimate, room: float) -> None:
+    def __init__(self, rule: Rule | Objective, size: Estimate, room: float) -> None:
+        blamed = f"the rule `{rule.name}`" if isinstance(rule, Rule) else "the objective"
         super().__init__(
             f"the program would take about {size.bytes / 1e9:.3g} GB, for {size.rows:,.0f} rows and"
-            f" {size.nonzeros:,.0f} nonzeros, and has {room / 1e9:.3g} GB; most of it is for the rule `{rule.name}`",
+            f" {size.nonzeros:,.0f} nonzeros, and has {room / 1e9:.3g} GB; most of it is for {blamed}",
             rule.span,
             help="raise `--memory` or tighten the rule; `auto`, `colgen` and `greedy` can do without a cover's matrix",
         )
@@ -37,7 +38,7 @@ class Budget:
         self._estimate, self._dispensable = cache(estimate), dispensable
         self._spent = Estimate()
 
-    def spend(self, rule: Rule, rows: int, entries: int, projected: float) -> None:
+    def spend(self, rule: Rule | Objective, rows: int, entries: int, projected: float) -> None:
         """`projected` is how many entries the clause will have if the latest rows are typical."""
         spent = self._spent
         spent.rows, spent.nonzeros = spent.rows + rows, spent.nonzeros + entries

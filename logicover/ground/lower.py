@@ -1,4 +1,4 @@
-"""Grounds a normal form on an instance."""
+"""Grounds a normal form on an instance. A cover is the case in which no clause and no objective needs a helper."""
 
 from __future__ import annotations
 
@@ -6,53 +6,87 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from logicover.ground import formulas, terms
+from logicover.ground.affine import Affine
+from logicover.ground.assembly import Assembly
 from logicover.ground.budget import Budget
 from logicover.ground.columns import Layout
 from logicover.ground.pattern import stacked
-from logicover.ground.rows import RowBuilder
-from logicover.ground.vectors import banned_by, cost_vector
+from logicover.ground.rows import add_clause
+from logicover.ground.scope import Scope
+from logicover.ground.vectors import banned_by, cost_vector, require_finite_costs
 from logicover.logic.classify import NormalForm
+from logicover.logic.pipeline import normalise_term
 from logicover.program import Program
 from logicover.query.evaluator import Evaluator
 from logicover.query.values import Frame
 from logicover.run import Run
+from logicover.syntax.statements import Objective
 
 
 @dataclass(frozen=True, eq=False)
-class Columns:
-    """All that a spec says of the candidates one by one."""
+class Goal:
+    """An objective, times its `sign`, is the least `cost @ w + offset`; or ∞ if a `ruinous` helper has to be 1."""
 
     cost: np.ndarray
     offset: float
-    bans: dict[str, np.ndarray]  # by rule
-
-    @property
-    def allowed(self) -> np.ndarray:
-        return ~np.logical_or.reduce([np.zeros(len(self.cost), bool), *self.bans.values()])
+    sign: int
+    ruinous: np.ndarray
 
 
-def ground_columns(form: NormalForm, layout: Layout, run: Run) -> Columns:
+def ground_bans(form: NormalForm, layout: Layout, run: Run) -> dict[str, np.ndarray]:
+    """The candidates that each rule bans."""
     ev = Evaluator(layout.store, layout.candidates, run)
     bans: dict[str, np.ndarray] = {}
     for rule, clause in form.clauses:
         if clause.ban:
             bans[rule.name] = banned_by(ev, layout, clause) | bans.get(rule.name, False)
-    return Columns(*cost_vector(ev, layout, form.costs, form.objectives[0]), bans)
+    return bans
 
 
-def ground(form: NormalForm, layout: Layout, columns: Columns, budget: Budget, run: Run) -> Program:
-    rows = RowBuilder(Evaluator(layout.store, layout.candidates, run), layout, budget)
-    for rule, clause in form.clauses:
-        if not clause.ban:
-            rows.add(rule, clause, Frame(1))
-    width = layout.size + rows.helpers
-    return Program(
-        A=stacked(rows.patterns, width),
-        nu=np.concatenate([np.zeros(0), *rows.nu]),
-        cost=np.append(columns.cost, np.zeros(rows.helpers)),
-        lower=np.zeros(width),
-        upper=np.append(columns.allowed, np.ones(rows.helpers)),
-        helpers=rows.helpers,
-        offset=columns.offset,
-        blocks=tuple(rows.blocks),
+def weighted_size(form: NormalForm, layout: Layout, run: Run) -> Goal:
+    """The one objective of a spec that factors."""
+    ev = Evaluator(layout.store, layout.candidates, run)
+    return Goal(*cost_vector(ev, layout, form.costs, form.objectives[0]), 1, np.zeros(0, np.intp))
+
+
+def ground(
+    form: NormalForm, layout: Layout, allowed: np.ndarray, budget: Budget, run: Run
+) -> tuple[Program, list[Goal]]:
+    """The program has the first objective."""
+    assembly = Assembly(Evaluator(layout.store, layout.candidates, run), layout, budget)
+    for normal in form.rules:
+        for formula, clause in normal.clauses:
+            if clause is None or (clause.has_gates and not form.factors):
+                formulas.require(Scope(assembly, normal.rule, Frame(1)), formula, Affine.fixed(np.zeros(1)))
+            elif not clause.ban:
+                add_clause(assembly, normal.rule, clause, Frame(1))
+    goals = [weighted_size(form, layout, run)] if form.factors else [_goal(assembly, o) for o in form.objectives]
+    width = len(assembly.lower)
+    goals = [Goal(np.append(g.cost, np.zeros(width - len(g.cost))), g.offset, g.sign, g.ruinous) for g in goals]
+    upper = np.append(allowed, assembly.upper[layout.size :])
+    upper[goals[0].ruinous] = 0
+    program = Program(
+        A=stacked(assembly.patterns, width),
+        nu=np.concatenate([np.zeros(0), *assembly.nu]),
+        cost=goals[0].cost,
+        lower=assembly.lower,
+        upper=upper,
+        helpers=width - layout.size,
+        offset=goals[0].offset,
+        blocks=tuple(assembly.blocks),
+        continuous=None if form.factors else assembly.continuous,
+        nearest=tuple(assembly.nearest),
     )
+    return program, goals
+
+
+def _goal(assembly: Assembly, objective: Objective) -> Goal:
+    sign, scope = -1 if objective.maximize else 1, Scope(assembly, objective, Frame(1), defining=True)
+    cost = -terms.at_most(scope, normalise_term(objective.term), np.full(1, -float(sign)))
+    vector, offset = np.zeros(len(assembly.lower)), float(cost.constant[0])
+    vector[cost.matrix.indices] = cost.matrix.data
+    # A constant may be infinite, as a radius is while its search asks whether any will do.
+    offset = offset if objective.term.mentions_choice or np.isfinite(offset) else 0.0
+    require_finite_costs(assembly.layout, vector[: assembly.layout.size], offset, objective)
+    return Goal(np.where(np.isinf(vector), 0, vector), offset, sign, np.flatnonzero(np.isinf(vector)))

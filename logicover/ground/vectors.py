@@ -41,13 +41,17 @@ def cost_vector(ev: Evaluator, layout: Layout, costs: Iterable[Cost], objective:
             continue
         for found, columns in queries.picked(ev, layout, cost.pick, blocks):
             np.add.at(vector, columns, _weights(ev, weight, found._replace(undefined=None)))
+    require_finite_costs(layout, vector, offset, objective)
+    return vector, offset
+
+
+def require_finite_costs(layout: Layout, vector: np.ndarray, offset: float, objective: Objective) -> None:
     help = "a cost must be finite; to rule a candidate out, leave it out of the candidate set"
     for column in np.flatnonzero(~np.isfinite(vector))[:1]:
         name, id = ColumnLabels(layout, 0)[int(column)] or ("", "")
         raise DataError(f"the cost of {id!r} in `{name}` is {vector[column]}", objective.term.span, help=help)
     if not np.isfinite(offset):
         raise DataError(f"the constant part of the objective is {offset}", objective.term.span, help=help)
-    return vector, offset
 
 
 def _weights(ev: Evaluator, weight: Node, found: Found) -> np.ndarray:

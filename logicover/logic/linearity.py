@@ -63,7 +63,7 @@ def _operands(node: n.Arithmetic, direction: int) -> list[tuple[n.Node, int]]:
     if op in "+-":
         return [(left, direction), (right, direction if op == "+" else -direction)]
     if op == "*" and left.mentions_choice and right.mentions_choice:
-        if not (_is_indicator(left) or _is_indicator(right)):
+        if not (is_indicator(left) or is_indicator(right)):
             raise _refusal("a product of two sums over a choice", node)
         return [(left, direction), (right, direction)]
     if op not in "*/" or (op == "/" and right.mentions_choice):
@@ -73,10 +73,10 @@ def _operands(node: n.Arithmetic, direction: int) -> list[tuple[n.Node, int]]:
     return [(term, -direction if negative else direction)]
 
 
-def _is_indicator(node: n.Node) -> bool:
+def is_indicator(node: n.Node) -> bool:
     """Whether a term is a formula times constants."""
     chosen = [child for child in node.children if child.mentions_choice]
-    return is_formula(node) or (isinstance(node, n.Arithmetic) and node.op == "*" and all(map(_is_indicator, chosen)))
+    return is_formula(node) or (isinstance(node, n.Arithmetic) and node.op == "*" and all(map(is_indicator, chosen)))
 
 
 def _bound_parts(node: n.Binding, direction: int) -> list[tuple[n.Node, int]]:

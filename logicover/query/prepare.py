@@ -222,6 +222,15 @@ def _aggregate(node: n.Aggregate) -> n.Node:
     return replace(node, binders=binders, where=all_of(parts), body=n.Number(1.0) if counting else _term(node.body))
 
 
+def _weight_of_an_extreme(left: n.Node, right: n.Node) -> n.Node | None:
+    """A `min` or `max` over a choice can be infinite, and yet with weight 0 it is dropped."""
+    for weight, term in (left, right), (right, left):
+        extremes = (part for part in term.walk() if isinstance(part, n.Aggregate) and part.op in ("min", "max"))
+        if not is_formula(term) and any(part.mentions_choice for part in extremes):
+            return weight
+    return None
+
+
 def _term(node: n.Node) -> n.Node:
     if is_set(node):
         return _set(node)
@@ -236,4 +245,7 @@ def _term(node: n.Node) -> n.Node:
             return n.If(_formula(condition, True), _term(then), _term(otherwise), span=node.span)
         case n.Call():
             return node.map(_term)
+        case n.Arithmetic("*", left, right) if weight := _weight_of_an_extreme(left, right):
+            dropped = n.Compare("=", _term(weight), n.Number(0.0), span=node.span)
+            return n.If(dropped, n.Number(0.0), node.map(_term), span=node.span)
     return _formula(node, True) if is_formula(node) else node.map(_term)

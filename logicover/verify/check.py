@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from logicover.errors import DataError
@@ -14,9 +15,9 @@ from logicover.syntax.shapes import is_set
 from logicover.syntax.statements import Let, Module, Objective, Rule
 
 
-def broken_rules(ev: Evaluator, module: Module) -> list[Rule]:
+def broken_rules(ev: Evaluator, rules: Iterable[Rule]) -> list[Rule]:
     broken = []
-    for rule in module.all(Rule):
+    for rule in rules:
         verdict = ev.value(prepare_formula(rule.formula), Frame(1))
         ev.store.require_defined(verdict.undefined)
         if not verdict.data.all():

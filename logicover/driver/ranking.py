@@ -1,0 +1,201 @@
+"""Solves the objectives in rank order: each later one among the answers that are as good in the earlier ones."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from logicover.driver.compiling import Compiled
+from logicover.errors import InternalError
+from logicover.ground.lower import Goal
+from logicover.outcome import TOLERANCE, Outcome, Stop
+from logicover.program import Program, Unstored
+from logicover.query.evaluator import Evaluator
+from logicover.run import Run
+from logicover.solve.methods import solve
+from logicover.solve.settings import METHODS_WITHOUT_MATRIX, Settings
+from logicover.syntax.statements import Rule
+from logicover.verify.check import broken_rules, objective_value
+
+
+@dataclass(frozen=True, eq=False)
+class Limits:
+    """What an answer must meet beyond the spec. The masks are over the candidates."""
+
+    kept: np.ndarray
+    allowed: np.ndarray
+    earlier: tuple[np.ndarray, ...] = ()  # answers that it must differ from
+    differ: int = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Ranked:
+    """An answer that has passed the verifier, if any. Values and bounds are in the objectives' own terms."""
+
+    status: str
+    chosen: np.ndarray | None = None
+    values: tuple[float, ...] = ()
+    bounds: tuple[float | None, ...] = ()
+    stop: Stop = Stop.FINISHED
+    notes: tuple[str, ...] = ()
+    lp: float | None = None
+    weights: np.ndarray | None = None
+
+
+class Referee:
+    """The verifier's word on a choice: None if it breaks one of the rules, else the objectives of the given ranks."""
+
+    def __init__(self, compiled: Compiled, ranks: Sequence[int], run: Run, rules: Iterable[Rule] | None = None) -> None:
+        self._layout, self._run = compiled.layout, run.unstoppable()
+        self._rules = compiled.analysis.module.all(Rule) if rules is None else list(rules)
+        self._objectives = [compiled.analysis.form.objectives[rank] for rank in ranks]
+        self._seen: dict[bytes, tuple[float, ...] | None] = {}
+
+    def __call__(self, chosen: np.ndarray) -> tuple[float, ...] | None:
+        chosen = np.asarray(chosen[: self._layout.size], bool)
+        if (key := np.packbits(chosen).tobytes()) not in self._seen:
+            with np.errstate(all="ignore"):  # a solver may ask from a thread of its own
+                ev = Evaluator(self._layout.store, self._layout.selection(chosen), self._run)
+                broken = broken_rules(ev, self._rules)
+                self._seen[key] = None if broken else tuple(objective_value(ev, each) for each in self._objectives)
+        return self._seen[key]
+
+
+def best_answer(
+    compiled: Compiled,
+    settings: Settings,
+    run: Run,
+    limits: Limits,
+    start: np.ndarray | None = None,
+    goals: Sequence[int] | None = None,
+) -> Ranked:
+    """`goals` are the ranks to solve: by default all, and with none, any answer will do."""
+    ranks = list(range(len(compiled.goals)) if goals is None else goals)
+    if (limits.kept & ~limits.allowed).any():
+        return Ranked("infeasible")
+    program, referee = limited(compiled, limits, settings), Referee(compiled, ranks, run)
+    if not ranks:
+        outcome = any_answer(program, settings, run, referee, start)
+        return _ranked(outcome, compiled, referee, ())
+    best = Ranked("optimal", start)
+    for position, rank in enumerate(ranks):
+        share = run.within(run.remaining / (1 if rank == ranks[-1] else 1.5))
+        best = _solve_rank(compiled, program, ranks[: position + 1], best, referee, settings, share)
+        if best.chosen is None or rank == ranks[-1]:
+            break
+        assert isinstance(program, Program)
+        program = _holding(program, compiled, rank, best.values[position])
+    return best
+
+
+def limited(compiled: Compiled, limits: Limits, settings: Settings) -> Program | Unstored:
+    """The program within the limits. No helper is yet barred on behalf of an objective."""
+    unstored_will_do = settings.method in METHODS_WITHOUT_MATRIX and not limits.earlier
+    program, size = compiled.program if unstored_will_do else compiled.stored, compiled.layout.size
+    lower, upper = np.append(limits.kept, program.lower[size:]), np.append(limits.allowed, program.upper[size:])
+    upper[compiled.goals[0].ruinous] = 1
+    program = replace(program, lower=lower, upper=upper)
+    if not limits.earlier:
+        return program
+    assert isinstance(program, Program)
+    earlier = np.array(limits.earlier)
+    changes = np.hstack([np.where(earlier, -1.0, 1.0), np.zeros((len(earlier), program.helpers))])
+    return program.with_rows(csr_array(changes), limits.differ - earlier.sum(axis=1), "differ")
+
+
+def any_answer(
+    program: Program | Unstored, settings: Settings, run: Run, referee: Referee, start: np.ndarray | None = None
+) -> Outcome:
+    costless = replace(program, cost=np.zeros(len(program.cost)))
+    return solve(costless, settings, run, start, lambda chosen: None if referee(chosen) is None else 0.0)
+
+
+def _ceiling(value: float) -> float:
+    return value + TOLERANCE * max(1.0, abs(value))
+
+
+def _solve_rank(
+    compiled: Compiled,
+    program: Program | Unstored,
+    ranks: Sequence[int],
+    known: Ranked,
+    referee: Referee,
+    settings: Settings,
+    run: Run,
+) -> Ranked:
+    """For the last of the ranks. `known` holds the answer of the earlier ones, or else just the start."""
+    goal, position = compiled.goals[ranks[-1]], len(ranks) - 1
+    signs = [compiled.goals[rank].sign for rank in ranks]
+
+    def judge(chosen: np.ndarray) -> float | None:
+        values = referee(chosen)
+        if values is None or not math.isfinite(values[position]):
+            return None
+        worse = (
+            not sign * new <= _ceiling(sign * old)
+            for sign, new, old in zip(signs[:-1], values, known.values, strict=False)
+        )
+        return None if any(worse) else goal.sign * values[position] - goal.offset
+
+    upper = program.upper.copy()
+    upper[goal.ruinous] = 0
+    outcome = solve(replace(program, cost=goal.cost, upper=upper), settings, run, known.chosen, judge)
+    status, least = outcome.status, outcome.bound + goal.offset
+    if outcome.chosen is None and position:
+        outcome = replace(outcome, chosen=known.chosen)
+    elif status == "infeasible" and len(goal.ruinous):  # every answer, if there is one, is infinitely bad
+        outcome = any_answer(program, settings, run, referee)
+    elif outcome.chosen is not None:
+        _require_agreement(outcome, referee(outcome.chosen), goal, position, settings)
+    found = _ranked(outcome, compiled, referee, known.notes)
+    if found.chosen is None:
+        return found
+    value = found.values[position]
+    proved = status == "optimal" or (status == "infeasible" and goal.sign * value == math.inf)
+    bound = value if proved else goal.sign * min(least, goal.sign * value) if math.isfinite(least) else None
+    return replace(
+        found,
+        status="optimal" if proved and known.status == "optimal" else "feasible",
+        bounds=(*known.bounds, bound),
+        stop=known.stop if outcome.stop is Stop.FINISHED else outcome.stop,
+        lp=None if outcome.lp is None else outcome.lp + goal.offset,
+        weights=outcome.weights,
+    )
+
+
+def _require_agreement(
+    outcome: Outcome, values: tuple[float, ...] | None, goal: Goal, position: int, settings: Settings
+) -> None:
+    if values is None:
+        raise InternalError(f"the answer of `{settings.method}` fails its verification")
+    assert outcome.chosen is not None
+    scale = np.abs(goal.cost[: len(outcome.chosen)][outcome.chosen > 0]).sum() + abs(goal.offset) + abs(outcome.cost)
+    if not abs(goal.sign * values[position] - (outcome.cost + goal.offset)) <= 1e-7 * max(scale, 1):
+        raise InternalError(f"the objective is {values[position]}, but the solver saw {outcome.cost + goal.offset}")
+
+
+def _ranked(outcome: Outcome, compiled: Compiled, referee: Referee, notes: tuple[str, ...]) -> Ranked:
+    notes = tuple(dict.fromkeys((*notes, *outcome.notes)))
+    if outcome.chosen is None:
+        return Ranked(outcome.status, stop=outcome.stop, notes=notes)
+    values = referee(outcome.chosen)
+    if values is None:
+        raise InternalError("an answer fails its verification")
+    return Ranked("optimal", np.asarray(outcome.chosen[: compiled.layout.size], bool), values, (), outcome.stop, notes)
+
+
+def _holding(program: Program, compiled: Compiled, rank: int, value: float) -> Program:
+    """With a row that keeps an objective as good as this value."""
+    goal = compiled.goals[rank]
+    if not math.isfinite(value):
+        return program
+    upper = program.upper.copy()
+    upper[goal.ruinous] = 0
+    most = _ceiling(goal.sign * value) - goal.offset
+    whole = np.array_equal(goal.cost, np.rint(goal.cost)) and program.integer[goal.cost != 0].all()
+    row = csr_array(-goal.cost[None, :]), np.array([-(math.floor(most) if whole else most)], float)
+    return replace(program, upper=upper).with_rows(*row, f"objective {rank + 1}")

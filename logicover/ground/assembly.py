@@ -1,0 +1,84 @@
+"""A program while it is being built: its helpers and its blocks of rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from logicover.ground.affine import Affine
+from logicover.ground.budget import Budget
+from logicover.ground.columns import Layout
+from logicover.program import Nearest, RowBlock, RowKind
+from logicover.query.bindings import Found
+from logicover.query.evaluator import Evaluator
+from logicover.query.values import Frame
+from logicover.syntax.statements import Objective, Rule
+
+OBJECTIVE = "the objective"
+"""What labels the rows that define an objective's helpers. No rule can have this name."""
+
+
+def name_of(statement: Rule | Objective) -> str:
+    return statement.name if isinstance(statement, Rule) else OBJECTIVE
+
+
+class Assembly:
+    def __init__(self, ev: Evaluator, layout: Layout, budget: Budget) -> None:
+        self.ev, self.layout, self.budget = ev, layout, budget
+        self.patterns: list[csr_array] = []
+        self.nu: list[np.ndarray] = []
+        self.blocks: list[RowBlock] = []
+        self.nearest: list[Nearest] = []
+        self.lower, self.upper = np.zeros(layout.size), np.ones(layout.size)
+        self.continuous = np.zeros(layout.size, bool)
+        self.whole = np.ones(layout.size, bool)  # whether a column is a whole number at its best
+
+    @property
+    def height(self) -> int:
+        return self.blocks[-1].stop if self.blocks else 0
+
+    def new_helpers(
+        self, count: int, lower: Any = 0.0, upper: Any = 1.0, continuous: bool = False, whole: Any = True
+    ) -> np.ndarray:
+        first = len(self.lower)
+        for name, values in ("lower", lower), ("upper", upper), ("continuous", continuous), ("whole", whole):
+            setattr(self, name, np.append(getattr(self, name), np.broadcast_to(values, count)))
+        return first + np.arange(count)
+
+    def range_of(self, expression: Affine) -> tuple[np.ndarray, np.ndarray]:
+        """The least and the greatest value within the columns' bounds."""
+        data, columns = expression.matrix.data, expression.matrix.indices
+        ends = data * self.lower[columns], data * self.upper[columns]
+        low, high = (expression.constant + expression.by_row(end(*ends)) for end in (np.minimum, np.maximum))
+        return low, high
+
+    def is_whole(self, expression: Affine) -> np.ndarray:
+        """Whether each row, but for its constant, is a whole number."""
+        data = expression.matrix.data
+        return expression.by_row((data != np.rint(data)) | ~self.whole[expression.matrix.indices]) == 0
+
+    def add_block(
+        self,
+        statement: Rule | Objective,
+        kind: RowKind,
+        matrix: csr_array,
+        nu: np.ndarray,
+        frame: Frame,
+        names: Sequence[str],
+        defining: bool = False,
+        total: Callable[[np.ndarray], np.ndarray] | None = None,
+    ) -> None:
+        def ids(offsets: np.ndarray) -> dict[str, list[Any]]:
+            return {name: self.ev.store.plain(frame[name].full(frame.size).take(offsets)) for name in names}
+
+        self.blocks.append(RowBlock(name_of(statement), kind, self.height, self.height + len(nu), ids, defining, total))
+        self.patterns.append(matrix)
+        self.nu.append(nu)
+
+    def counted(self, statement: Rule | Objective, blocks: Iterable[Found]) -> Iterator[Found]:
+        for found in blocks:
+            self.budget.spend(statement, found.frame.size, 0, 0)
+            yield found
