@@ -40,6 +40,11 @@ _SOLVING = (
     click.option("--time-limit", type=float, metavar="SECONDS", help="Wall clock for the whole command."),
     click.option("--keep", metavar="[S=]IDS", multiple=True, help="Force members in: a,b, a file of ids, or a result."),
     click.option("--drop", metavar="[S=]IDS", multiple=True, help="Force members out, likewise."),
+    click.option("--start", metavar="FILE.json", help="Begin the search from a saved answer."),
+    click.option("--alternatives", type=int, default=1, metavar="N", help="Find up to N answers in all. Default: 1."),
+    click.option(
+        "--differ", type=int, default=1, metavar="K", help="Members in which any two answers must differ. Default: 1."
+    ),
     click.option("-o", "--output", metavar="FILE.json", help="Save the result."),
     click.option("--backend", metavar="NAME", help="Who solves the LPs and MIPs: highs (the default) or pyomo."),
     click.option("--solver", metavar="NAME", help="Any Pyomo solver. Implies --backend pyomo."),

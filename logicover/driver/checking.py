@@ -23,7 +23,7 @@ from logicover.verify.violations import violations
 
 def _is_solvable(analysis: Analysis) -> bool:
     free_centres = any(isinstance(choose.candidates, n.Call) for choose in analysis.module.all(Choose))
-    return analysis.form.factors and not free_centres
+    return analysis.form.kind != "mixture" and not free_centres
 
 
 def describe(analysis: Analysis) -> dict[str, Any]:
@@ -58,7 +58,7 @@ def describe_with_data(
 ) -> dict[str, Any]:
     """Sizes are estimated for a spec that factors over finite candidates. Any other has its data checked."""
     report, loaded, form = describe(analysis), load(analysis.module, data), analysis.form
-    if not report["solvable"]:
+    if not (form.factors and report["solvable"]):
         instance = bind(analysis.module, loaded, params, externs, unset=form.searched_params)
         return report | {"sets": describe_sets(instance)}
     layout = analysis.layout(loaded, params, externs, run)

@@ -5,9 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from logicover.report.words import Fields, aligned, assignments, counted, listed, shown
+from logicover.report.alternatives import alternatives_summary
+from logicover.report.words import (
+    IDS_SHOWN,
+    Fields,
+    aligned,
+    assignments,
+    counted,
+    listed,
+    objectives,
+    objectives_with_proof,
+    proof,
+    shown,
+)
 
-_IDS_SHOWN = 12
 _VIOLATIONS_SHOWN = 10
 
 
@@ -28,13 +39,15 @@ def _sets(fields: Fields) -> Iterator[tuple[str, str]]:
 
 def _members(name: str, ids: Any) -> Iterator[tuple[str, str]]:
     if isinstance(ids, list):
-        listing = listed([shown(id) for id in ids[:_IDS_SHOWN]], len(ids))
+        listing = listed([shown(id) for id in ids[:IDS_SHOWN]], len(ids))
         yield name, counted(len(ids), "member") + (f": {listing}" if ids else "")
         return
-    for owner in list(ids)[:_IDS_SHOWN]:
+    filled = [owner for owner in ids if ids[owner]]
+    for owner in filled[:IDS_SHOWN]:
         yield from _members(f"{name}[{owner}]", ids[owner])
-    if len(ids) > _IDS_SHOWN:
-        yield f"{name}[…]", f"{len(ids) - _IDS_SHOWN:,} more sets"
+    rest = (("more set", len(filled) - IDS_SHOWN), ("empty set", len(ids) - len(filled)))
+    if left_out := [counted(count, noun) for noun, count in rest if count > 0]:
+        yield f"{name}[…]", " and ".join(left_out)
 
 
 def _violations(violations: Sequence[Fields]) -> Iterator[str]:
@@ -49,19 +62,36 @@ def _violations(violations: Sequence[Fields]) -> Iterator[str]:
         yield f"  in all, the nearest are at {min(needs):.10g} to {max(needs):.10g}"
 
 
+def _why_infeasible(violations: Sequence[Fields]) -> str:
+    if not violations:
+        return "no choice meets every rule"
+    if not all(violation.get("clash") for violation in violations):
+        return f"{counted(len(violations), 'row')} cannot be met"
+    return f"{len(violations)} rules cannot hold together" if len(violations) > 1 else "1 rule cannot hold as a whole"
+
+
 def _headline(result: Fields) -> str:
     status, stopped = result["status"], f" ({result['stopped']})" if result["stopped"] else ""
     if status == "infeasible":
-        return f"infeasible: {counted(len(result['violations']), 'row')} cannot be met"
+        return f"infeasible: {_why_infeasible(result['violations'])}"
     if status == "unknown":
         return f"unknown: no answer and no proof{stopped}"
-    proof = "no bound" if result["bound"] is None else f"bound {shown(result['bound'])}, gap {result['gap']:.2%}"
-    proof = "proved" if status == "optimal" else proof
-    return f"{status}: objective {shown(result['objective'])}, {proof}, verified{stopped}"
+    return f"{status}: {objectives_with_proof(result)}, verified{stopped}"
+
+
+def _ranks(result: Fields) -> Iterator[tuple[str, str]]:
+    """What the headline cannot say of the objectives."""
+    values = result["objectives"] if result["selected"] is not None else []
+    if len(values) > 1:
+        for rank, (value, bound) in enumerate(zip(values, result["bounds"], strict=True), 1):
+            yield f"objective {rank}", f"{shown(value)}, {proof(value, bound)}"
+    if "inf" in values or "-inf" in values:
+        yield "note", "an objective is infinite, as when a `min` or `max` has no member to range over"
 
 
 def result_summary(result: Fields) -> str:
-    lines = [line for name, ids in (result["selected"] or {}).items() for line in _members(name, ids)]
+    lines = list(_ranks(result))
+    lines += [line for name, ids in (result["selected"] or {}).items() for line in _members(name, ids)]
     lines += _sets(result)
     lines += [(key, assignments(result[key])) for key in ("params", "values") if result[key]]
     size = "matrix never built" if result["model"]["rows"] is None else _size(result["model"])
@@ -69,11 +99,11 @@ def result_summary(result: Fields) -> str:
     relaxation = "" if result.get("lp") is None else f", relaxation {result['lp']:.10g}"
     lines.append(("method", f"{result['method']}{relaxation}, {sum(result['seconds'].values()):.2f} s"))
     violations = [*_violations(result["violations"]), ""] if result["status"] == "infeasible" else []
-    return "\n".join([_headline(result), *violations, *aligned(lines)])
+    return "\n".join([_headline(result), *violations, *aligned(lines), *alternatives_summary(result)])
 
 
 def verdict_summary(verdict: Fields) -> str:
-    objective = f"objective {', '.join(map(shown, verdict['objectives']))}"
+    objective = objectives(verdict["objectives"])
     if verdict["verified"]:
         return f"verified: every rule holds, {objective}"
     headline = f"not verified: {counted(len(verdict['violations']), 'violation')}, {objective}"
@@ -99,6 +129,8 @@ def check_summary(report: Fields, underlined_obstacle: str | None) -> str:
     lines = [f"class {report['class']}: {_CLASSES[report['class']]}"]
     if underlined_obstacle:
         lines += [underlined_obstacle, f"why: {report['obstacle']['reason']}"]
+    if report["class"] == "general" and report["solvable"]:
+        lines.append("so the LP methods l1, l0 and colgen do not apply; the default, auto, does")
     if not report["solvable"]:
         lines.append("this version can check such a spec, but not solve it")
     lines += ["", *report["choices"]]

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
+
+IDS_SHOWN = 12
 
 Fields = Mapping[str, Any]
 
@@ -36,3 +39,28 @@ def aligned(lines: Sequence[tuple[str, str]]) -> list[str]:
 
 def assignments(values: Fields) -> str:
     return ", ".join(f"{name} = {shown(value)}" for name, value in values.items())
+
+
+def proof(objective: Any, bound: Any) -> str:
+    """How far a value may be from the best. JSON spells an infinite one as a text."""
+    if bound is None:
+        return "no bound"
+    if bound == objective:
+        return "proved"
+    value, limit = float(objective), float(bound)
+    gap = abs(value - limit) / max(abs(value), 1e-9)
+    side = "upper bound" if limit > value else "bound"
+    return f"{side} {shown(bound)}" + (f", gap {gap:.2%}" if value and math.isfinite(gap) else "")
+
+
+def objectives(values: Sequence[Any]) -> str:
+    return f"objective{'s' * (len(values) > 1)} {' then '.join(map(shown, values))}"
+
+
+def objectives_with_proof(answer: Fields) -> str:
+    """Only the first of ranked objectives has its bound here."""
+    values = answer["objectives"]
+    about = "proved" if answer["status"] == "optimal" else proof(values[0], answer["bound"])
+    if len(values) > 1 and answer["status"] != "optimal":
+        about = "not all proved" if about == "proved" else f"the first with {about}"
+    return f"{objectives(values)}, {about}"

@@ -159,6 +159,8 @@ def test_a_formula_round_trips(spec):
         "problem.solve(cancel=True)",
         "problem.solve(keep=3)",
         "problem.solve(keep={'R': [0]})",
+        "problem.solve(alternatives=1.5)",
+        "problem.solve(differ=True)",
         "problem.save(None)",
         "problem.solve().save(3)",
     ],

@@ -7,9 +7,9 @@ REFUSALS = {
     "solve .": "cannot be read",
     "solve vq.lc": "no data is given for `X`",
     "solve vq.lc --data ragged.csv": "ragged.csv:3",
-    "solve general.lc --data line.json": "general.lc:4:17",
+    "solve general.lc --data line.json --method l0": "general.lc:4:17",
     "solve general.lc --data line.json --method l1": "`l1` needs a spec that factors",
-    "compile general.lc --data line.json": "does not factor",
+    "sweep general.lc --data line.json -p eps=1,2 --method colgen": "does not factor",
     "solve mixture.lc --data line.json": "mixture.lc:2:1",
     "solve free.lc --data line.json": "free centres",
     "solve extern.lc --data line.json": "--plugin",
@@ -49,6 +49,11 @@ REFUSALS = {
     f"{VQ} --keep 9": "not the id",
     f"{VQ} --keep S[1]=1": "not a family",
     f"{VQ} --keep 1 --drop 1": "both kept",
+    f"{VQ} --start absent.json": "absent.json: no such file",
+    f"{VQ} --start other.json": "holds no answer",
+    f"{VQ} --alternatives 0": "whole number from 1",
+    f"{VQ} --alternatives 2 --differ 0": "whole number from 1",
+    f"{VQ} --alternatives 2 --method l1": "cannot find alternatives",
     f"{VQ} -o ''": "must end in .json",
     f"{VQ} -o absent/a.json": "does not exist",
     f"{VQ} -o line.json": "one of the inputs",
@@ -82,6 +87,6 @@ def test_a_wrong_answer_is_our_fault_and_is_not_printed(lcc, monkeypatch):
     from logicover.outcome import Outcome
 
     monkeypatch.delenv("LCC_DEBUG", raising=False)
-    monkeypatch.setattr("logicover.driver.solving.solve", lambda *_: Outcome(chosen=np.zeros(6, bool), cost=0))
+    monkeypatch.setattr("logicover.driver.ranking.solve", lambda *_: Outcome(chosen=np.zeros(6, bool), cost=0))
     ran = lcc(VQ)
     assert (ran.status, ran.out) == (1, "") and "fails its verification" in ran.err

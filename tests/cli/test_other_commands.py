@@ -14,7 +14,7 @@ from scipy.sparse import load_npz
         ("vq", "cover", True, True),
         ("monotone", "monotone", True, True),
         ("free", "cover", True, False),
-        ("general", "general", False, False),
+        ("general", "general", False, True),
         ("mixture", "mixture", False, False),
     ],
 )
@@ -68,7 +68,7 @@ def test_verify_takes_a_general_spec(lcc):
     )
 
 
-@pytest.mark.parametrize("command", ["verify --solution", "solve --keep"])
+@pytest.mark.parametrize("command", ["verify --solution", "solve --keep", "solve --start"])
 def test_positions_from_other_data_are_refused(lcc, command):
     lcc("solve vq.lc --data line.json -o a.json")
     ran = lcc(f"{command} a.json vq.lc --data other.json")
