@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from logicover.errors import InternalError
 from logicover.outcome import Outcome
 from logicover.program import Judge, Program, Unstored
 from logicover.run import Run
@@ -40,6 +41,12 @@ def solve(
         from logicover.solve.unstored import solve_unstored
 
         return solve_unstored(program, settings, run)
+    if program.general:
+        from logicover.solve.general.methods import solve_general
+
+        if judge is None:
+            raise InternalError("a general program came without its judge")
+        return solve_general(program, settings, run, start, judge)
     covering = Covering.of(program)
     if covering is None:
         return Outcome(bound=math.inf)

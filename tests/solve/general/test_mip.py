@@ -1,0 +1,101 @@
+import math
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from solve.general.shapes import general, linear, medians, optimum
+
+from logicover.backends.backend import Backend
+from logicover.outcome import Stop
+from logicover.run import Run
+from logicover.solve.methods import Settings, solve
+
+
+def solved(program, judge, method="exact", start=None, run=None, **settings):
+    return solve(program, Settings(method, **settings), run or Run(), start, judge)
+
+
+def signed_rows(seed, row_scale=1.0, cost_scale=1.0):
+    random = np.random.default_rng(seed)
+    cost = random.normal(size=8) if seed % 2 else random.integers(-5, 9, 8)
+    return linear(random.normal(size=(4, 8)) * row_scale, random.normal(size=4) * row_scale, cost * cost_scale)
+
+
+@pytest.mark.parametrize("scales", [(1, 1), (1e-5, 1e-12), (1e17, 1e13)])
+@pytest.mark.parametrize("method", ["exact", "auto"])
+def test_signed_rows_match_enumeration_at_any_scale(method, scales):
+    for seed in range(12):
+        program, judge = signed_rows(seed, *scales)
+        best, outcome = optimum(program, judge), solved(program, judge, method)
+        assert outcome.status == ("optimal" if best < math.inf else "infeasible")
+        assert outcome.cost == pytest.approx(best, rel=1e-9, abs=0)
+
+
+def test_greedy_returns_a_judged_answer_and_a_true_bound():
+    for seed in range(12):
+        program, judge = signed_rows(seed)
+        best, outcome = optimum(program, judge), solved(program, judge, "greedy")
+        assert outcome.bound <= best <= outcome.cost
+        assert outcome.stop is Stop.FINISHED
+        assert best == math.inf or judge(outcome.chosen) == outcome.cost
+
+
+@pytest.mark.parametrize("backend", ["highs", "pyomo"])
+def test_a_budget_is_held_to_the_tolerance_of_the_language(backend):
+    program, judge = linear([[-0.1, -0.2, -0.2000001, -0.25, -0.15]], [-0.3], [-5, -9, -11, -3, -1])
+    outcome = solved(program, judge, backend=Backend(backend))
+    assert (outcome.status, outcome.cost) == ("optimal", -14)
+
+
+def test_answers_that_the_judge_rejects_or_prices_higher_are_cut_off():
+    program, plain = linear([[1, 1, 1, 1]], [1], [1, 2, 3, 4])
+
+    def judge(chosen):
+        return None if chosen[0] or not chosen.any() else plain(chosen) + 5 * chosen[1]
+
+    outcome = solved(program, judge)
+    assert (outcome.status, outcome.cost) == ("optimal", 3)
+    assert solved(program, lambda chosen: None).status == "infeasible"
+    assert solved(program, judge, "greedy").cost >= 3
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1, 0.37, 1e12])
+@pytest.mark.parametrize("goal", [4, 4.5])
+def test_an_absolute_value_is_proved_even_at_zero(scale, goal):
+    charge, goal = np.array([-9, 6, -6, 7, 5, 3]) * scale, goal * scale
+    A = [[*-charge, 1], [*charge, 1]]
+    upper, last = np.array([*[1] * 6, 40 * scale]), np.arange(7) == 6
+    program = general(A, [-goal, goal], last, 1, upper=upper, continuous=last)
+    judge = lambda chosen: abs(charge @ chosen - goal)  # noqa: E731
+    outcome = solved(program, judge, start=np.ones(6, bool))
+    assert outcome.status == "optimal"
+    assert outcome.cost == pytest.approx(optimum(program, judge), abs=1e-12 * scale)
+
+
+def test_one_huge_cost_does_not_hide_the_small_ones():
+    distance = np.random.default_rng(0).random((6, 7))
+    distance[0, 0] = 1e15
+    program, judge = medians(distance, np.zeros(7), 2)
+    outcome = solved(program, judge)
+    assert (outcome.status, outcome.cost) == ("optimal", optimum(program, judge))
+
+
+@pytest.mark.parametrize("method", ["exact", "auto", "greedy"])
+def test_a_stopped_run_keeps_its_start_and_claims_nothing(method):
+    program, judge = linear([[1, -1, 1], [1, 1, -1]], [0, 1], [1, 2, 3])
+    run = Run(deadline=time.monotonic())
+    assert solved(program, judge, method, run=run).status == "unknown"
+    outcome = solved(program, judge, method, np.ones(3, bool), run)
+    assert (outcome.status, outcome.cost) == ("feasible", 6)
+
+
+def test_a_start_that_breaks_a_ban_is_not_used():
+    program, judge = linear([[1, 1]], [1], [1, 2])
+    outcome = solved(replace(program, upper=np.array([0.0, 1.0])), judge, start=np.array([True, False]))
+    assert (outcome.status, outcome.cost) == ("optimal", 2)
+
+
+@pytest.mark.parametrize(("nu", "status"), [(0, "optimal"), (1, "infeasible")])
+def test_a_program_without_columns(nu, status):
+    assert solved(*linear(np.zeros((1, 0)), [nu], [])).status == status
