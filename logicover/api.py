@@ -21,6 +21,8 @@ from logicover.driver import checking
 from logicover.driver.analysis import Analysis, Externs, evaluating
 from logicover.driver.compiling import Compiled, compile_spec
 from logicover.driver.options import file_name, gather_externs, make_run, mapping
+from logicover.driver.radius.question import Question
+from logicover.driver.radius.solving import solve_question
 from logicover.driver.record import Record, jsonable
 from logicover.driver.saved import Saved, Wishes
 from logicover.driver.solving import solve_compiled
@@ -125,6 +127,8 @@ class Spec:
         with evaluating():
             inputs = self._inputs(params, externs, plugin)
             self._analysis.require_solvable(inputs[0])
+            if self._analysis.form.threshold:
+                return Problem(Question.of(self._analysis, data, *inputs, run))
             return Problem(compile_spec(self._analysis, data, *inputs, run))
 
     def solve(
@@ -160,6 +164,9 @@ class Spec:
         with evaluating():
             try:
                 grounding = replace(run, deadline=run.deadline + _GRACE)
+                if self._analysis.form.threshold:
+                    question = Question.of(self._analysis, data, *inputs, grounding)
+                    return Result(solve_question(question, settings, run, wishes))
                 needs_matrix = method not in METHODS_WITHOUT_MATRIX
                 compiled = compile_spec(self._analysis, data, *inputs, grounding, needs_matrix=needs_matrix)
             except OutOfTime:
@@ -230,10 +237,18 @@ class Spec:
 class Problem:
     """A spec grounded on data: minimise `cost @ w + offset` subject to `A @ w ≥ nu` and `lower ≤ w ≤ upper`."""
 
-    def __init__(self, compiled: Compiled) -> None:
-        self._compiled = compiled
+    def __init__(self, grounded: Compiled | Question) -> None:
+        self._grounded = grounded
+
+    @property
+    def _compiled(self) -> Compiled:
+        if isinstance(self._grounded, Question):
+            raise self._grounded.refusal_of_a_program()
+        return self._grounded
 
     def __repr__(self) -> str:
+        if isinstance(self._grounded, Question):
+            return f"<Problem: one program for each value of `{self._grounded.threshold.name}`>"
         return f"<Problem {text.program_summary({**self.to_dict(), 'files': []})}>"
 
     @property
@@ -310,6 +325,8 @@ class Problem:
         settings = _settings(method, backend, solver, prune, l0_epsilon)
         wishes = Wishes(keep, drop, start, alternatives, differ)
         with evaluating():
+            if isinstance(self._grounded, Question):
+                return Result(solve_question(self._grounded, settings, run, wishes))
             return Result(solve_compiled(self._compiled, settings, run, wishes))
 
 

@@ -45,12 +45,17 @@ def solve_compiled(compiled: Compiled, settings: Settings, run: Run, wishes: Wis
 
 
 def limits_of(compiled: Compiled, wishes: Wishes) -> Limits:
-    layout = compiled.layout
+    limits = wished_limits(compiled.layout, wishes)
+    return replace(limits, allowed=limits.allowed & compiled.allowed)
+
+
+def wished_limits(layout: Layout, wishes: Wishes) -> Limits:
+    """Without the spec's own bans."""
     kept, dropped = forced(layout, wishes.keep, "keep"), forced(layout, wishes.drop, "drop")
     for column in np.flatnonzero(kept & dropped)[:1]:
         name, id = ColumnLabels(layout, 0)[int(column)] or ("", "")
         raise UsageError(f"{id!r} is both kept in `{name}` and dropped from it")
-    return Limits(kept, compiled.allowed & ~dropped, differ=wishes.differ)
+    return Limits(kept, ~dropped, differ=wishes.differ)
 
 
 def start_of(layout: Layout, wishes: Wishes) -> np.ndarray | None:
@@ -72,15 +77,15 @@ def _answers(
             raise InternalError("an alternative does not differ enough from an earlier answer")
         limits = replace(limits, earlier=(*limits.earlier, start))
         start = None
-    return _best_first(compiled, answers)
+    return best_first([goal.sign for goal in compiled.goals], answers)
 
 
-def _best_first(compiled: Compiled, answers: list[Ranked]) -> list[Ranked]:
+def best_first(signs: list[int], answers: list[Ranked]) -> list[Ranked]:
     """A later search may beat a first one that was cut short. The first one's bound on the first objective holds."""
     first, found = answers[0], [answer for answer in answers if answer.chosen is not None]
     if first.status != "feasible":
         return answers
-    best = min(found, key=lambda answer: [goal.sign * v for goal, v in zip(compiled.goals, answer.values, strict=True)])
+    best = min(found, key=lambda answer: [sign * value for sign, value in zip(signs, answer.values, strict=True)])
     if best is first:
         return answers
     bounds = (first.bounds[0], *(None for _ in first.bounds[1:]))

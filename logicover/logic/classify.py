@@ -10,6 +10,7 @@ from logicover.logic.cnf import clauses_of
 from logicover.logic.costs import Cost, costs_in
 from logicover.logic.linearity import LARGER, SMALLER, require_linear
 from logicover.logic.pipeline import normalise, normalise_term
+from logicover.logic.threshold import Threshold, find_threshold
 from logicover.syntax import nodes as n
 from logicover.syntax.statements import Choose, Mixture, Module, Objective, Rule
 
@@ -35,6 +36,7 @@ class NormalForm:
     objectives: tuple[Objective, ...]  # as written, or the default one
     costs: tuple[Cost, ...] = ()
     obstacle: Obstacle | None = None
+    threshold: Threshold | None = None  # if an objective is a param
 
     @property
     def factors(self) -> bool:
@@ -48,7 +50,7 @@ class NormalForm:
     @property
     def searched_params(self) -> list[str]:
         """The params that are themselves objectives, and so have no given value."""
-        return [o.term.name for o in self.objectives if isinstance(o.term, n.ParamRef)]
+        return [self.threshold.name] if self.threshold else []
 
 
 def classify(module: Module) -> NormalForm:
@@ -59,7 +61,8 @@ def classify(module: Module) -> NormalForm:
     rules = tuple(_normal_rule(rule, obstacles) for rule in module.all(Rule))
     costs = _costs(objectives, obstacles)
     if obstacles:
-        return NormalForm("general", rules, objectives, obstacle=min(obstacles, key=lambda o: o.span.start))
+        first = min(obstacles, key=lambda o: o.span.start)
+        return NormalForm("general", rules, objectives, obstacle=first, threshold=find_threshold(module))
     gated = any(clause and clause.has_gates for rule in rules for _, clause in rule.clauses)
     return NormalForm("monotone" if gated else "cover", rules, objectives, costs)
 

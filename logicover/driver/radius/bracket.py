@@ -1,0 +1,84 @@
+"""What is known of the least level, and the loop that narrows it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from logicover.driver.radius.values import above
+from logicover.run import Run
+
+_UNTIMED_MISSES = 8
+_TIMED_MISSES = 5
+_FIRST_SHARE = 1 / 10  # of the time, for one step
+_LEAST_SECONDS = 1.0
+
+
+@dataclass(eq=False)
+class Bracket:
+    """No answer holds below `bound`, and `chosen` holds at `level` and no lower."""
+
+    bound: float = -math.inf
+    level: float = math.inf
+    chosen: np.ndarray | None = None
+    infeasible: bool = False  # proved, at the level ∞
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def closed(self) -> bool:
+        return self.infeasible or (self.chosen is not None and self.bound >= self.level)
+
+    def offer(self, chosen: np.ndarray, level: float) -> None:
+        if self.chosen is None or level < self.level:
+            self.chosen, self.level = chosen, level
+
+    def settles(self, level: float) -> bool:
+        return self.infeasible or level < self.bound or (self.chosen is not None and level >= self.level)
+
+
+class Steps(Protocol):
+    def probe(self, start: float, stop: float) -> float | None:
+        """A level worth deciding, from `start` up to but without `stop`."""
+
+    def decide(self, level: float, seconds: float) -> None:
+        """Try to settle a level, searching for about so long, and tell the bracket what is found."""
+
+
+def narrow(bracket: Bracket, steps: Steps, run: Run) -> bool:
+    """Bisect until the bracket closes or no step is left. Returns whether every step was decided.
+
+    Levels near the least are the hard ones. So once some stay undecided, the steps take turns above and below them.
+    With a time limit the search then starts over with longer steps, for as long as time is what cuts them short.
+    """
+    seconds = max(_FIRST_SHARE * run.remaining, _LEAST_SECONDS)
+    missed: list[float] = []
+    turn, any_cut, all_decided = 0, False, True
+    while not bracket.closed:
+        run.check()
+        turn += 1
+        patient = len(missed) < (_TIMED_MISSES if run.timed else _UNTIMED_MISSES)
+        probes = (steps.probe(*window) for window in _windows(bracket, missed, turn) if patient)
+        level = next((probe for probe in probes if probe is not None), None)
+        if level is None:
+            if not any_cut:
+                break
+            missed, any_cut, seconds = [], False, 3 * seconds
+            continue
+        allowance = run.within(seconds)
+        steps.decide(level, seconds)
+        if not bracket.settles(level):
+            missed.append(level)
+            any_cut, all_decided = any_cut or allowance.stopped, False
+    return all_decided
+
+
+def _windows(bracket: Bracket, missed: list[float], turn: int) -> list[tuple[float, float]]:
+    still_open = [level for level in missed if not bracket.settles(level)]
+    if not still_open:
+        return [(bracket.bound, bracket.level)]
+    below = [(bracket.bound, min(still_open))] if bracket.bound < min(still_open) else []
+    beyond = [(above(max(still_open)), bracket.level)] if max(still_open) < math.inf else []
+    return beyond + below if turn % 2 or bracket.chosen is None else below + beyond

@@ -1,0 +1,94 @@
+"""Steps for any spec: each grounds the whole spec at one level, and asks for any answer."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from logicover.driver.radius.bracket import Bracket
+from logicover.driver.radius.question import Question
+from logicover.driver.radius.values import Levels, above
+from logicover.driver.ranking import Limits
+from logicover.ground.budget import TooLarge
+from logicover.query.evaluator import Evaluator
+from logicover.run import Run
+from logicover.solve.settings import Settings
+
+_FIRST_PAIRS_A_CANDIDATE = 8
+_GALLOP = 4
+_HUGE = 1e15
+
+
+class GroundedSteps:
+    def __init__(
+        self,
+        question: Question,
+        bracket: Bracket,
+        limits: Limits,
+        settings: Settings,
+        run: Run,
+        start: np.ndarray | None,
+    ) -> None:
+        self._question, self._bracket, self._limits = question, bracket, limits
+        self._settings, self._run, self._start = settings, run, start
+        layout, threshold = question.layout, question.threshold
+        listed = [site for site in threshold.compared if not site.term.mentions_choice]
+        self._levels = Levels(Evaluator(layout.store, layout.candidates, run), listed, threshold.sign)
+        # A sum over a choice takes too many values to list, so it is bisected as a real number.
+        self._all_listed = len(listed) == len(threshold.compared)
+        self._small_when_tight = all(site.witness for site in listed)
+        self._reach = _FIRST_PAIRS_A_CANDIDATE / max(layout.size, 1)
+        self._count = 0
+
+    def probe(self, start: float, stop: float) -> float | None:
+        if len(sample := self._levels.sample(start, stop)):
+            return float(sample[int(self._quantile() * (len(sample) - 1))])
+        if self._bracket.chosen is None and stop == math.inf:
+            return math.inf
+        if not self._all_listed and (level := self._real_probe(start, stop)) is not None:
+            return level
+        return start if start == -math.inf else None
+
+    def _quantile(self) -> float:
+        """The middle value pairs half of everything, so the steps gallop from the end where programs are small."""
+        if self._small_when_tight:
+            return min(self._reach, 0.5) if self._bracket.chosen is None else 0.5
+        return 1 - min(self._reach, 0.5) if self._bracket.bound == -math.inf else 0.5
+
+    def _real_probe(self, start: float, stop: float) -> float | None:
+        """Bisection never ends by itself, so every other step asks whether anything beats the best at all."""
+        if stop == math.inf:
+            return _HUGE if start <= _HUGE else None
+        nearest = self._just_below(stop)
+        middle = start / 2 + stop / 2 if start > -math.inf else stop - max(1, abs(stop))
+        level = min(middle, nearest) if self._count % 2 or stop < self._bracket.level else nearest
+        return max(level, start) if nearest >= start else None
+
+    def _just_below(self, level: float) -> float:
+        return min(level - self._question.slack_at(level), math.nextafter(level, -math.inf))
+
+    def decide(self, level: float, seconds: float) -> None:
+        question, bracket, run = self._question, self._bracket, self._run
+        self._count, self._reach = self._count + 1, min(1, self._reach * _GALLOP)
+        start = self._start if bracket.chosen is None else bracket.chosen
+        try:
+            ranked = question.answer_at(level, self._settings, run, seconds, self._limits, start)
+        except TooLarge as error:
+            if bracket.chosen is None:
+                raise
+            bracket.notes.append(f"some values of `{question.threshold.name}` were not tried: {error.message}")
+            return
+        bracket.notes.extend(ranked.notes)
+        if ranked.chosen is not None:
+            bracket.offer(ranked.chosen, question.tightest(ranked.chosen, bracket.bound, level, run.unstoppable()))
+        elif ranked.status == "infeasible":
+            bracket.infeasible, bracket.bound = level == math.inf, above(level)
+            if self._all_listed:
+                bracket.bound = self._levels.least(bracket.bound, bracket.level)
+        if not self._all_listed and self._is_within_rounding():
+            bracket.bound = bracket.level
+
+    def _is_within_rounding(self) -> bool:
+        bound, level = self._bracket.bound, self._bracket.level
+        return level < math.inf and bound > self._just_below(level) and not len(self._levels.sample(bound, level))

@@ -1,0 +1,118 @@
+"""Steps for the p-center shape: each covers a growing sample of the rows, so the whole matrix is never built.
+
+Fewer rows are a relaxation, so a level at which the sample needs too many members is infeasible. A cover of the sample
+that fits the budget is an answer at some level, and the rows that it misses most join the sample.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from logicover.driver.radius.bracket import Bracket
+from logicover.driver.radius.clusters import Clusters
+from logicover.driver.radius.shape import Centring
+from logicover.driver.radius.values import above
+from logicover.ground.pattern import pattern_of, stacked
+from logicover.outcome import Outcome
+from logicover.program import Program
+from logicover.run import Run
+from logicover.solve.methods import solve
+from logicover.solve.settings import Settings
+
+_ROWS_A_PROBE = 16
+_MOST_NONZEROS = 10_000_000
+_BYTES_A_NONZERO = 100
+_SHARE_TO_SETTLE = 0.5  # of the time, for the first answer
+_PROMISING = 0.01  # the share of the rows that an answer may miss at the best level, and still be re-centred
+_PATIENCE = 12  # re-centrings that do not lower the level
+
+
+class SampledSteps:
+    def __init__(self, shape: Centring, bracket: Bracket, settings: Settings, run: Run) -> None:
+        self._shape, self._bracket, self._run = shape, bracket, run
+        self._settings = replace(settings, target=shape.most)
+        self._random = np.random.default_rng(run.seed)
+        self._rows = np.zeros(0, np.intp)
+
+    def begin(self) -> None:
+        """Find a first answer, whose worst rows are the first sample."""
+        shape, chosen = self._shape, self._bracket.chosen
+        clusters = Clusters.of(shape, shape.kept).filled(self._random)
+        if chosen is not None and self._bracket.level < clusters.level:
+            clusters = Clusters.of(shape, np.flatnonzero(chosen), self._bracket.level).filled(self._random)
+        self._offer(clusters)
+        self._rows = np.unique(clusters.farthest)
+        self._bracket.bound = float(shape.distances.nearest(self._rows, clusters.level, shape.columns).levels.max())
+        self._settle(clusters, self._run.within(_SHARE_TO_SETTLE * self._run.remaining))
+
+    def probe(self, start: float, stop: float) -> float | None:
+        if len(sample := self._sample(start, stop)):
+            return float(np.partition(sample, len(sample) // 2)[len(sample) // 2])
+        return start if start == self._bracket.bound and start < stop else None
+
+    def decide(self, level: float, seconds: float) -> None:
+        shape, bracket, run = self._shape, self._bracket, self._run.within(seconds)
+        while not (bracket.settles(level) or run.stopped):
+            columns, outcome = self._cover(level, run)
+            bracket.notes.extend(outcome.notes)
+            if outcome.bound > shape.most and len(columns) == len(shape.columns):
+                bracket.bound = above(level)
+                bracket.bound = self._least(bracket.bound, bracket.level)
+            if outcome.chosen is None or outcome.cost > shape.most:
+                return
+            clusters = Clusters.of(shape, columns[outcome.chosen], bracket.level)
+            self._add_missed(clusters, level)
+            clusters = clusters.filled(self._random)
+            self._add_missed(clusters, level)
+            self._offer(clusters)
+            if (clusters.levels > bracket.level).mean() <= _PROMISING:
+                self._settle(clusters, run)
+
+    def _add_missed(self, clusters: Clusters, level: float) -> None:
+        self._rows = np.union1d(self._rows, clusters.farthest[clusters.levels[clusters.farthest] > level])
+
+    def _offer(self, clusters: Clusters) -> None:
+        if clusters.level < math.inf:
+            self._bracket.offer(clusters.mask, clusters.level)
+
+    def _settle(self, clusters: Clusters, run: Run) -> None:
+        level, idle = clusters.level, 0
+        for better in clusters.settling(self._random):
+            self._offer(better)
+            level, idle = better.level, idle + 1 if better.level == level else 0
+            if run.stopped or idle > _PATIENCE or self._bracket.closed:
+                return
+
+    def _cover(self, level: float, run: Run) -> tuple[np.ndarray, Outcome]:
+        """On all the columns if their entries fit, and else on a sample, which can find answers but prove nothing."""
+        shape, rows, chosen = self._shape, self._rows, self._bracket.chosen
+        columns, some = shape.columns, self._random.permutation(rows)[:_ROWS_A_PROBE]
+        entries = sum(len(i) for i, _ in shape.distances.within(some, level, columns)) * len(rows) / len(some)
+        if (share := min(_MOST_NONZEROS, run.memory / _BYTES_A_NONZERO) / max(entries, 1)) < 1:
+            members = shape.kept if chosen is None else np.flatnonzero(chosen)
+            columns = np.union1d(columns[self._random.random(len(columns)) < share], members)
+        matrix = stacked([pattern_of(len(rows), shape.distances.within(rows, level, columns))], len(columns))
+        ones, kept = np.ones(len(columns)), np.isin(columns, shape.kept)
+        program = Program(matrix, np.ones(len(rows)), cost=ones, lower=kept * 1.0, upper=ones)
+        quiet = replace(run, listener=None)
+        return columns, solve(program, self._settings, quiet, None if chosen is None else chosen[columns])
+
+    def _levels(self, rows: np.ndarray, start: float, stop: float) -> Iterator[np.ndarray]:
+        for levels in self._shape.distances.levels_within(rows, stop, self._shape.columns):
+            yield levels[(start <= levels) & (levels < stop)]
+
+    def _sample(self, start: float, stop: float) -> np.ndarray:
+        """Of the levels at which the sample's matrix changes. It is empty only if there is none."""
+        for rows in np.split(self._random.permutation(self._rows), [_ROWS_A_PROBE]):
+            for levels in self._levels(rows, start, stop):
+                if len(levels):
+                    return levels
+        return np.zeros(0)
+
+    def _least(self, start: float, stop: float) -> float:
+        stop = float(self._sample(start, stop).min(initial=stop))
+        return float(min((levels.min(initial=stop) for levels in self._levels(self._rows, start, stop)), default=stop))
