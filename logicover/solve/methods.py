@@ -46,7 +46,7 @@ def solve(
 
         if judge is None:
             raise InternalError("a general program came without its judge")
-        return solve_general(program, settings, run, start, judge)
+        return solve_general(program, settings, run, start, judge, solve)
     covering = Covering.of(program)
     if covering is None:
         return Outcome(bound=math.inf)

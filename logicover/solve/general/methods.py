@@ -1,25 +1,124 @@
-"""The way in for a general program."""
+"""The way in for a general program: which searches it gets, in what order, and with how much of the run."""
 
 from __future__ import annotations
 
+from concurrent.futures import wait
+from dataclasses import replace
+
 import numpy as np
 
-from logicover.outcome import Outcome
+from logicover.jit import is_compiling
+from logicover.outcome import Outcome, Stop
 from logicover.program import Judge, Program
-from logicover.run import Run
+from logicover.run import Run, in_background
+from logicover.solve.general.board import Board, Shape
+from logicover.solve.general.cover_first import CoverSolver, cover_first
+from logicover.solve.general.coverage import coverage_in
+from logicover.solve.general.coverage_search import CoverageSearch
+from logicover.solve.general.median_search import MedianSearch
+from logicover.solve.general.medians import medians_in
 from logicover.solve.general.mip import solve_mip
+from logicover.solve.general.rows import Rows
 from logicover.solve.general.standing import Standing
 from logicover.solve.settings import Settings
 
+_SMALL_NONZEROS = 20_000  # the solver proves most of these before the kernels would have loaded
+_FIRST_STEPS = 300
+_UNTIMED_NONZEROS = 200_000  # no limit on work reaches into the root of the solver's search, so size must bound it
+_NONZEROS_A_SECOND = 20_000  # any more, and a search makes better use of the time
+_BYTES_A_NONZERO = 600
 _UNTIMED_WORK = 200_000_000  # the solver's steps times nonzeros
+_GRACE_SECONDS = 0.1
+
+_STILL_COMPILING = "the time ran out while kernels were being compiled, which is needed only once: run it again"
+_TOO_LARGE = "the integer program does not fit in the memory limit"
+_OUT_OF_WORK = "the search ended without a proof: give it a time limit, or use the method `exact`"
 
 
-def solve_general(program: Program, settings: Settings, run: Run, start: np.ndarray | None, judge: Judge) -> Outcome:
-    standing = Standing(program, judge, run)
+def solve_general(
+    program: Program, settings: Settings, run: Run, start: np.ndarray | None, judge: Judge, solve_cover: CoverSolver
+) -> Outcome:
+    standing, rows = Standing(program, judge, run), Rows(program)
     if start is not None:
-        standing.offer(np.asarray(start[: program.candidates], bool), "start")
-    if settings.method != "greedy" or standing.chosen is None:
-        limited = settings.method == "auto" and not run.timed
-        steps = max(100, _UNTIMED_WORK // (program.A.nnz + 2000)) if limited else None
-        solve_mip(standing, settings.backend, standing.before_judging(), steps, first=settings.method == "greedy")
+        start = np.asarray(start[: program.candidates], bool)
+        standing.offer(start, "start")
+    shape = None if standing.settled else shape_of(rows)
+    if shape is not None:
+        board = Board(standing, run, patient=False)
+        with np.errstate(all="ignore"):
+            shape.greedy(board)
+        _collect(standing, board, "greedy")
+    if len(rows.covers) and not standing.settled:
+        cover_first(standing, rows, solve_cover, replace(settings, method="greedy"), run)
+    if settings.method == "auto":
+        _auto(standing, rows, shape, settings, solve_cover)
+    elif settings.method == "exact" or standing.chosen is None:
+        solve_mip(standing, settings.backend, standing.before_judging(), first=settings.method == "greedy")
     return standing.outcome()
+
+
+def shape_of(rows: Rows) -> Shape | None:
+    if (medians := medians_in(rows)) is not None:
+        return MedianSearch(medians)
+    coverage = coverage_in(rows)
+    return None if coverage is None else CoverageSearch(coverage)
+
+
+def _auto(standing: Standing, rows: Rows, shape: Shape | None, settings: Settings, solve_cover: CoverSolver) -> None:
+    nonzeros, run = standing.program.A.nnz, standing.before_judging()
+    fits = nonzeros * _BYTES_A_NONZERO <= run.memory
+    searchable = shape is not None or len(rows.covers) > 0
+    if searchable and fits and nonzeros <= _SMALL_NONZEROS:
+        solve_mip(standing, settings.backend, _share(run, 1 / 3), _FIRST_STEPS)
+        standing.stop = Stop.FINISHED
+    pays = fits and nonzeros <= max(_UNTIMED_NONZEROS / (1 + 3 * run.timed), _NONZEROS_A_SECOND * _seconds(run))
+    if len(rows.covers) and not standing.settled:
+        cover_first(standing, rows, solve_cover, settings, _share(run, 0.4 if pays or shape else 0.75))
+    if shape is not None and not standing.settled:
+        # If even the greedy answer has failed, the shape leaves out rows that matter.
+        alone = not pays and standing.chosen is not None
+        run = standing.before_judging()
+        _search(standing, shape, Board(standing, run if alone else _share(run, 0.4), alone and run.timed))
+    run = standing.before_judging()
+    if not fits:
+        standing.notes.append(_TOO_LARGE)
+    elif pays or standing.chosen is None or (shape is None and (run.timed or not searchable)):
+        steps = None if run.timed else max(_FIRST_STEPS, _UNTIMED_WORK // (nonzeros + 2000))
+        solve_mip(standing, settings.backend, run, steps)
+    standing.note_if_stopped(run)
+    if standing.chosen is None and fits and standing.stop is Stop.FINISHED:
+        standing.notes.append(_OUT_OF_WORK)
+
+
+def _seconds(run: Run) -> float:
+    return run.remaining if run.timed else 0.0
+
+
+def _share(run: Run, share: float) -> Run:
+    return run.within(share * run.remaining)
+
+
+def _search(standing: Standing, shape: Shape, board: Board) -> None:
+    """The search has a thread of its own, so that not even the first compiling of its kernels can hold up the end."""
+    board.chosen, board.cost, board.bound = standing.chosen, standing.cost, standing.bound
+
+    def search() -> None:
+        with np.errstate(all="ignore"):
+            shape.search(board)
+
+    pending, run = in_background(search), board.run
+    while not (pending.done() or run.stopped):
+        wait([pending], min(0.02, run.remaining))
+    if wait([pending], _GRACE_SECONDS).done:
+        pending.result()
+    elif is_compiling():
+        standing.notes.append(_STILL_COMPILING)
+    if board.patient:
+        standing.note_if_stopped(run)
+    _collect(standing, board, "search")
+
+
+def _collect(standing: Standing, board: Board, stage: str) -> None:
+    if board.chosen is not None and board.cost < standing.cost:
+        standing.offer(board.chosen, stage)
+    standing.raise_bound(min(board.bound, standing.cost))
