@@ -2,11 +2,18 @@
 
 import csv
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
 DESCRIPTOR_LENGTH = 6
+
+
+def write_table(file: Path, header: list[str], rows: Iterable[Iterable[object]]) -> None:
+    file.parent.mkdir(exist_ok=True)
+    with file.open("w", newline="", encoding="utf-8") as stream:
+        csv.writer(stream, lineterminator="\n").writerows([header, *rows])
 
 
 def write_points(file: Path, random: np.random.RandomState) -> None:
@@ -18,16 +25,15 @@ def write_points(file: Path, random: np.random.RandomState) -> None:
 def write_patches(file: Path, random: np.random.RandomState) -> None:
     """Each view shows some of its object's parts, the background that both objects share, and one glint."""
     background = random.uniform(-1, 1, (3, DESCRIPTOR_LENGTH))
-    with file.open("w", newline="", encoding="utf-8") as stream:
-        table = csv.writer(stream, lineterminator="\n")
-        table.writerow(["object", "view", *(f"d{axis}" for axis in range(DESCRIPTOR_LENGTH))])
-        for name in ("cup", "pear"):
-            parts = random.uniform(-1, 1, (5, DESCRIPTOR_LENGTH))
-            for view in range(6):
-                glint = random.uniform(-1, 1, DESCRIPTOR_LENGTH)
-                seen = np.vstack([parts[random.permutation(5)[:4]], background, glint])
-                for patch in seen + random.normal(0, 0.06, seen.shape):
-                    table.writerow([name, view, *(f"{value:.3f}" for value in patch)])
+    rows = []
+    for name in ("cup", "pear"):
+        parts = random.uniform(-1, 1, (5, DESCRIPTOR_LENGTH))
+        for view in range(6):
+            glint = random.uniform(-1, 1, DESCRIPTOR_LENGTH)
+            seen = np.vstack([parts[random.permutation(5)[:4]], background, glint])
+            for patch in seen + random.normal(0, 0.06, seen.shape):
+                rows.append([name, view, *(f"{value:.3f}" for value in patch)])
+    write_table(file, ["object", "view", *(f"d{axis}" for axis in range(DESCRIPTOR_LENGTH))], rows)
 
 
 def write_cover(file: Path, random: np.random.RandomState) -> None:
@@ -39,9 +45,42 @@ def write_cover(file: Path, random: np.random.RandomState) -> None:
     file.write_text("".join(" ".join(map(str, line)) + "\n" for line in lines), encoding="utf-8")
 
 
+def write_region(folder: Path, random: np.random.RandomState) -> None:
+    """Towns in a square of 100 km, and a site in each cell of a 4 by 3 grid over it."""
+    names = [
+        start + end for start in ("Ash", "Elm", "Fen", "Oak", "Rye", "Yew") for end in ("by", "ford", "ham", "ton")
+    ]
+    towns = [[name, *random.randint(0, 101, 2), 100 * int(random.lognormal(3, 0.7))] for name in names]
+    write_table(folder / "towns.csv", ["name", "x", "y", "people"], towns)
+    sites = []
+    for name, cell in zip("ABCDEFGHIJKL", np.ndindex(4, 3), strict=True):
+        place = ((cell + random.uniform(0.2, 0.8, 2)) * [25, 33]).astype(int)
+        thousands = random.randint(8, 21)
+        sites.append([name, *place, 3 * thousands + random.randint(10, 40), 1000 * thousands])
+    write_table(folder / "sites.csv", ["name", "x", "y", "rent", "capacity"], sites)
+
+
+def write_reserve(folder: Path, random: np.random.RandomState) -> None:
+    """A 4 by 4 grid of parcels. Each species thins out with the distance from a home of its own."""
+    places = {f"{'abcd'[x]}{y + 1}": (x, y) for x, y in np.ndindex(4, 4)}
+    uses = {"a1": "park", "b3": "town", "c2": "town"}
+    parcels = [[name, *place, random.randint(10, 40), uses.get(name, "farm")] for name, place in places.items()]
+    write_table(folder / "parcels.csv", ["name", "x", "y", "price", "use"], parcels)
+    habitat = []
+    for species in ("crane", "newt", "orchid", "otter", "owl"):
+        home = random.uniform(-0.5, 3.5, 2)
+        for name, place in places.items():
+            hectares = int(random.uniform(40, 80) * np.exp(-((home - place) ** 2).sum() / 2))
+            if hectares >= 3:
+                habitat.append([name, species, hectares])
+    write_table(folder / "habitat.csv", ["parcel", "species", "hectares"], habitat)
+
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent / "data"
     # RandomState's stream, unlike default_rng's, is the same in every version of NumPy.
     write_points(folder / "points.npz", np.random.RandomState(0))
     write_patches(folder / "patches.csv", np.random.RandomState(1))
     write_cover(folder / "cover.txt", np.random.RandomState(2))
+    write_region(folder / "region", np.random.RandomState(3))
+    write_reserve(folder / "reserve", np.random.RandomState(4))

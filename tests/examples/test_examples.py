@@ -16,7 +16,9 @@ from scipy.spatial.distance import cdist
 from logicover.cli.entry import run
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-LISTED = re.findall(r"`lcc (solve examples/(\w+)\.lc .*?)` \| (\d+) ", (EXAMPLES / "README.md").read_text("utf-8"))
+LISTED = re.findall(
+    r"`lcc (solve examples/([\w/]+)\.lc .*?)` \| ([\d.]+) ", (EXAMPLES / "README.md").read_text("utf-8")
+)
 
 
 def table(name):
@@ -86,11 +88,24 @@ def set_cover():
 MATRICES = {f.__name__: f for f in (vq, discriminative_vq, shared_vq, summaries, robust_patches, set_cover)}
 
 
+def each_example(with_matrix):
+    listed = {example[1]: example for example in LISTED if (example[1] in MATRICES) == with_matrix}
+    return pytest.mark.parametrize(("command", "name", "optimum"), listed.values(), ids=listed)
+
+
 def test_every_spec_is_listed():
-    assert {name for _, name, _ in LISTED} == {file.stem for file in EXAMPLES.glob("*.lc")}
+    assert {EXAMPLES / f"{name}.lc" for _, name, _ in LISTED} == set(EXAMPLES.rglob("*.lc"))
 
 
-@pytest.mark.parametrize(("command", "name", "optimum"), LISTED, ids=[name for _, name, _ in LISTED])
+@each_example(with_matrix=False)
+def test_the_listed_optimum(command, name, optimum, capsys, monkeypatch):
+    """`test_siting.py` shows that these answers are the best."""
+    monkeypatch.chdir(EXAMPLES.parent)
+    assert run([*shlex.split(command), "--json"]) == 0
+    assert round(json.loads(capsys.readouterr().out)["objective"], 2) == float(optimum)
+
+
+@each_example(with_matrix=True)
 def test_example(command, name, optimum, capsys, monkeypatch):
     monkeypatch.chdir(EXAMPLES.parent)
     assert run([*shlex.split(command), "--json"]) == 0
@@ -107,7 +122,8 @@ def test_example(command, name, optimum, capsys, monkeypatch):
 
 def test_the_script_makes_the_committed_data(tmp_path):
     subprocess.run([sys.executable, EXAMPLES / "make_data.py", tmp_path], check=True)
-    for name in ("patches.csv", "cover.txt"):
+    tables = ("region/towns", "region/sites", "reserve/parcels", "reserve/habitat", "patches")
+    for name in ("cover.txt", *(f"{name}.csv" for name in tables)):
         assert (tmp_path / name).read_text() == (EXAMPLES / "data" / name).read_text()
     with np.load(tmp_path / "points.npz") as made, np.load(EXAMPLES / "data/points.npz") as committed:
         assert all(np.array_equal(made[name], committed[name]) for name in ("X", "y"))
