@@ -1,0 +1,58 @@
+"""The p-center shape: its samples against steps that ground everything, and its answers against plain NumPy."""
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+import logicover as lc
+from logicover.driver.radius import clusters, sampled
+from logicover.driver.radius.question import Question
+
+
+def p_center(budget):
+    return lc.parse(f"param r\nset X\nchoose S ⊆ X\n{budget}\n∀ x ∈ X: ∃ c ∈ S: dist(x, c) ≤ r\nminimize r")
+
+
+def points(count, seed=0):
+    return np.random.default_rng(seed).random((count, 2))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_samples_of_rows_reach_the_optimum_without_grounding_the_spec(seed, monkeypatch):
+    data = {"X": points(60, seed)}
+    whole = p_center("sum(c ∈ S: 2) ≤ 12").solve(data)
+    monkeypatch.delattr(Question, "compiled_at")
+    result = p_center("|S| ≤ 6").solve(data)
+    assert (whole.status, result.status, result.objective) == ("optimal", "optimal", whole.objective)
+
+
+def test_a_sample_of_columns_proves_nothing(monkeypatch):
+    data = {"X": points(60)}
+    optimum = p_center("|S| ≤ 6").solve(data).objective
+    monkeypatch.setattr(sampled, "_MOST_NONZEROS", 12)
+    result = p_center("|S| ≤ 6").solve(data)
+    assert result.status == "feasible"
+    assert result.bound <= optimum <= result.objective
+
+
+def test_a_traversal_in_batches_keeps_to_the_budget(monkeypatch):
+    data = {"X": points(60)}
+    optimum = p_center("|S| ≤ 20").solve(data).objective
+    monkeypatch.setattr(clusters, "_MEMBERS_A_NEWCOMER", 2)
+    assert p_center("|S| ≤ 20").solve(data).objective == optimum
+
+
+def test_one_centre_among_many_points():
+    X = points(1500)
+    result = p_center("|S| ≤ 1").solve({"X": X})
+    assert (result.status, result.selected["S"]) == ("optimal", [cdist(X, X).max(axis=0).argmin()])
+
+
+def test_a_budget_for_every_distinct_point_gives_radius_zero():
+    result = p_center("|S| ≤ 50").solve({"X": np.tile(points(5), (4, 1))})
+    assert (result.status, result.objective, len(result.selected["S"])) == ("optimal", 0, 5)
+
+
+def test_a_run_without_a_time_limit_repeats():
+    first, second = (p_center("|S| ≤ 8").solve({"X": points(150)}, seed=3) for _ in range(2))
+    assert (first.status, first.selected) == ("optimal", second.selected)
