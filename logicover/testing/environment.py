@@ -73,3 +73,11 @@ def is_tolerant(node: n.Node, environment: Environment) -> bool:
         case n.Compare() | n.Member() | n.Subset() | n.Binding() | n.Call("missing"):
             return False
     return any(is_tolerant(*part) for part in _parts(node, environment))
+
+
+def holds_an_extreme(node: n.Node, environment: Environment) -> bool:
+    """Whether a term holds a `min` or `max` over a choice."""
+    node, environment = resolve(node, environment)
+    if isinstance(node, n.Aggregate) and node.op in ("min", "max") and any(chosen_sets(node, environment)):
+        return True
+    return any(holds_an_extreme(*part) for part in _parts(node, environment))

@@ -13,7 +13,7 @@ from typing import Any
 from logicover.errors import DataError, LimitError, UsageError
 from logicover.syntax import nodes as n
 from logicover.testing import functions
-from logicover.testing.environment import Environment, is_tolerant, resolve
+from logicover.testing.environment import Environment, holds_an_extreme, is_tolerant, resolve
 from logicover.testing.values import (
     UNDEFINED,
     UNKNOWN_SET,
@@ -115,6 +115,13 @@ class Interpreter:
         """A function of numbers, which is undefined if any of them is."""
         values = [self.value(operand, env) for operand in operands]
         return UNDEFINED if UNDEFINED in values else function(*map(_number, values))
+
+    def _arithmetic(self, node: n.Arithmetic, env: Environment) -> Any:
+        """An extreme over a choice may be infinite, and yet with weight 0 it is dropped."""
+        for weight, term in (node.children, node.children[::-1]) if node.op == "*" else ():
+            if holds_an_extreme(term, env) and self._apply(operator.not_, [weight], env) is True:
+                return 0.0
+        return self._apply(functions.ARITHMETIC[node.op], node.children, env)
 
     def _if(self, node: n.If, env: Environment) -> Any:
         condition = self.truth(node.condition, env)
@@ -314,7 +321,7 @@ _RULES: dict[type, Callable[[Interpreter, Any, Environment], Any]] = {
     n.Component: Interpreter._component,
     n.Vector: lambda i, node, env: tuple(i._apply(float, [item], env) for item in node.items),
     n.Negate: lambda i, node, env: i._apply(operator.neg, node.children, env),
-    n.Arithmetic: lambda i, node, env: i._apply(functions.ARITHMETIC[node.op], node.children, env),
+    n.Arithmetic: Interpreter._arithmetic,
     n.Bars: Interpreter._bars,
     n.Compare: Interpreter._compare,
     n.Member: lambda i, node, env: i.value(node.set, env)[i.value(node.item, env)],
