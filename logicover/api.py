@@ -276,6 +276,11 @@ class Problem:
         return self._compiled.program.upper
 
     @property
+    def integer(self) -> np.ndarray:
+        """Whether each column must be whole. Only the helpers of a general spec need not be."""
+        return self._compiled.stored.integer
+
+    @property
     def columns(self) -> Sequence[tuple[str, Any] | None]:
         """Each column's chosen set and id, or None for a helper."""
         return ColumnLabels(self._compiled.layout, self._compiled.program.helpers)

@@ -16,8 +16,10 @@ def sweep_table(results: Sequence[Fields], swept: Sequence[str]) -> str:
     columns: list[Column] = [(name, [_cell(result["params"].get(name)) for result in results]) for name in swept]
     columns.append(("status", [result["status"] for result in results]))
     for heading in ("objective", "bound"):
-        columns.append((heading, [", ".join(map(_cell, result[f"{heading}s"])) or _NOTHING for result in results]))
+        columns.append((heading, [_ranked(result[f"{heading}s"]) for result in results]))
     columns.append(("members", [_cell(_size(result["selected"])) for result in results]))
+    if any("alternatives" in result for result in results):
+        columns.append(("answers", [str(len(result.get("alternatives", ()))) for result in results]))
     for name in dict.fromkeys(name for result in results for name in result["values"]):
         columns.append((name, [_cell(result["values"].get(name)) for result in results]))
     if any(notes := [_note(result) for result in results]):
@@ -29,6 +31,10 @@ def _cell(value: Any) -> str:
     return _NOTHING if value is None else shown(value)
 
 
+def _ranked(values: Sequence[Any]) -> str:
+    return _NOTHING if all(value is None for value in values) else " then ".join(map(_cell, values))
+
+
 def _size(selected: Any) -> int | None:
     """The members of all the chosen sets, and of all the sets of a family."""
     if isinstance(selected, dict):
@@ -37,8 +43,11 @@ def _size(selected: Any) -> int | None:
 
 
 def _note(result: Fields) -> str:
-    rules = dict.fromkeys(violation["rule"] for violation in result.get("violations", ()))
-    return f"cannot meet {', '.join(rules)}" if rules else result["stopped"] or ""
+    violations = result.get("violations")
+    if not violations:
+        return result["stopped"] or ""
+    rules = ", ".join(dict.fromkeys(violation["rule"] for violation in violations))
+    return f"clash of {rules}" if len(violations) > 1 and violations[0].get("clash") else f"cannot meet {rules}"
 
 
 def _padded(column: Column) -> list[str]:

@@ -12,6 +12,7 @@ from logicover.report.words import (
     aligned,
     assignments,
     counted,
+    in_full,
     listed,
     objectives,
     objectives_with_proof,
@@ -93,7 +94,9 @@ def result_summary(result: Fields) -> str:
     lines = list(_ranks(result))
     lines += [line for name, ids in (result["selected"] or {}).items() for line in _members(name, ids)]
     lines += _sets(result)
-    lines += [(key, assignments(result[key])) for key in ("params", "values") if result[key]]
+    lines += [
+        (key, assignments(result[key], show)) for key, show in (("params", in_full), ("values", shown)) if result[key]
+    ]
     size = "matrix never built" if result["model"]["rows"] is None else _size(result["model"])
     lines.append(("model", f"{result['class']}, {size}"))
     relaxation = "" if result.get("lp") is None else f", relaxation {result['lp']:.10g}"

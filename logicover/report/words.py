@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 IDS_SHOWN = 12
@@ -24,6 +24,11 @@ def shown(value: Any) -> str:
     return "undefined" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
+def in_full(value: Any) -> str:
+    """For a value that may be typed back in: a smallest radius that is rounded down cannot be met."""
+    return repr(value) if isinstance(value, float) and float(shown(value)) != value else shown(value)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -37,8 +42,8 @@ def aligned(lines: Sequence[tuple[str, str]]) -> list[str]:
     return [f"  {label:<{width}}  {text}" for label, text in lines]
 
 
-def assignments(values: Fields) -> str:
-    return ", ".join(f"{name} = {shown(value)}" for name, value in values.items())
+def assignments(values: Fields, show: Callable[[Any], str] = shown) -> str:
+    return ", ".join(f"{name} = {show(value)}" for name, value in values.items())
 
 
 def proof(objective: Any, bound: Any) -> str:

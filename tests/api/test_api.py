@@ -7,6 +7,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from scipy import sparse
+from scipy.optimize import Bounds, LinearConstraint, milp
 
 import logicover as lc
 
@@ -46,6 +47,14 @@ def test_the_pyomo_model_can_be_extended(problem):
     pyo.SolverFactory("highs").solve(model)
     assert (pyo.value(model.objective), len(model.rows)) == (pytest.approx(3), 6)
     assert problem.to_pyomo(relax=True).w[0].is_continuous()
+
+
+def test_the_arrays_of_a_general_program_give_the_same_optimum():
+    spec = lc.parse("set X\nchoose S ⊆ X\n|S| ≤ 2\nmaximize 10 - sum(x ∈ X: min(c ∈ S: dist(x, c)))")
+    problem = spec.compile(LINE)
+    rows, bounds = LinearConstraint(problem.A, lb=problem.nu), Bounds(problem.lower, problem.upper)
+    best = milp(problem.cost, constraints=rows, integrality=problem.integer, bounds=bounds)
+    assert problem.solve().objective == 6 == pytest.approx(-(best.fun + problem.offset))
 
 
 def test_attributes_agree_with_the_dict(problem):

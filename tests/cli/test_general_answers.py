@@ -105,3 +105,8 @@ def test_each_ranked_objective_has_its_bound():
 def test_the_empty_sets_of_a_family_are_counted_and_not_listed():
     family = {index: [1] * (index < 13) for index in range(15)}
     assert "  A[…]    1 more set and 2 empty sets" in summary("optimal", [13], [13], {"A": family})
+
+
+def test_a_param_is_shown_with_every_digit_that_it_needs():
+    lines = summary("optimal", [1], [1], params={"eps": 2**0.5, "share": 0.3})
+    assert "  params  eps = 1.4142135623730951, share = 0.3" in lines

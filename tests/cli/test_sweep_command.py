@@ -57,3 +57,19 @@ def test_points_out_of_time_are_rows_and_exit_4(lcc, monkeypatch):
     ran = lcc(f"{VQ} -p eps=1,2 --time-limit 0 -o all.json")
     assert ran.status == 4 and not Path("all.json").exists()
     assert ran.out.splitlines()[2].split() == ["2", "unknown", "-", "-", "-", "time", "limit"]
+
+
+def test_ranks_alternatives_and_clashes_in_the_table(lcc):
+    spec = "param k\nchoose S ⊆ 1..2\nrequire few: |S| ≤ k\nrequire some: |S| ≥ 1\nminimize |S|\nmaximize 5 * (2 ∈ S)\n"
+    Path("s.lc").write_text(spec, encoding="utf-8")
+    assert lcc("sweep s.lc -p k=0,1 --alternatives 2").out.splitlines() == [
+        "k  status      objective     bound  members  answers  note",
+        "0  infeasible          -         -        -        0  clash of few, some",
+        "1  optimal      1 then 5  1 then 5        1        2",
+    ]
+
+
+def test_each_point_may_search_for_its_smallest_radius(lcc):
+    spec = "param k\nparam eps\nset X\nchoose S ⊆ X\n|S| ≤ k\n∀ x ∈ X: ∃ c ∈ S: dist(x, c) ≤ eps\nminimize eps\n"
+    Path("s.lc").write_text(spec, encoding="utf-8")
+    assert [result["objective"] for result in lcc("sweep s.lc --data line.json -p k=1,2,6 --json").json] == [3, 1, 0]
