@@ -15,6 +15,7 @@ from logicover.ground.budget import Budget, TooLarge
 from logicover.ground.columns import Layout
 from logicover.ground.estimate import estimate
 from logicover.ground.lower import Goal, ground, ground_bans, weighted_size
+from logicover.ground.reach import barred_alone
 from logicover.ground.unstored import GroundingSource
 from logicover.program import Program, Unstored
 from logicover.query.store import Tuning
@@ -51,11 +52,13 @@ class Compiled:
 
     @property
     def warnings(self) -> list[str]:
+        program = self.program
+        barred = barred_alone(program) if isinstance(program, Program) and program.general else {}
         return [
             f"the rule `{rule}` bans every candidate of `{name}`; if it speaks of pairs, is `a ≠ b` missing?"
-            for rule, banned in self.bans.items()
+            for rule, banned in (barred | self.bans).items()
             for name, span in self.layout.spans.items()
-            if span.stop > span.start and banned[span].all()
+            if span.stop > span.start + (rule not in self.bans) and banned[span].all()
         ]
 
 

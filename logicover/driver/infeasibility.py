@@ -77,8 +77,10 @@ def _described(block: RowBlock, offsets: np.ndarray, totals: np.ndarray | None) 
         if totals is None:
             yield {**violation, "reason": "no choice can meet it"}
         else:
-            total = tidy(float(totals[position]))
-            yield {**violation, "reason": f"no choice brings its total beyond {total:.10g}", "reachable": total}
+            total, needed = totals[position].tolist()
+            extreme, limit = ("at most", "at least") if total < needed else ("at least", "at most")
+            reason = f"its total is {extreme} {total + 0.0:.8g} in any allowed choice, and must be {limit} {needed + 0.0:.8g}"
+            yield {**violation, "reason": reason, "reachable": tidy(total)}
 
 
 def _clash(compiled: Compiled, limits: Limits, settings: Settings, run: Run) -> list[Violation]:

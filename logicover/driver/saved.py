@@ -34,6 +34,8 @@ class Saved:
         fields = read_json(file) if file is not None else given.to_dict() if hasattr(given, "to_dict") else given
         if isinstance(fields, Mapping) and file is None and "selected" not in fields:
             return cls(fields, {}, {})
+        if isinstance(fields, list):
+            raise DataError("this is a list, as a sweep saves, and not one result", file=file)
         if not isinstance(fields, Mapping) or not isinstance(fields.get("selected"), Mapping):
             help = 'it needs `"selected": {"S": [ids]}`, which a result has unless it is infeasible or unknown'
             raise DataError("this holds no answer", file=file, help=help)

@@ -13,7 +13,7 @@ _ROUNDING = 1e-12
 
 
 def unreachable_rows(program: Program) -> Iterator[tuple[RowBlock, np.ndarray, np.ndarray | None]]:
-    """Each block with such rows, their offsets, and the best that each one's sum can reach, if it compares one."""
+    """Each block with such rows, and their offsets. If they compare a sum, also its best and what it must reach."""
     matrix, lower, upper = program.A, program.lower.copy(), program.upper.copy()
     rows, columns, data = np.repeat(np.arange(len(program.nu)), np.diff(matrix.indptr)), matrix.indices, matrix.data
     defining = np.zeros(len(program.nu), bool)
@@ -37,4 +37,17 @@ def unreachable_rows(program: Program) -> Iterator[tuple[RowBlock, np.ndarray, n
     for block in program.blocks:
         offsets = np.flatnonzero(short[block.start : block.stop])
         if len(offsets) and not block.defining:
-            yield block, offsets, None if block.total is None else block.total(best[block.start : block.stop])[offsets]
+            ends = best[block.start : block.stop], program.nu[block.start : block.stop]
+            yield block, offsets, block.total and np.column_stack([block.total(end)[offsets] for end in ends])
+
+
+def barred_alone(program: Program) -> dict[str, np.ndarray]:
+    """The candidates that each rule bars by a row that holds nothing else."""
+    matrix = program.A
+    barred: dict[str, np.ndarray] = {}
+    for block in program.blocks:
+        rows = block.start + np.flatnonzero(np.diff(matrix.indptr[block.start : block.stop + 1]) == 1)
+        columns, data = matrix.indices[matrix.indptr[rows]], matrix.data[matrix.indptr[rows]]
+        mask = barred.setdefault(block.rule, np.zeros(program.candidates, bool))
+        mask[columns[(columns < program.candidates) & (data < program.nu[rows]) & (data < 0)]] = True
+    return barred

@@ -180,3 +180,10 @@ def test_a_start_that_is_better_than_greedy_is_not_lost():
     hits = [[*half, *(int(lure == k) for k in range(3))] for half in halves for lure in (0, 0, 0, 0, 1, 1, 2)]
     assert spec.solve({"hits": hits}, method="greedy").objective == 3
     assert spec.solve({"hits": hits}, method="greedy", start={"S": [0, 1]}).objective == 2
+
+
+def test_a_forgotten_inequality_draws_a_warning():
+    text = "set X\nchoose S ⊆ X\nrequire apart: ∀ a, b ∈ S{}: dist(a, b) ≥ 2\nmaximize |S|"
+    forgotten, meant = (lc.parse(text.format(where)).solve({"X": [0, 1, 5]}) for where in ("", " where a ≠ b"))
+    assert (forgotten.objective, meant.objective) == (0, 2)
+    assert "`apart` bans every candidate" in forgotten.warnings[0] and not meant.warnings
