@@ -39,7 +39,7 @@ def branch(stage: Stage, post: Post, most_work: float) -> Work:
     """Give each small component a quota of work, and four times as much in each further pass."""
     trees: dict[int, Branching | None] = {}  # None once closed
     heights, quota, total = np.diff(stage.order.row_ends), _FIRST_QUOTA, 0
-    while total < most_work:
+    while True:
         small = [
             k for k, size in open_components(stage) if size <= _BRANCHING_NONZEROS and heights[k] <= _BRANCHING_ROWS
         ]
@@ -50,8 +50,8 @@ def branch(stage: Stage, post: Post, most_work: float) -> Work:
             for work in _branch_on(stage, post, trees, number, quota):
                 total += work
                 yield work
-            if total >= most_work:
-                return
+                if total >= most_work:
+                    return
         quota *= 4
 
 
