@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from logicover.jit import inline, lean
+from logicover.jit import lean, subroutine
 from logicover.solve.general.coverage import Coverage
 from logicover.solve.general.fitting import fitted
 
-_HOTTEST, _COLDEST = 0.07, 0.012  # as shares of what a member costs at the going rate
-_TRIES = 8  # neighbours that a member looks at in one step
+_HOTTEST, _COLDEST = 0.085, 0.025  # as shares of what a member costs at the going rate
+_FIRST_PRICE = 0.8  # of the going rate: a member that leaves does more harm than one that stays too long
 _PRICE_STEP = 1.01
 
 
@@ -23,7 +23,7 @@ class Annealing:
     def __init__(self, coverage: Coverage, chosen: np.ndarray, rate: float, random: np.random.Generator) -> None:
         self._coverage = coverage
         self.chosen = fitted(coverage, chosen)
-        self._rate = rate
+        self._rate = _FIRST_PRICE * rate
         self._member_cost = rate * float(coverage.weight[self.chosen].mean()) if self.chosen.any() else 0.0
         self._random = random
         self._noise = random.gumbel(size=4096)
@@ -33,17 +33,16 @@ class Annealing:
         coverage = self._coverage
         own, by_item = coverage.amounts, coverage.by_item
         heat = self._member_cost * (_HOTTEST + (_COLDEST - _HOTTEST) * progress) * (progress < 1)
+        levels = coverage.levels(self.chosen)
+        price = self._rate * coverage.weight
+        surplus = own @ np.where(levels > 0, 0.0, coverage.profit) - price
         _sweep.compiled(
-            own.indptr.view(np.uint32),
-            own.indices.view(np.uint32),
-            by_item.indptr.view(np.uint32),
-            by_item.indices.view(np.uint32),
-            coverage.profit,
-            self._rate * coverage.weight,
-            coverage.levels(self.chosen).astype(np.int32),
-            self.chosen,
+            (own.indptr.view(np.uint32), own.indices.view(np.uint32)),
+            (by_item.indptr.view(np.uint32), by_item.indices.view(np.uint32), coverage.profit),
+            (levels.astype(np.int32), surplus, self.chosen),
+            (np.zeros(len(price)), np.zeros(len(price) + 1, np.uint32)),
             heat * self._noise,
-            int(self._random.integers(1, 2**62)),
+            int(self._random.integers(2**32)),
             work,
         )
         excess = float(coverage.weight[self.chosen].sum()) - coverage.budget
@@ -51,72 +50,61 @@ class Annealing:
         self.chosen = fitted(coverage, self.chosen)
 
 
-@inline
-def _gain(start: Any, items: Any, profit: Any, counts: Any, column: Any) -> float:
-    gain = 0.0
+@subroutine
+def _flip(by_column: Any, by_item: Any, state: Any, column: int) -> None:
+    start, items = by_column
+    item_start, columns, profit = by_item
+    counts, surplus, chosen = state
+    leaving = chosen[column]
+    chosen[column] = not leaving
     for entry in range(start[column], start[column + 1]):
-        gain += profit[items[entry]] * (counts[items[entry]] == 0)
-    return gain
-
-
-@inline
-def _count(start: Any, items: Any, counts: Any, column: Any, change: int) -> None:
-    for entry in range(start[column], start[column + 1]):
-        counts[items[entry]] += change
-
-
-@inline
-def _any_of(start: Any, entries: Any, owner: Any, bits: int) -> Any:
-    """One of an owner's entries, picked by 24 random bits."""
-    return entries[np.uint32(start[owner] + ((bits & 0xFFFFFF) * np.int64(start[owner + 1] - start[owner]) >> 24))]
+        item = items[entry]
+        counts[item] += -1 if leaving else 1
+        if counts[item] == (0 if leaving else 1):
+            change = profit[item] if leaving else -profit[item]
+            for other in range(item_start[item], item_start[item + 1]):
+                surplus[columns[other]] += change
 
 
 @lean
-def _sweep(
-    start: Any,
-    items: Any,
-    item_start: Any,
-    columns: Any,
-    profit: Any,
-    price: Any,
-    counts: Any,
-    chosen: Any,
-    noise: Any,
-    bits: int,
-    work: int,
-) -> None:
-    """Each member in turn gives way to the best of itself, nothing and some neighbours, and then a stranger may come.
+def _sweep(by_column: Any, by_item: Any, state: Any, scratch: Any, noise: Any, bits: int, work: Any) -> None:
+    """A member gives way to the best of itself, nothing, and the columns that share an item which only it meets.
+    Another column comes if it is better than nothing. Gumbel noise on each option makes these Boltzmann draws.
 
-    Gumbel noise on each option makes that a draw from the Boltzmann distribution.
+    A column's surplus is the profit of its unmet items, less its price.
     """
+    start, items = by_column
+    item_start, columns, profit = by_item
+    counts, surplus, chosen = state
+    freed, rivals = scratch
+    best: Any
     while work > 0:
         work -= len(chosen)
-        for member in range(len(chosen)):
-            if not chosen[member]:
+        for column in range(len(chosen)):
+            bits = (bits * 1664525 + 1013904223) & 0xFFFFFFFF
+            draw = bits >> 20
+            best, highest = -1, noise[draw]
+            if not chosen[column]:
+                if surplus[column] + noise[(bits >> 8) & 4095] > highest:
+                    _flip(by_column, by_item, state, column)
                 continue
-            _count(start, items, counts, member, -1)
-            chosen[member] = False
-            best, highest = -1, noise[bits & 4095]
-            for attempt in range(_TRIES + 2):
-                bits ^= bits << 13
-                bits ^= (bits >> 7) & 0x1FFFFFFFFFFFFFF
-                bits ^= bits << 17
-                if attempt == 0:
-                    column = member
-                elif attempt <= _TRIES:
-                    column = int(_any_of(item_start, columns, _any_of(start, items, member, bits >> 12), bits >> 36))
-                    if column == member or chosen[column]:
-                        continue
-                else:
-                    if best >= 0:
-                        _count(start, items, counts, best, 1)
-                        chosen[best] = True
-                    best, highest = -1, noise[(bits >> 12) & 4095]
-                    column = ((bits >> 24) & 0x7FFFFFFF) * len(chosen) >> 31
-                score = _gain(start, items, profit, counts, column) - price[column] + noise[bits & 4095]
-                work -= 8 + np.int64(start[column + 1] - start[column])
-                if score > highest and not chosen[column]:
-                    best, highest = column, score
-            if best >= 0:
-                _count(start, items, counts, best, 1)
-                chosen[best] = True
+            count = np.uint64(0)
+            for entry in range(start[column], start[column + 1]):
+                item = items[entry]
+                work -= 1
+                if counts[item] == 1:
+                    work -= np.int64(item_start[item + 1] - item_start[item])
+                    for other in range(item_start[item], item_start[item + 1]):
+                        rival = rivals[count] = columns[other]
+                        count += np.uint64(freed[rival] == 0)
+                        freed[rival] += profit[item]
+            for slot in range(np.int64(count)):
+                rival = rivals[slot]
+                score = surplus[rival] + freed[rival] + noise[(draw + slot + 1) & 4095]
+                freed[rival] = 0.0
+                if score > highest:
+                    best, highest = np.int64(rival), score
+            if best != column:
+                if best >= 0:
+                    _flip(by_column, by_item, state, best)
+                _flip(by_column, by_item, state, column)

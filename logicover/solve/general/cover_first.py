@@ -35,7 +35,7 @@ def cover_first(standing: Standing, rows: Rows, solve: CoverSolver, settings: Se
         standing.report(progress.stage, bound=progress.bound if by_objective and progress.bound else -math.inf)
 
     A, nu = program.A[rows.covers][:, :count], np.ceil(program.nu[rows.covers])
-    cover = Program(A, nu, cost, program.lower[:count], program.upper[:count])
+    cover = Program(A, nu, cost, rows.kept.astype(np.float64), program.upper[:count])
     outcome = solve(cover, settings, replace(run, listener=show if run.listener else None), standing.chosen)
     if outcome.chosen is not None:
         standing.offer(outcome.chosen, "cover")

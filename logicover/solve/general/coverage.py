@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from logicover.solve.general.rows import EPSILON, Rows
 
@@ -68,6 +69,18 @@ class Coverage:
 
     def only(self, columns: np.ndarray) -> Coverage:
         return replace(self, amounts=self.amounts[columns], weight=self.weight[columns], columns=self.columns[columns])
+
+    def localised(self) -> Coverage:
+        """The same problem with neighbours numbered alike, which keeps a search within the processor's caches."""
+        own, by_item, width = self.amounts, self.by_item, len(self.weight)
+        starts = np.append(own.indptr, by_item.indptr[1:].astype(np.int64) + own.nnz)
+        links = np.append(own.indices + width, by_item.indices)
+        graph = csr_array((np.ones(len(links), bool), links, starts), (len(starts) - 1,) * 2)
+        order = reverse_cuthill_mckee(graph, symmetric_mode=True)
+        moved, items = self.only(order[order < width]), order[order >= width] - width
+        own, place = moved.amounts, np.argsort(items).astype(np.int32)
+        amounts = csr_array((own.data, place[own.indices], own.indptr), own.shape)
+        return replace(moved, amounts=amounts, need=self.need[items], profit=self.profit[items])
 
 
 def coverage_in(rows: Rows) -> Coverage | None:

@@ -17,10 +17,12 @@ from logicover.solve.general.rows import EPSILON
 
 _ITERATIONS = 40  # between two pricings
 _PROMISING = 0.98  # of the going rate
+_FIRST_DUALS = 0.7
+_FIRST_BALANCE = 5.0
 
 
-def bound_from(coverage: Coverage, duals: np.ndarray, values: np.ndarray) -> tuple[float, float]:
-    """A bound on the cost, from each item's dual and each column's value; and the going rate of value per weight.
+def bound_from(coverage: Coverage, duals: np.ndarray, values: np.ndarray) -> float:
+    """A bound on the cost, from each item's dual and each column's value, which sums its items' duals.
 
     Every answer has `duals @ met ≤ values @ chosen`, which leaves a fractional knapsack on each side.
     """
@@ -33,16 +35,16 @@ def bound_from(coverage: Coverage, duals: np.ndarray, values: np.ndarray) -> tup
         most = (
             np.maximum(profit - duals, 0).sum() + rate * coverage.budget + np.maximum(values - rate * weight, 0).sum()
         )
-        return coverage.fixed_cost - most - 4 * error * (most + abs(coverage.fixed_cost)), rate
+        return coverage.fixed_cost - most - 4 * error * (most + abs(coverage.fixed_cost))
     wanted = float(duals.sum()) * (1 - error)
     if not coverage.meets_all:
         price = -_critical(-duals / profit, profit, coverage.goal)
         wanted = price * coverage.goal * (1 - 4 * error) - np.maximum(price * profit - duals, 0).sum() * (1 + error)
     rate = _critical(ratio, values, wanted)
     if not (rate > 0 and wanted > 0):
-        return -math.inf, 1.0
+        return -math.inf
     least = (wanted * (1 - 4 * error) - np.maximum(values - rate * weight, 0).sum() * (1 + error)) / rate
-    return coverage.fixed_cost + least - 4 * EPSILON * (abs(least) + abs(coverage.fixed_cost)), rate
+    return coverage.fixed_cost + least - 4 * EPSILON * (abs(least) + abs(coverage.fixed_cost))
 
 
 def _critical(ratio: np.ndarray, size: np.ndarray, capacity: float) -> float:
@@ -50,24 +52,20 @@ def _critical(ratio: np.ndarray, size: np.ndarray, capacity: float) -> float:
     if not len(ratio):
         return 0.0
     order = np.argsort(-ratio)
-    return float(ratio[order[min(np.searchsorted(np.cumsum(size[order]), capacity), len(order) - 1)]])
+    return float(ratio[order[min(int(np.searchsorted(np.cumsum(size[order]), capacity)), len(order) - 1)]])
 
 
 class Multipliers:
     def __init__(self, coverage: Coverage, start: np.ndarray) -> None:
         self._coverage = coverage
         self._start = start
-        self.shares = start.astype(np.float64)  # of each column, in the relaxation
-        levels = np.maximum(coverage.levels(start) / coverage.need, 1.0)
-        self._scale = coverage.profit
-        self._duals = coverage.profit / levels / 2
-        if not coverage.has_budget:
-            self._scale = coverage.profit * coverage.weight[start].sum() / coverage.profit.sum()
-            self._duals = self._scale / levels
-        self._balance = 1.0  # of the dual steps against the primal ones
-        self._shift = 0.0
+        spent = float(coverage.weight[start].sum())
+        self.shares = np.full(len(start), spent / coverage.weight.sum())  # of each column, in the relaxation
+        self._scale = coverage.profit * (1.0 if coverage.has_budget else spent / coverage.profit.sum())
+        self._duals = _FIRST_DUALS * self._scale
+        self._balance = _FIRST_BALANCE  # of the dual steps against the primal ones
+        self._shift = 0.0  # the multiplier of the budget, or of the goal
         self.bound = -math.inf
-        self.rate = 1.0
         self.ratio = np.zeros(len(start))  # each column's value per weight, as a share of the going rate
         self._price()
 
@@ -80,7 +78,7 @@ class Multipliers:
         marked = self.shares > 0
         marked[best[self.ratio[best] >= least]] = True
         if len(best) < len(marked):  # few items name few columns
-            count = min(len(marked), 2 * np.count_nonzero(self._start) + 1)
+            count = min(len(marked), 2 * int(self._start.sum()) + 1)
             marked[np.argpartition(-self.ratio, count - 1)[:count]] = True
         return marked
 
@@ -147,8 +145,12 @@ class Multipliers:
     def _price(self) -> None:
         coverage = self._coverage
         values = coverage.amounts @ (self._duals / coverage.need)
-        bound, rate = bound_from(coverage, self._duals, values)
-        self.bound = max(self.bound, bound)
-        self.ratio = values / coverage.weight / (rate if rate > 0 else 1.0)
-        # In profit per weight. An item's dual reaches its profit, on the duals' scale, where it is left unmet.
-        self.rate = rate if coverage.has_budget else rate / max(float((self._duals / coverage.profit).max()), 1e-300)
+        self.bound = max(self.bound, bound_from(coverage, self._duals, values))
+        self.ratio = values / coverage.weight
+        if coverage.has_budget and self._shift > 0:
+            self.ratio /= self._shift
+
+    @property
+    def rate(self) -> float:
+        """The profit that one more unit of weight would bring in the relaxation."""
+        return self._shift if self._coverage.has_budget or not self._shift else 1 / self._shift

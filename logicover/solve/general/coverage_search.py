@@ -19,12 +19,14 @@ from logicover.solve.general.weighting import Weighting
 _BOUNDED_ROUNDS = 3
 _GROWTH = 4
 _FIRST_PRICINGS = 12
-_BOUND_SHARE = 0.3  # of the time that is left
-_FIRST_SLICES = 20
-_SLICE_WORK = 8  # times the nonzeros that the search has
-_LEAST_WORK, _MOST_WORK = 100_000, 20_000_000  # in a slice
+_BOUND_SHARE = 0.25  # of the time that is left
+_WINDOW, _STALLED = 5, 0.01  # these many pricings must close this share of the gap
+_FIRST_SLICES = 24
+_SLICE_WORK = 4  # times the nonzeros that the search has
+_LEAST_WORK, _MOST_WORK = 20_000, 20_000_000  # in a slice
 _CORE_RATIO = 0.9
-_AMBITION = 0.995  # the share of the best weight with which annealing tries to reach a goal
+_AMBITION = 0.995  # of the best weight
+_FIRST_GUESS = 0.25  # of the way from the relaxation's weight to greedy's
 
 
 class CoverageSearch:
@@ -37,13 +39,17 @@ class CoverageSearch:
         coverage = self._coverage
         self._propose(board, fitted(coverage, self._best))
         for duals in (coverage.profit, np.zeros(len(coverage.profit))):
-            board.prove(bound_from(coverage, duals, coverage.amounts @ (duals / coverage.need))[0])
+            board.prove(bound_from(coverage, duals, coverage.amounts @ (duals / coverage.need)))
 
     def search(self, board: Board) -> None:
-        coverage, run = self._coverage, board.run
-        if board.chosen is not None:
-            self._propose(board, fitted(coverage, board.chosen[coverage.columns]))
         if not self._best.any():
+            return
+        best, run = self._coverage.candidates_of(self._best), board.run
+        coverage = self._coverage = self._coverage.localised()
+        self._best = best[coverage.columns]
+        if board.chosen is not None and board.cost < self._cost:
+            self._propose(board, fitted(coverage, board.chosen[coverage.columns]))
+        if board.done or not self._best.any():
             return
         multipliers, random = Multipliers(coverage, self._best), np.random.default_rng(run.seed)
         seconds = 0.0
@@ -58,7 +64,10 @@ class CoverageSearch:
                 self._weigh(board, core, slices, random)
             else:
                 last = board.patient and 3 * _GROWTH * seconds > run.remaining and turn > 0
-                self._anneal(board, core, multipliers.rate, math.inf if last else slices, random)
+                part = replace(coverage.only(core), budget=self._budget(multipliers, turn), goal=math.inf)
+                annealing = Annealing(part, self._best[core], multipliers.rate, random)
+                _cool(annealing, board, _slice_work(part), math.inf if last else slices)
+                self._propose(board, fitted(coverage, self._widened(core, annealing.chosen)))
             seconds = time.monotonic() - started
 
     def _propose(self, board: Board, chosen: np.ndarray) -> None:
@@ -74,11 +83,13 @@ class CoverageSearch:
 
     def _raise_bound(self, board: Board, multipliers: Multipliers, pricings: int) -> None:
         run = board.run.within(_BOUND_SHARE * board.run.remaining)
-        for _ in range(pricings):
-            if run.stopped or board.done:
-                return
+        bounds = [multipliers.bound]
+        while len(bounds) <= pricings and not (run.stopped or board.done):
             multipliers.advance(run)
             board.prove(multipliers.bound)
+            bounds.append(multipliers.bound)
+            if len(bounds) > _WINDOW and bounds[-1] - bounds[-1 - _WINDOW] < _STALLED * (self._cost - bounds[-1]):
+                return
 
     def _weigh(self, board: Board, core: np.ndarray, slices: int, random: np.random.Generator) -> None:
         part = self._coverage.only(core)
@@ -90,20 +101,24 @@ class CoverageSearch:
             if part.fixed_cost + part.weight[weighting.best].sum() < self._cost:
                 self._propose(board, fitted(self._coverage, self._widened(core, weighting.best)))
 
-    def _anneal(self, board: Board, core: np.ndarray, rate: float, slices: float, random: np.random.Generator) -> None:
-        """Cools over this many slices, or over the time that is left if that is shorter."""
-        coverage, run = self._coverage, board.run
-        budget = coverage.budget if coverage.has_budget else _AMBITION * float(coverage.weight[self._best].sum())
-        part = replace(coverage.only(core), budget=budget, goal=math.inf)
-        annealing = Annealing(part, self._best[core], rate, random)
-        annealing.advance(0, 0.0)  # the kernel loads before the clock starts
-        started, seconds, progress = time.monotonic(), max(0.9 * run.remaining - 0.05, 1e-3), 0.0
-        for done in itertools.count(1):
-            if board.done or progress >= 1:
-                break
-            progress = max(done / slices, (time.monotonic() - started) / seconds)
-            annealing.advance(_slice_work(part), progress)
-        self._propose(board, fitted(coverage, self._widened(core, annealing.chosen)))
+    def _budget(self, multipliers: Multipliers, turn: int) -> float:
+        """A goal is annealed as a budget: a guess at the weight that can reach it."""
+        coverage = self._coverage
+        if coverage.has_budget:
+            return coverage.budget
+        best, relaxed = float(coverage.weight[self._best].sum()), float((coverage.weight * multipliers.shares).sum())
+        return min(_AMBITION * best, relaxed + _FIRST_GUESS * (best - relaxed) if turn == 0 else math.inf)
+
+
+def _cool(annealing: Annealing, board: Board, work: int, slices: float) -> None:
+    """Over this many slices, or over the time that is left if that is shorter."""
+    annealing.advance(0, 0.0)  # the kernel loads before the clock starts
+    started, seconds = time.monotonic(), max(0.92 * board.run.remaining - 0.05, 1e-3)
+    done, progress = 0, 0.0
+    while progress < 1 and not board.done:
+        done += 1
+        progress = max(done / slices, (time.monotonic() - started) / seconds)
+        annealing.advance(work, progress)
 
 
 def _slice_work(part: Coverage) -> int:

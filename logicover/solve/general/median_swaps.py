@@ -54,8 +54,10 @@ class Swaps:
         state = _State(
             chosen.copy(),
             np.zeros(medians.terms, np.int64),
-            *np.full((2, medians.terms), np.inf),
-            *np.zeros((2, width + 1)),
+            np.full(medians.terms, np.inf),
+            np.full(medians.terms, np.inf),
+            np.zeros(width + 1),
+            np.zeros(width + 1),
             np.zeros(width, np.int64),
             np.zeros(3, np.int64),
         )

@@ -89,7 +89,7 @@ def medians_in(rows: Rows) -> Medians | None:
     if not paying or program.cost[~explained].any():
         return None
     lengths, most = np.bincount(np.concatenate(terms), minlength=height), _most_members(rows)
-    if not lengths.all() or most < max(np.count_nonzero(rows.kept), 1):
+    if not lengths.all() or most < max(int(rows.kept.sum()), 1):
         return None
     start, cost = np.append(0, np.cumsum(lengths)).astype(np.int32), np.concatenate(costs).astype(np.float64)
     least = np.minimum.reduceat(cost, start[:-1])

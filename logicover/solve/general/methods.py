@@ -17,7 +17,7 @@ from logicover.solve.general.coverage import coverage_in
 from logicover.solve.general.coverage_search import CoverageSearch
 from logicover.solve.general.median_search import MedianSearch
 from logicover.solve.general.medians import medians_in
-from logicover.solve.general.mip import solve_mip
+from logicover.solve.general.mip import Effort, solve_mip
 from logicover.solve.general.rows import Rows
 from logicover.solve.general.standing import Standing
 from logicover.solve.settings import Settings
@@ -53,7 +53,7 @@ def solve_general(
     if settings.method == "auto":
         _auto(standing, rows, shape, settings, solve_cover)
     elif settings.method == "exact" or standing.chosen is None:
-        solve_mip(standing, settings.backend, standing.before_judging(), first=settings.method == "greedy")
+        solve_mip(standing, settings.backend, standing.before_judging(), Effort(first=settings.method == "greedy"))
     return standing.outcome()
 
 
@@ -69,12 +69,13 @@ def _auto(standing: Standing, rows: Rows, shape: Shape | None, settings: Setting
     fits = nonzeros * _BYTES_A_NONZERO <= run.memory
     searchable = shape is not None or len(rows.covers) > 0
     if searchable and fits and nonzeros <= _SMALL_NONZEROS:
-        solve_mip(standing, settings.backend, _share(run, 1 / 3), _FIRST_STEPS)
+        effort = Effort(close_by=_share(run, 0.25).deadline) if run.timed else Effort(_FIRST_STEPS)
+        solve_mip(standing, settings.backend, run, effort)
         standing.stop = Stop.FINISHED
     pays = fits and nonzeros <= max(_UNTIMED_NONZEROS / (1 + 3 * run.timed), _NONZEROS_A_SECOND * _seconds(run))
-    if len(rows.covers) and not standing.settled:
+    if len(rows.covers) and not (standing.settled or run.stopped):
         cover_first(standing, rows, solve_cover, settings, _share(run, 0.4 if pays or shape else 0.75))
-    if shape is not None and not standing.settled:
+    if shape is not None and not (standing.settled or run.stopped):
         # If even the greedy answer has failed, the shape leaves out rows that matter.
         alone = not pays and standing.chosen is not None
         run = standing.before_judging()
@@ -84,7 +85,7 @@ def _auto(standing: Standing, rows: Rows, shape: Shape | None, settings: Setting
         standing.notes.append(_TOO_LARGE)
     elif pays or standing.chosen is None or (shape is None and (run.timed or not searchable)):
         steps = None if run.timed else max(_FIRST_STEPS, _UNTIMED_WORK // (nonzeros + 2000))
-        solve_mip(standing, settings.backend, run, steps)
+        solve_mip(standing, settings.backend, run, Effort(steps))
     standing.note_if_stopped(run)
     if standing.chosen is None and fits and standing.stop is Stop.FINISHED:
         standing.notes.append(_OUT_OF_WORK)
@@ -119,6 +120,7 @@ def _search(standing: Standing, shape: Shape, board: Board) -> None:
 
 
 def _collect(standing: Standing, board: Board, stage: str) -> None:
-    if board.chosen is not None and board.cost < standing.cost:
-        standing.offer(board.chosen, stage)
-    standing.raise_bound(min(board.bound, standing.cost))
+    chosen, bound = board.chosen, board.bound
+    standing.raise_bound(bound)
+    if chosen is not None and board.cost < standing.cost:
+        standing.offer(chosen, stage)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 import threading
-from dataclasses import replace
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -21,24 +23,33 @@ from logicover.solve.general.standing import Standing
 _NO_ANSWER = (Status.INFEASIBLE, Status.INFEASIBLE_OR_UNBOUNDED)  # every column is bounded
 _MOST_CUTS = 200  # when work is limited
 _COMPLETING_STEPS = 100
+_SMALL_GAP = 0.002
 
 _IMPRECISE = "the solver's precision is too low to prove more with these numbers"
 _CONTRADICTED = "the solver contradicted a known answer, so its bound is not used"
 
 
-class _Enough(threading.Event):
-    """Stops one solve when set, and also when the whole run is cancelled."""
+@dataclass(frozen=True)
+class Effort:
+    """When to stop short of a proof."""
 
-    def __init__(self, cancel: threading.Event) -> None:
+    steps: int | None = None  # the solver's nodes and rounds of cuts
+    first: bool = False  # any answer will do
+    close_by: float = math.inf  # the time after which the search goes on only if its gap is small
+
+
+class _Enough(threading.Event):
+    """Stops one solve when a condition holds."""
+
+    def __init__(self, condition: Callable[[], bool]) -> None:
         super().__init__()
-        self._cancel = cancel
+        self._condition = condition
 
     def is_set(self) -> bool:
-        return super().is_set() or self._cancel.is_set()
+        return self._condition()
 
 
-def solve_mip(standing: Standing, backend: Backend, run: Run, steps: int | None = None, *, first: bool = False) -> None:
-    """`steps` limits the solver's nodes and rounds of cuts. With `first`, any answer ends the search."""
+def solve_mip(standing: Standing, backend: Backend, run: Run, effort: Effort) -> None:
     while not standing.settled:
         if run.stopped:
             standing.note_if_stopped(run)
@@ -46,8 +57,8 @@ def solve_mip(standing: Standing, backend: Backend, run: Run, steps: int | None 
         dearest = _dearest_open(standing)
         scaled = Scaled.of(standing.program, standing.objective, standing.cost)
         with backend.open(scaled.model, run) as session:
-            closed = _Search(standing, scaled, session, run, steps, first).close_gap()
-        if first or not closed or standing.settled:
+            closed = _Search(standing, scaled, session, run, effort).close_gap()
+        if effort.first or not closed or standing.settled:
             return
         # The solver's precision is a share of the dearest column, so another search helps only without that one.
         if _dearest_open(standing) >= dearest / 2:
@@ -63,15 +74,12 @@ def _dearest_open(standing: Standing) -> float:
 class _Search:
     """Whatever has been cut off has been judged, so the optimum is the standing answer or is still in the model."""
 
-    def __init__(
-        self, standing: Standing, scaled: Scaled, session: Session, run: Run, steps: int | None, first: bool
-    ) -> None:
+    def __init__(self, standing: Standing, scaled: Scaled, session: Session, run: Run, effort: Effort) -> None:
         self._standing = standing
         self._scaled = scaled
         self._session = session
         self._run = run
-        self._steps = steps
-        self._first = first
+        self._effort = effort
         self._cut: set[bytes] = set()
 
     def close_gap(self) -> bool:
@@ -82,33 +90,37 @@ class _Search:
             chosen, misjudged = self._offer(solution)
             if not self._take_bound(solution):
                 return False
-            if standing.settled or (self._first and standing.chosen is not None):
+            if standing.settled or (self._effort.first and standing.chosen is not None):
                 return False
-            if solution.status is not Status.OPTIMAL and not (self._first and misjudged and not self._run.stopped):
+            if solution.status is not Status.OPTIMAL and not (
+                self._effort.first and misjudged and not self._run.stopped
+            ):
                 standing.stop = solution.status.stop
                 standing.notes.extend([solution.note] * bool(solution.note))
                 return False
             if chosen is None or not misjudged:
                 return True
-            if chosen.tobytes() in self._cut or (self._steps is not None and len(self._cut) >= _MOST_CUTS):
+            if chosen.tobytes() in self._cut or (self._effort.steps is not None and len(self._cut) >= _MOST_CUTS):
                 standing.notes.append(_IMPRECISE)
                 return False
             self._cut_off(chosen)
 
     def _solve(self) -> Solution:
-        enough, scaled = _Enough(self._run.cancel), self._scaled
-        shown = math.inf
+        standing, scaled, effort = self._standing, self._scaled, self._effort
+        cost, least = math.inf, standing.bound
 
         def follow(values: np.ndarray | None, bound: float) -> None:
-            nonlocal shown
-            if values is not None:
-                shown = scaled.cost_of(values)
-                if self._first:
-                    enough.set()
-            self._standing.report("exact", shown, scaled.bound_of(bound))
+            nonlocal cost, least
+            cost = cost if values is None else scaled.cost_of(values)
+            least = max(least, scaled.bound_of(bound))
+            standing.report("exact", cost, least)
 
-        run = replace(self._run, cancel=enough)
-        return self._session.solve_mip(run, start=self._start(), nodes=self._steps, steps=self._steps, listener=follow)
+        def enough() -> bool:
+            far = time.monotonic() > effort.close_by and not cost - least <= _SMALL_GAP * abs(least)
+            return self._run.cancel.is_set() or far or (effort.first and cost < math.inf)
+
+        run, steps = replace(self._run, cancel=_Enough(enough)), effort.steps
+        return self._session.solve_mip(run, start=self._start(), nodes=steps, steps=steps, listener=follow)
 
     def _start(self) -> np.ndarray | None:
         standing, model = self._standing, self._scaled.model

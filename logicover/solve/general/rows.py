@@ -16,16 +16,27 @@ class Rows:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.lengths = np.diff(program.A.indptr)
-        self.kept = program.lower[: program.candidates] > 0
         self.allowed = program.upper[: program.candidates] > 0
         self._on_helpers = self._count(program.A.indices >= program.candidates)
         self._negative = self._count(program.A.data < 0)
         self._ones = self._count(program.A.data == 1)
 
     @cached_property
-    def demands(self) -> np.ndarray:
-        """Rows that only more candidates can meet."""
+    def kept(self) -> np.ndarray:
+        """The candidates that a bound keeps, or a row that has no other."""
+        A, kept = self.program.A, self.program.lower[: self.program.candidates] > 0
+        kept[A.indices[A.indptr[self._rising[self.lengths[self._rising] == 1]]]] = True
+        return kept & self.allowed
+
+    @cached_property
+    def _rising(self) -> np.ndarray:
         return np.flatnonzero((self._on_helpers == 0) & (self._negative == 0) & (self.program.nu > 0))
+
+    @cached_property
+    def demands(self) -> np.ndarray:
+        """Rows that only more candidates than the kept ones can meet."""
+        met = self.program.A[self._rising] @ np.append(self.kept, np.zeros(self.program.helpers))
+        return self._rising[met < self.program.nu[self._rising]]
 
     @cached_property
     def covers(self) -> np.ndarray:

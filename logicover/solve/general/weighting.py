@@ -60,6 +60,7 @@ def _search(columns: Any, by_item: Any, state: Any, scratch: Any, draws: Any, ro
     members, short, listed = scratch
     size = shorts = drawn = 0
     newest = -1
+    column: Any
     for column in range(len(chosen)):
         if chosen[column]:
             members[size] = column

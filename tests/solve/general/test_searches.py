@@ -104,7 +104,7 @@ def test_any_duals_give_a_true_bound(draw):
         best, coverage, random = optimum(program, judge), coverage_in(Rows(program)), np.random.default_rng(seed)
         for _ in range(30 * (coverage is not None)):
             duals = amounts(random, len(coverage.need)) * random.random()
-            assert bound_from(coverage, duals, coverage.amounts @ (duals / coverage.need))[0] <= close_above(best)
+            assert bound_from(coverage, duals, coverage.amounts @ (duals / coverage.need)) <= close_above(best)
 
 
 @pytest.mark.parametrize("draw", [budgeted, partial, located])
