@@ -4,10 +4,12 @@ import math
 from dataclasses import replace
 from itertools import combinations, product
 
+import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from query.harness import examples
+from scipy.optimize import milp
 
 import logicover as lc
 from logicover.syntax.statements import Rule
@@ -187,3 +189,19 @@ def test_a_forgotten_inequality_draws_a_warning():
     forgotten, meant = (lc.parse(text.format(where)).solve({"X": [0, 1, 5]}) for where in ("", " where a ≠ b"))
     assert (forgotten.objective, meant.objective) == (0, 2)
     assert "`apart` bans every candidate" in forgotten.warnings[0] and not meant.warnings
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_conflicts_are_solved_as_the_cover_of_what_is_left_out(seed):
+    random = np.random.default_rng(seed)
+    data = {"X": random.random((40, 2)), "worth": random.integers(-1, 6, 40) / 2}
+    apart = "set X\ndata worth[X]\nchoose S ⊆ X\n∀ a, b ∈ S where a ≠ b: dist(a, b) > 0.25\n"
+    spec, options = lc.parse(apart + "maximize sum(c ∈ S: worth[c])"), {"keep": [0], "drop": [1, 2]}
+    model = spec.compile(data)
+    lower, upper = (np.arange(40) == 0) * 1.0, ~np.isin(np.arange(40), [1, 2]) * 1.0
+    best = -milp(model.cost, constraints=(model.A, model.nu, np.inf), integrality=1, bounds=(lower, upper)).fun
+    quick = spec.solve(data, method="greedy", **options)
+    assert 0.7 * best <= quick.objective <= best + 1e-9 and quick.bound >= best - 1e-9
+    most = lc.parse(apart + "maximize |S|").solve(data).objective
+    statuses = [lc.parse(apart + f"|S| ≥ {size}\nminimize 0").solve(data).status for size in (most, most + 1)]
+    assert statuses == ["optimal", "infeasible"]

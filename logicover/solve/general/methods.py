@@ -18,6 +18,7 @@ from logicover.solve.general.coverage_search import CoverageSearch
 from logicover.solve.general.median_search import MedianSearch
 from logicover.solve.general.medians import medians_in
 from logicover.solve.general.mip import Effort, solve_mip
+from logicover.solve.general.packing import conflicts_in, pack_first
 from logicover.solve.general.rows import Rows
 from logicover.solve.general.standing import Standing
 from logicover.solve.settings import Settings
@@ -50,6 +51,8 @@ def solve_general(
         _collect(standing, board, "greedy")
     if len(rows.covers) and not standing.settled:
         cover_first(standing, rows, solve_cover, replace(settings, method="greedy"), run)
+    if not standing.settled:
+        pack_first(standing, rows, solve_cover, replace(settings, method="greedy"), run)
     if settings.method == "auto":
         _auto(standing, rows, shape, settings, solve_cover)
     elif settings.method == "exact" or standing.chosen is None:
@@ -67,7 +70,7 @@ def shape_of(rows: Rows) -> Shape | None:
 def _auto(standing: Standing, rows: Rows, shape: Shape | None, settings: Settings, solve_cover: CoverSolver) -> None:
     nonzeros, run = standing.program.A.nnz, standing.before_judging()
     fits = nonzeros * _BYTES_A_NONZERO <= run.memory
-    searchable = shape is not None or len(rows.covers) > 0
+    searchable = shape is not None or len(rows.covers) > 0 or len(conflicts_in(rows)) > 0
     if searchable and fits and nonzeros <= _SMALL_NONZEROS:
         effort = Effort(close_by=_share(run, 0.25).deadline) if run.timed else Effort(_FIRST_STEPS)
         solve_mip(standing, settings.backend, run, effort)
@@ -75,6 +78,8 @@ def _auto(standing: Standing, rows: Rows, shape: Shape | None, settings: Setting
     pays = fits and nonzeros <= max(_UNTIMED_NONZEROS / (1 + 3 * run.timed), _NONZEROS_A_SECOND * _seconds(run))
     if len(rows.covers) and not (standing.settled or run.stopped):
         cover_first(standing, rows, solve_cover, settings, _share(run, 0.4 if pays or shape else 0.75))
+    if not (standing.settled or run.stopped):
+        pack_first(standing, rows, solve_cover, settings, _share(run, 0.4 if pays or shape else 0.75))
     if shape is not None and not (standing.settled or run.stopped):
         # If even the greedy answer has failed, the shape leaves out rows that matter.
         alone = not pays and standing.chosen is not None
