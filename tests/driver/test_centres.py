@@ -7,6 +7,9 @@ from scipy.spatial.distance import cdist
 import logicover as lc
 from logicover.driver.radius import clusters, sampled
 from logicover.driver.radius.question import Question
+from logicover.driver.radius.spreading import spread_out
+from logicover.driver.ranking import Limits
+from logicover.run import Run
 
 
 def p_center(budget):
@@ -38,7 +41,7 @@ def test_a_sample_of_columns_proves_nothing(monkeypatch):
 def test_a_traversal_in_batches_keeps_to_the_budget(monkeypatch):
     data = {"X": points(60)}
     optimum = p_center("|S| ≤ 20").solve(data).objective
-    monkeypatch.setattr(clusters, "_MEMBERS_A_NEWCOMER", 2)
+    monkeypatch.setattr(clusters, "_ADDED_SINGLY", 2)
     assert p_center("|S| ≤ 20").solve(data).objective == optimum
 
 
@@ -56,3 +59,14 @@ def test_a_budget_for_every_distinct_point_gives_radius_zero():
 def test_a_run_without_a_time_limit_repeats():
     first, second = (p_center("|S| ≤ 8").solve({"X": points(150)}, seed=3) for _ in range(2))
     assert (first.status, first.selected) == ("optimal", second.selected)
+
+
+def test_a_separation_starts_from_a_traversal():
+    X = points(40)
+    spec = lc.parse("param r\nset X\nchoose S ⊆ X\n|S| ≥ 5\n∀ a, b ∈ S where a ≠ b: dist(a, b) ≥ r\nmaximize r")
+    question, everyone = Question.of(spec._analysis, {"X": X}, {}, {}, Run()), np.arange(40)
+    members = [7]
+    while len(members) < 5:
+        members.append((cdist(X, X[members]).min(axis=1) * (everyone > 3)).argmax())
+    chosen = spread_out(question, Limits(kept=everyone == 7, allowed=everyone > 3), Run())
+    assert np.flatnonzero(chosen).tolist() == sorted(members)

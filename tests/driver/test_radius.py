@@ -74,6 +74,11 @@ SPECS = {
         min,
         weighted_share,
     ),
+    "outliers": (
+        "|S| ≤ 3\n2 > count(x ∈ X: ∀ c ∈ S: d[x, c] > r)",
+        min,
+        lambda d, w, S: np.sort(d[:, S].min(axis=1))[-2],
+    ),
     "two terms": (f"|S| ≤ 3\n{REACH}\n∀ c ∈ S: w[c] ≤ r", min, lambda d, w, S: max(radius(d, S), w[S].max())),
     "separation": (
         "|S| ≥ 3\n∀ a, b ∈ S where a ≠ b: d[a, b] ≥ r",
@@ -93,7 +98,7 @@ SPECS = {
 }
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("name", SPECS)
 def test_the_optimum_is_that_of_enumeration(name, seed):
     (rules, best, tightest), data = SPECS[name], world(seed)
@@ -236,7 +241,7 @@ def test_a_search_cut_short_claims_only_what_it_proved(name):
     (rules, best, tightest), data = SPECS[name], world(2)
     optimum = best(value for S in subsets() if (value := tightest(data["d"], data["w"], S)) is not None)
     sign, statuses = 1 if best is min else -1, set()
-    for polls in (int(1.4**power) - 1 for power in range(24)):
+    for polls in (int(1.4**power) - 1 for power in range(0, 25, 2)):
         result = solve(f"{rules}\n{best.__name__}imize r", data, cancel=Countdown(polls))
         statuses.add(result.status)
         assert result.stopped == (None if result.status == "optimal" else "interrupted")

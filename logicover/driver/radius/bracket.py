@@ -21,6 +21,7 @@ _LEAST_SECONDS = 1.0
 class Bracket:
     """No answer holds below `bound`, and `chosen` holds at `level` and no lower."""
 
+    sign: int  # turns a level into a value of the param
     bound: float = -math.inf
     level: float = math.inf
     chosen: np.ndarray | None = None
@@ -34,6 +35,10 @@ class Bracket:
     def offer(self, chosen: np.ndarray, level: float) -> None:
         if self.chosen is None or level < self.level:
             self.chosen, self.level = chosen, level
+
+    def report(self, run: Run) -> None:
+        best, bound = (self.sign * level if math.isfinite(level) else None for level in (self.level, self.bound))
+        run.report("search", best, bound)
 
     def settles(self, level: float) -> bool:
         return self.infeasible or level < self.bound or (self.chosen is not None and level >= self.level)
@@ -58,6 +63,7 @@ def narrow(bracket: Bracket, steps: Steps, run: Run) -> bool:
     turn, any_cut, all_decided = 0, False, True
     while not bracket.closed:
         run.check()
+        bracket.report(run)
         turn += 1
         patient = len(missed) < (_TIMED_MISSES if run.timed else _UNTIMED_MISSES)
         probes = (steps.probe(*window) for window in _windows(bracket, missed, turn) if patient)

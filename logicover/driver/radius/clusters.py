@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,8 +12,10 @@ import numpy as np
 
 from logicover.driver.radius.distances import least_of_each
 from logicover.driver.radius.shape import Centring
+from logicover.run import OutOfTime
 
-_MEMBERS_A_NEWCOMER = 128  # a traversal adds one more member a round for so many that it has
+_ADDED_SINGLY = 128
+_GROWTH = 1 / 12  # of the members, in each later round of a traversal
 _MOST_TRIES = 30  # of a column for a cluster, in one re-centring
 
 
@@ -61,20 +65,27 @@ class Clusters:
         return Clusters(self.shape, np.union1d(self.members, columns), np.minimum(levels, self.levels), owners)
 
     def filled(self, random: np.random.Generator) -> Clusters:
-        """Farthest-first traversal, until the budget is spent or the worst row has its best column."""
+        """Farthest-first traversal, until the budget is spent, the worst row has its best column, or the run stops."""
         clusters, shape = self, self.shape
-        while (room := shape.most - len(clusters.members)) > 0:
-            rows = np.array([clusters.levels.argmax()])
-            if extra := min(room - 1, len(clusters.members) // _MEMBERS_A_NEWCOMER):
-                # The very worst rows of several clusters often lie where those meet, so take some by chance.
-                worst = clusters.farthest[np.argsort(-clusters.levels[clusters.farthest], kind="stable")]
-                rows = np.append(rows, random.permutation(worst[: 16 * extra])[:extra])
-            levels, columns = shape.distances.nearest(rows, clusters.levels[rows], shape.columns)
-            helps = levels < clusters.levels[rows]
-            if not helps[0]:
-                break
-            clusters = clusters.with_members(np.unique(columns[helps]))
+        with suppress(OutOfTime):
+            while (room := shape.most - len(clusters.members)) > 0:
+                rows = clusters._neediest(room, random)
+                levels, columns = shape.distances.nearest(rows, clusters.levels[rows], shape.columns)
+                helps = levels < clusters.levels[rows]
+                if not helps[0]:
+                    break
+                clusters = clusters.with_members(np.unique(columns[helps]))
         return clusters
+
+    def _neediest(self, room: int, random: np.random.Generator) -> np.ndarray:
+        """The worst row, and among many members some more, so that the rounds stay few."""
+        rows = np.array([self.levels.argmax()])
+        if len(self.members) < _ADDED_SINGLY:
+            return rows
+        # The very worst rows of several clusters often lie where those meet, so take some by chance.
+        extra = min(room - 1, math.ceil(len(self.members) * _GROWTH))
+        worst = self.farthest[np.argsort(-self.levels[self.farthest], kind="stable")]
+        return np.append(rows, random.permutation(worst[: 4 * extra])[:extra])
 
     def settling(self, random: np.random.Generator) -> Iterator[Clusters]:
         """Re-centre and re-assign until no member moves. The level never rises."""

@@ -8,8 +8,9 @@ import numpy as np
 
 from logicover.driver.radius.bracket import Bracket
 from logicover.driver.radius.question import Question
+from logicover.driver.radius.quota import Quota, quota_of
 from logicover.driver.radius.values import Levels, above
-from logicover.driver.ranking import Limits
+from logicover.driver.ranking import Limits, Ranked
 from logicover.ground.budget import TooLarge
 from logicover.query.evaluator import Evaluator
 from logicover.run import Run
@@ -39,6 +40,7 @@ class GroundedSteps:
         self._all_listed = len(listed) == len(threshold.compared)
         self._small_when_tight = all(site.witness for site in listed)
         self._reach = _FIRST_PAIRS_A_CANDIDATE / max(layout.size, 1)
+        self._quota = quota_of(question, run)
         self._count = 0
 
     def probe(self, start: float, stop: float) -> float | None:
@@ -69,25 +71,49 @@ class GroundedSteps:
         return min(level - self._question.slack_at(level), math.nextafter(level, -math.inf))
 
     def decide(self, level: float, seconds: float) -> None:
-        question, bracket, run = self._question, self._bracket, self._run
+        bracket = self._bracket
         self._count, self._reach = self._count + 1, min(1, self._reach * _GALLOP)
-        start = self._start if bracket.chosen is None else bracket.chosen
         try:
-            ranked = question.answer_at(level, self._settings, run, seconds, self._limits, start)
+            refuted = self._by_quota(self._quota, level, seconds) if self._quota else self._by_rules(level, seconds)
         except TooLarge as error:
             if bracket.chosen is None:
                 raise
-            bracket.notes.append(f"some values of `{question.threshold.name}` were not tried: {error.message}")
+            bracket.notes.append(f"some values of `{self._question.threshold.name}` were not tried: {error.message}")
             return
-        bracket.notes.extend(ranked.notes)
-        if ranked.chosen is not None:
-            bracket.offer(ranked.chosen, question.tightest(ranked.chosen, bracket.bound, level, run.unstoppable()))
-        elif ranked.status == "infeasible":
+        if refuted:
             bracket.infeasible, bracket.bound = level == math.inf, above(level)
             if self._all_listed:
                 bracket.bound = self._levels.least(bracket.bound, bracket.level)
         if not self._all_listed and self._is_within_rounding():
             bracket.bound = bracket.level
+
+    def _by_rules(self, level: float, seconds: float) -> bool:
+        """Returns whether the level is proved infeasible."""
+        ranked = self._ask(self._question, level, seconds, ())
+        if ranked.chosen is not None:
+            self._offer(ranked.chosen, level)
+        return ranked.status == "infeasible"
+
+    def _by_quota(self, quota: Quota, level: float, seconds: float) -> bool:
+        ranked, best = self._ask(quota.question, level, seconds, (0,)), self._bracket.level
+        if ranked.chosen is None:
+            return ranked.status == "infeasible"
+        if self._question.holds(ranked.chosen, best, self._run.unstoppable()):
+            self._offer(ranked.chosen, best)
+        if quota.is_beyond(ranked.bounds[0]):
+            return True
+        too_close_to_call = ranked.status == "optimal" and not self._bracket.settles(level)
+        return too_close_to_call and self._by_rules(level, seconds)
+
+    def _ask(self, question: Question, level: float, seconds: float, goals: tuple[int, ...]) -> Ranked:
+        start = self._start if self._bracket.chosen is None else self._bracket.chosen
+        ranked = question.answer_at(level, self._settings, self._run, seconds, self._limits, start, goals)
+        self._bracket.notes.extend(ranked.notes)
+        return ranked
+
+    def _offer(self, chosen: np.ndarray, known: float) -> None:
+        bracket = self._bracket
+        bracket.offer(chosen, self._question.tightest(chosen, bracket.bound, known, self._run.unstoppable()))
 
     def _is_within_rounding(self) -> bool:
         bound, level = self._bracket.bound, self._bracket.level

@@ -19,6 +19,7 @@ from logicover.driver.radius.values import Levels, above, literal, values_at
 from logicover.driver.ranking import Limits, Ranked, best_answer
 from logicover.errors import DataError, SpecError
 from logicover.ground.columns import Layout
+from logicover.logic.classify import classify
 from logicover.logic.threshold import Threshold
 from logicover.outcome import TOLERANCE, Stop
 from logicover.query.evaluator import Evaluator
@@ -29,7 +30,7 @@ from logicover.solve.settings import Settings
 from logicover.syntax import nodes as n
 from logicover.syntax.scope import inline_lets
 from logicover.syntax.shapes import sums_over_choice
-from logicover.syntax.statements import Rule
+from logicover.syntax.statements import Objective, Rule
 
 
 def stop_of(run: Run) -> Stop:
@@ -62,6 +63,13 @@ class Question:
     def threshold(self) -> Threshold:
         assert self.analysis.form.threshold
         return self.analysis.form.threshold
+
+    def restated(self, rules: Sequence[Rule], objectives: Sequence[Objective]) -> Question:
+        """The same declarations and data, with these rules and objectives."""
+        module = self.analysis.module
+        declarations = (statement for statement in module.statements if not isinstance(statement, Rule | Objective))
+        module = replace(module, statements=(*declarations, *rules, *objectives))
+        return replace(self, analysis=Analysis(module, classify(module)))
 
     def value_at(self, level: float) -> float:
         return self.threshold.sign * level + 0.0  # never −0.0

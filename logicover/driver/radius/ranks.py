@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 
-from logicover.driver.analysis import Analysis
 from logicover.driver.radius.bracket import Bracket, narrow
 from logicover.driver.radius.grounded import GroundedSteps
 from logicover.driver.radius.question import Question, stop_of
 from logicover.driver.radius.sampled import SampledSteps
 from logicover.driver.radius.shape import centring_of
+from logicover.driver.radius.spreading import spread_out
 from logicover.driver.radius.values import literal
 from logicover.driver.ranking import Limits, Ranked
 from logicover.errors import InternalError, SpecError
-from logicover.logic.classify import classify
 from logicover.outcome import Stop
 from logicover.query.evaluator import Evaluator
 from logicover.run import OutOfTime, Run
@@ -40,16 +38,16 @@ def best_in_rank_order(
         before = question.answer_at(math.inf, settings, run, _SHARE_BEFORE * run.remaining, limits, start, range(rank))
         if before.chosen is None:
             return before
-    held = [_holding(objective, value) for objective, value in zip(objectives, before.values, strict=False)]
+    rules = [*question.analysis.module.all(Rule), *map(_holding, objectives, before.values)]
     share = run.within(_SHARE_WITH_LATER * run.remaining) if later else run
-    alone = _restated(question, held, objectives[rank : rank + 1])
+    alone = question.restated(rules, objectives[rank : rank + 1])
     bracket = _least_level(alone, settings, share, limits, before.chosen)
     notes, stop = (*before.notes, *bracket.notes), stop_of(share) if before.stop is Stop.FINISHED else before.stop
     if bracket.chosen is None:
         return Ranked("infeasible" if bracket.infeasible else "unknown", stop=stop, notes=notes)
     after = Ranked("unknown" if later else "optimal")
     if later and bracket.level > -math.inf:
-        rest = _restated(question, held, objectives[rank:])
+        rest = question.restated(rules, objectives[rank:])
         after = rest.answer_at(bracket.level, settings, run, math.inf, limits, bracket.chosen, range(1, len(later) + 1))
         if after.chosen is not None:
             bracket.chosen = after.chosen
@@ -72,21 +70,16 @@ def _holding(objective: Objective, value: float) -> Rule:
     return Rule(span, f"the objective on line {span.line}", n.Truth(True, span=span) if math.isnan(value) else test)
 
 
-def _restated(question: Question, rules: list[Rule], objectives: tuple[Objective, ...]) -> Question:
-    """With more rules, and with only these objectives."""
-    module = question.analysis.module
-    if not rules and objectives == question.analysis.form.objectives:
-        return question
-    statements = (statement for statement in module.statements if not isinstance(statement, Objective))
-    module = replace(module, statements=(*statements, *rules, *objectives))
-    return replace(question, analysis=Analysis(module, classify(module)))
-
-
 def _least_level(question: Question, settings: Settings, run: Run, limits: Limits, start: np.ndarray | None) -> Bracket:
-    bracket = Bracket()
-    if start is not None and _is_within(start, limits) and question.holds(start, math.inf, run.unstoppable()):
-        bracket.offer(start, question.tightest(start, -math.inf, math.inf, run.unstoppable()))
+    bracket = Bracket(question.threshold.sign)
+
+    def offer(guess: np.ndarray | None) -> None:
+        if guess is not None and _is_within(guess, limits) and question.holds(guess, math.inf, run.unstoppable()):
+            bracket.offer(guess, question.tightest(guess, -math.inf, math.inf, run.unstoppable()))
+
+    offer(start)
     with suppress(OutOfTime):
+        offer(spread_out(question, limits, run))
         if not limits.earlier and (shape := centring_of(question, limits, run)):
             sampled = SampledSteps(shape, bracket, settings, run)
             sampled.begin()

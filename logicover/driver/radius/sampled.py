@@ -7,6 +7,7 @@ that fits the budget is an answer at some level, and the rows that it misses mos
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -26,8 +27,9 @@ from logicover.solve.settings import Settings
 _ROWS_A_PROBE = 16
 _MOST_NONZEROS = 10_000_000
 _BYTES_A_NONZERO = 100
-_SHARE_TO_SETTLE = 0.5  # of the time, for the first answer
-_PROMISING = 0.01  # the share of the rows that an answer may miss at the best level, and still be re-centred
+_SHARE_TO_SETTLE = 0.1  # of the time, for the first answer
+_LOW_QUANTILE = 0.25  # a low level needs fewer rows to refute, and its covers are better spread
+_FEW_COVERS = 2  # after a step that took no more, plain bisection is the faster
 _PATIENCE = 12  # re-centrings that do not lower the level
 
 
@@ -37,6 +39,8 @@ class SampledSteps:
         self._settings = replace(settings, target=shape.most)
         self._random = np.random.default_rng(run.seed)
         self._rows = np.zeros(0, np.intp)
+        self._quantile = _LOW_QUANTILE
+        self._settling_seconds = 0.0  # the longest so far
 
     def begin(self) -> None:
         """Find a first answer, whose worst rows are the first sample."""
@@ -46,31 +50,42 @@ class SampledSteps:
             clusters = Clusters.of(shape, np.flatnonzero(chosen), self._bracket.level).filled(self._random)
         self._offer(clusters)
         self._rows = np.unique(clusters.farthest)
-        self._bracket.bound = float(shape.distances.nearest(self._rows, clusters.level, shape.columns).levels.max())
+        alone = shape.distances.nearest(self._rows, clusters.levels[self._rows], shape.columns)
+        self._bracket.bound = float(alone.levels.max())
         self._settle(clusters, self._run.within(_SHARE_TO_SETTLE * self._run.remaining))
 
     def probe(self, start: float, stop: float) -> float | None:
         if len(sample := self._sample(start, stop)):
-            return float(np.partition(sample, len(sample) // 2)[len(sample) // 2])
+            rank = int(len(sample) * (self._quantile if stop == self._bracket.level else 0.5))
+            return float(np.partition(sample, rank)[rank])
         return start if start == self._bracket.bound and start < stop else None
 
     def decide(self, level: float, seconds: float) -> None:
-        shape, bracket, run = self._shape, self._bracket, self._run.within(seconds)
+        """Each cover has the `seconds`, and starts from the one before. Time is kept for re-centring the last."""
+        shape, bracket = self._shape, self._bracket
+        latest: Clusters | None = None
+        covers = 0
+        run = self._run.within(max(self._run.remaining - self._settling_seconds, self._run.remaining / 2))
         while not (bracket.settles(level) or run.stopped):
-            columns, outcome = self._cover(level, run)
+            start = bracket.chosen if latest is None else latest.mask
+            columns, outcome = self._cover(level, start, run.within(seconds))
             bracket.notes.extend(outcome.notes)
+            covers += 1
+            self._quantile = 0.5 if covers <= _FEW_COVERS else _LOW_QUANTILE
             if outcome.bound > shape.most and len(columns) == len(shape.columns):
                 bracket.bound = above(level)
                 bracket.bound = self._least(bracket.bound, bracket.level)
-            if outcome.chosen is None or outcome.cost > shape.most:
                 return
-            clusters = Clusters.of(shape, columns[outcome.chosen], bracket.level)
-            self._add_missed(clusters, level)
-            clusters = clusters.filled(self._random)
-            self._add_missed(clusters, level)
-            self._offer(clusters)
-            if (clusters.levels > bracket.level).mean() <= _PROMISING:
-                self._settle(clusters, run)
+            if outcome.chosen is None or outcome.cost > shape.most:
+                break
+            latest = Clusters.of(shape, columns[outcome.chosen], bracket.level)
+            self._add_missed(latest, level)
+            filled = latest.filled(self._random)
+            self._add_missed(filled, level)
+            self._offer(filled)
+        # The last cover that fitted is spread as evenly as the search can manage, which re-centring cannot do alone.
+        if latest is not None and not bracket.closed:
+            self._settle(filled, self._run)
 
     def _add_missed(self, clusters: Clusters, level: float) -> None:
         self._rows = np.union1d(self._rows, clusters.farthest[clusters.levels[clusters.farthest] > level])
@@ -80,26 +95,27 @@ class SampledSteps:
             self._bracket.offer(clusters.mask, clusters.level)
 
     def _settle(self, clusters: Clusters, run: Run) -> None:
-        level, idle = clusters.level, 0
+        level, idle, started = clusters.level, 0, time.monotonic()
         for better in clusters.settling(self._random):
             self._offer(better)
+            self._settling_seconds = max(self._settling_seconds, time.monotonic() - started)
             level, idle = better.level, idle + 1 if better.level == level else 0
             if run.stopped or idle > _PATIENCE or self._bracket.closed:
                 return
 
-    def _cover(self, level: float, run: Run) -> tuple[np.ndarray, Outcome]:
+    def _cover(self, level: float, start: np.ndarray | None, run: Run) -> tuple[np.ndarray, Outcome]:
         """On all the columns if their entries fit, and else on a sample, which can find answers but prove nothing."""
-        shape, rows, chosen = self._shape, self._rows, self._bracket.chosen
+        shape, rows = self._shape, self._rows
         columns, some = shape.columns, self._random.permutation(rows)[:_ROWS_A_PROBE]
         entries = sum(len(i) for i, _ in shape.distances.within(some, level, columns)) * len(rows) / len(some)
         if (share := min(_MOST_NONZEROS, run.memory / _BYTES_A_NONZERO) / max(entries, 1)) < 1:
-            members = shape.kept if chosen is None else np.flatnonzero(chosen)
+            members = shape.kept if start is None else np.flatnonzero(start)
             columns = np.union1d(columns[self._random.random(len(columns)) < share], members)
         matrix = stacked([pattern_of(len(rows), shape.distances.within(rows, level, columns))], len(columns))
         ones, kept = np.ones(len(columns)), np.isin(columns, shape.kept)
         program = Program(matrix, np.ones(len(rows)), cost=ones, lower=kept * 1.0, upper=ones)
         quiet = replace(run, listener=None)
-        return columns, solve(program, self._settings, quiet, None if chosen is None else chosen[columns])
+        return columns, solve(program, self._settings, quiet, None if start is None else start[columns])
 
     def _levels(self, rows: np.ndarray, start: float, stop: float) -> Iterator[np.ndarray]:
         for levels in self._shape.distances.levels_within(rows, stop, self._shape.columns):
