@@ -249,3 +249,9 @@ def test_a_search_cut_short_claims_only_what_it_proved(name):
         assert result.objective is None or sign * result.objective >= sign * optimum
         assert result.bound is None or sign * result.bound <= sign * optimum
     assert statuses == {"unknown", "feasible", "optimal"}
+
+
+def test_an_earlier_objective_may_use_the_param():
+    data = world(2)
+    result = solve("|S| ≤ 2\nmaximize count(x ∈ X: ∃ c ∈ S: d[x, c] ≤ r)\nminimize r", data)
+    assert (result.status, result.objectives) == ("optimal", [SIZE, min(radius(data["d"], S) for S in subsets(2))])
