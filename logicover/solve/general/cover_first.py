@@ -19,36 +19,29 @@ CoverSolver = Callable[[Program, Settings, Run, np.ndarray | None], Outcome]
 
 
 def cover_first(standing: Standing, rows: Rows, solve: CoverSolver, settings: Settings, run: Run) -> None:
-    """Prices the cover by the objective if that is on the candidates alone, and otherwise by the main budget."""
+    """Prices the cover by the main budget until there is an answer, and by the objective if that is on candidates."""
     program, count = standing.program, standing.program.candidates
-    by_objective = bool(program.cost.any()) and not program.cost[count:].any()
-    if by_objective:
-        cost, limit = program.cost[:count], _limit_on_objective(rows)
-        settings = replace(settings, target=None)
-    elif standing.chosen is not None:
-        return
-    else:
-        cost, limit = rows.budget(rows.budgets[0]) if len(rows.budgets) else (np.ones(count), math.inf)
-        settings = replace(settings, target=limit)
+    A, nu = program.A[rows.covers][:, :count], np.ceil(program.nu[rows.covers])
+    cover = Program(A, nu, program.cost[:count], rows.kept.astype(np.float64), program.upper[:count])
+    weight, limit = rows.budget(rows.budgets[0]) if len(rows.budgets) else (np.ones(count), math.inf)
+    by_objective = bool(cover.cost.any()) and not program.cost[count:].any()
+    alike = by_objective and np.array_equal(weight, cover.cost)
+
+    def take(outcome: Outcome, limit: float) -> None:
+        if outcome.chosen is not None:
+            standing.offer(outcome.chosen, "cover")
+        beyond = outcome.bound == math.inf or outcome.bound > limit + TOLERANCE / 1000 * abs(limit)
+        if beyond and standing.chosen is None:
+            standing.raise_bound(math.inf)
 
     def show(progress: Progress) -> None:
-        standing.report(progress.stage, bound=progress.bound if by_objective and progress.bound else -math.inf)
+        standing.report(progress.stage, bound=-math.inf if progress.bound is None else progress.bound)
 
-    A, nu = program.A[rows.covers][:, :count], np.ceil(program.nu[rows.covers])
-    cover = Program(A, nu, cost, rows.kept.astype(np.float64), program.upper[:count])
-    outcome = solve(cover, settings, replace(run, listener=show if run.listener else None), standing.chosen)
-    if outcome.chosen is not None:
-        standing.offer(outcome.chosen, "cover")
-    beyond = outcome.bound == math.inf or outcome.bound > limit + TOLERANCE / 1000 * abs(limit)
-    if beyond and standing.chosen is None:
-        standing.raise_bound(math.inf)
-    elif by_objective:
+    if standing.chosen is None and not alike:
+        part = replace(run.within(run.remaining / 2) if by_objective else run, listener=None)
+        take(solve(replace(cover, cost=weight), replace(settings, target=limit), part, None), limit)
+    if by_objective and not standing.settled:
+        part = replace(run, listener=show if run.listener else None)
+        outcome = solve(cover, replace(settings, target=None), part, standing.chosen)
+        take(outcome, limit if alike else math.inf)
         standing.raise_bound(min(outcome.bound, standing.cost))
-
-
-def _limit_on_objective(rows: Rows) -> float:
-    """The limit of the main budget, if it weighs no candidate less than the objective does."""
-    if not len(rows.budgets):
-        return math.inf
-    weight, limit = rows.budget(rows.budgets[0])
-    return limit if (weight >= rows.program.cost[: len(weight)]).all() else math.inf

@@ -62,7 +62,7 @@ class Multipliers:
         spent = float(coverage.weight[start].sum())
         self.shares = np.full(len(start), spent / coverage.weight.sum())  # of each column, in the relaxation
         self._scale = coverage.profit * (1.0 if coverage.has_budget else spent / coverage.profit.sum())
-        self._duals = _FIRST_DUALS * self._scale
+        self.duals = _FIRST_DUALS * self._scale
         self._balance = _FIRST_BALANCE  # of the dual steps against the primal ones
         self._shift = 0.0  # the multiplier of the budget, or of the goal
         self.bound = -math.inf
@@ -91,7 +91,7 @@ class Multipliers:
         primal_step = 1 / (own @ self._scale)
         dual_step = self._scale / np.maximum(across @ np.ones(len(columns)), 1.0)
         tau, sigma = primal_step / self._balance, dual_step * self._balance
-        shares, duals = self.shares[columns], self._duals
+        shares, duals = self.shares[columns], self.duals
         share_sum, dual_sum, count = np.zeros_like(shares), np.zeros_like(duals), 0
         while count < _ITERATIONS and not (count and run.stopped):
             moved = self._primal(shares + tau * (own @ duals), tau, weight)
@@ -104,10 +104,10 @@ class Multipliers:
         if count == _ITERATIONS:
             shares, duals = share_sum / (count - _ITERATIONS // 2), dual_sum / (count - _ITERATIONS // 2)
         primal_move = math.sqrt(((shares - self.shares[columns]) ** 2 / primal_step).sum())
-        dual_move = math.sqrt(((duals - self._duals) ** 2 / dual_step).sum())
+        dual_move = math.sqrt(((duals - self.duals) ** 2 / dual_step).sum())
         if primal_move > 0 and dual_move > 0:
             self._balance = min(max(math.sqrt(self._balance * dual_move / primal_move), 1e-3), 1e3)
-        self.shares[columns], self._duals = shares, duals
+        self.shares[columns], self.duals = shares, duals
         self._price()
 
     def _primal(self, raised: np.ndarray, tau: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -144,8 +144,8 @@ class Multipliers:
 
     def _price(self) -> None:
         coverage = self._coverage
-        values = coverage.amounts @ (self._duals / coverage.need)
-        self.bound = max(self.bound, bound_from(coverage, self._duals, values))
+        values = coverage.amounts @ (self.duals / coverage.need)
+        self.bound = max(self.bound, bound_from(coverage, self.duals, values))
         self.ratio = values / coverage.weight
         if coverage.has_budget and self._shift > 0:
             self.ratio /= self._shift

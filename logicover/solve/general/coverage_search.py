@@ -58,10 +58,11 @@ class CoverageSearch:
             if board.done:
                 return
             self._propose(board, fitted(coverage, multipliers.shares > 0.5))
-            core = np.flatnonzero(multipliers.promising(_CORE_RATIO) | self._best)
-            slices, started = _FIRST_SLICES * _GROWTH**turn, time.monotonic()
+            core = self._core(multipliers)
+            slices, started = min(_FIRST_SLICES, len(core)) * _GROWTH**turn, time.monotonic()
             if coverage.meets_all:
-                self._weigh(board, core, slices, random)
+                weighting = Weighting(coverage.only(core), self._best[core], multipliers.duals, random)
+                self._weigh(board, weighting, core, slices)
             else:
                 last = board.patient and 3 * _GROWTH * seconds > run.remaining and turn > 0
                 part = replace(coverage.only(core), budget=self._budget(multipliers, turn), goal=math.inf)
@@ -75,6 +76,14 @@ class CoverageSearch:
         if cost < self._cost:
             self._best, self._cost = chosen, cost
             board.propose(self._coverage.candidates_of(chosen), cost)
+
+    def _core(self, multipliers: Multipliers) -> np.ndarray:
+        """The columns that local search may use."""
+        core = multipliers.promising(_CORE_RATIO) | self._best
+        if self._coverage.meets_all:  # the relaxation may be far from any answer, and is then a poor guide
+            gap = (self._cost - multipliers.bound) / (self._cost - self._coverage.fixed_cost)
+            core |= multipliers.ratio >= 1 - 2 * gap
+        return np.flatnonzero(core)
 
     def _widened(self, core: np.ndarray, chosen: np.ndarray) -> np.ndarray:
         wide = np.zeros(len(self._best), bool)
@@ -91,9 +100,8 @@ class CoverageSearch:
             if len(bounds) > _WINDOW and bounds[-1] - bounds[-1 - _WINDOW] < _STALLED * (self._cost - bounds[-1]):
                 return
 
-    def _weigh(self, board: Board, core: np.ndarray, slices: int, random: np.random.Generator) -> None:
-        part = self._coverage.only(core)
-        weighting = Weighting(part, self._best[core], random)
+    def _weigh(self, board: Board, weighting: Weighting, core: np.ndarray, slices: int) -> None:
+        part = weighting.coverage
         for _ in range(slices):
             if board.done:
                 return

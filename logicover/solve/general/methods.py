@@ -28,7 +28,8 @@ _FIRST_STEPS = 300
 _UNTIMED_NONZEROS = 200_000  # no limit on work reaches into the root of the solver's search, so size must bound it
 _NONZEROS_A_SECOND = 20_000  # any more, and a search makes better use of the time
 _BYTES_A_NONZERO = 600
-_UNTIMED_WORK = 200_000_000  # the solver's steps times nonzeros
+_UNTIMED_WORK = 50_000_000  # the solver's steps times nonzeros
+_STEP_OVERHEAD = 2000  # in nonzeros
 _GRACE_SECONDS = 0.1
 
 _STILL_COMPILING = "the time ran out while kernels were being compiled, which is needed only once: run it again"
@@ -75,13 +76,13 @@ def _auto(standing: Standing, rows: Rows, shape: Shape | None, settings: Setting
         effort = Effort(close_by=_share(run, 0.25).deadline) if run.timed else Effort(_FIRST_STEPS)
         solve_mip(standing, settings.backend, run, effort)
         standing.stop = Stop.FINISHED
-    pays = fits and nonzeros <= max(_UNTIMED_NONZEROS / (1 + 3 * run.timed), _NONZEROS_A_SECOND * _seconds(run))
+    pays = fits and nonzeros <= (_NONZEROS_A_SECOND * run.remaining if run.timed else _UNTIMED_NONZEROS)
     if len(rows.covers) and not (standing.settled or run.stopped):
         cover_first(standing, rows, solve_cover, settings, _share(run, 0.4 if pays or shape else 0.75))
     if not (standing.settled or run.stopped):
         pack_first(standing, rows, solve_cover, settings, _share(run, 0.4 if pays or shape else 0.75))
     if shape is not None and not (standing.settled or run.stopped):
-        # If even the greedy answer has failed, the shape leaves out rows that matter.
+        # If even the greedy answer has failed, the shape may leave out rows that only the integer program knows.
         alone = not pays and standing.chosen is not None
         run = standing.before_judging()
         _search(standing, shape, Board(standing, run if alone else _share(run, 0.4), alone and run.timed))
@@ -89,15 +90,11 @@ def _auto(standing: Standing, rows: Rows, shape: Shape | None, settings: Setting
     if not fits:
         standing.notes.append(_TOO_LARGE)
     elif pays or standing.chosen is None or (shape is None and (run.timed or not searchable)):
-        steps = None if run.timed else max(_FIRST_STEPS, _UNTIMED_WORK // (nonzeros + 2000))
+        steps = None if run.timed else max(_FIRST_STEPS, _UNTIMED_WORK // (nonzeros + _STEP_OVERHEAD))
         solve_mip(standing, settings.backend, run, Effort(steps))
     standing.note_if_stopped(run)
     if standing.chosen is None and fits and standing.stop is Stop.FINISHED:
         standing.notes.append(_OUT_OF_WORK)
-
-
-def _seconds(run: Run) -> float:
-    return run.remaining if run.timed else 0.0
 
 
 def _share(run: Run, share: float) -> Run:

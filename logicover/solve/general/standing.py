@@ -53,7 +53,7 @@ class Standing:
         return cost
 
     def raise_bound(self, bound: float) -> None:
-        self.bound = max(self.bound, self.objective.rounded_up(bound))
+        self.bound = max(self.bound, float(self.objective.rounded_up(bound)))
 
     def report(self, stage: str, cost: float = math.inf, bound: float = -math.inf) -> None:
         """Show progress, which may include figures that have not been judged yet."""

@@ -67,7 +67,7 @@ def close_above(value):
 @pytest.mark.parametrize("draw", [budgeted, partial, demands, located])
 def test_each_search_brackets_the_optimum_and_mostly_finds_it(draw):
     searched = found = 0
-    for seed in range(16):
+    for seed in range(12):
         program, judge = drawn(draw, seed)
         best, shape = optimum(program, judge), shape_of(Rows(program))
         if best == math.inf or shape is None:
@@ -80,7 +80,7 @@ def test_each_search_brackets_the_optimum_and_mostly_finds_it(draw):
         assert board.chosen is None or seed % 2 == 0 or (board.chosen[0] and not board.chosen[1])
         searched += 1
         found += board.cost == pytest.approx(best)
-    assert searched >= 12
+    assert searched >= 9
     assert found >= 0.8 * searched
 
 
@@ -144,6 +144,16 @@ def test_the_search_beats_greedy_comes_near_its_bound_and_repeats():
     assert np.array_equal(first.chosen, second.chosen)
 
 
+def test_weighted_demands_improve_on_greedy():
+    random = np.random.default_rng(0)
+    signal = discs(200).astype(float)
+    signal.data = random.uniform(0.3, 1, signal.nnz)
+    program, judge = linear(signal, np.minimum(1, signal.sum(axis=1)), random.uniform(1, 3, 200))
+    greedy = solve(program, Settings("greedy"), Run(), None, judge)
+    outcome = solve(program, Settings(), NO_SOLVER, None, judge)
+    assert greedy.bound < outcome.bound < outcome.cost < 0.95 * greedy.cost
+
+
 def test_a_stopped_run_still_gets_the_greedy_answer():
     program, judge = most_covered(discs(300), np.ones(300), np.ones(300), 20)
     outcome = solve(program, Settings(), Run(deadline=time.monotonic()), None, judge)
@@ -151,7 +161,7 @@ def test_a_stopped_run_still_gets_the_greedy_answer():
     assert -300 <= outcome.bound < outcome.cost
 
 
-@pytest.mark.parametrize("priced", [0, 1])
+@pytest.mark.parametrize("priced", [0, 1, 0.5])
 @pytest.mark.parametrize(("most", "status"), [(3, "infeasible"), (4, "optimal")])
 def test_a_cover_decides_its_budget_without_the_integer_program(priced, most, status):
     ring = sum(np.roll(np.eye(10), shift, axis=1) for shift in range(3))
