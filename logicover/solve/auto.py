@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from concurrent.futures import wait
 from dataclasses import replace
 
@@ -28,6 +29,7 @@ _BYTES_A_NONZERO = 600
 _UNTIMED_WORK = 10_000_000  # the solver's steps times nonzeros
 
 _STILL_COMPILING = "the time ran out while kernels were being compiled, which is needed only once: run it again"
+_SECONDS_TO_FIRST_KERNEL = 2.0
 _GRACE_SECONDS = 0.25
 _PRUNING_SECONDS_A_NONZERO = 1e-8
 
@@ -63,7 +65,7 @@ def _with_helpers(covering: Covering, start: Answer, settings: Settings, run: Ru
 
 def searched(covering: Covering, start: Answer, settings: Settings, run: Run) -> Answer:
     """The search has a thread of its own, so that not even the first compiling of its kernels can hold up the end."""
-    from logicover.solve.search import portfolio
+    from logicover.solve.search import portfolio, precompile
     from logicover.solve.search.cover import Cover
     from logicover.solve.search.stage import Stage, Standing
 
@@ -84,9 +86,16 @@ def searched(covering: Covering, start: Answer, settings: Settings, run: Run) ->
             stage = Stage.of(Cover.of(covering), start.chosen, covering.allowed & ~covering.taken, covering.whole, run)
             return portfolio.search(stage, settings.backend, run, publish)
 
-    pending = in_background(search)
-    while not (pending.done() or run.stopped):
-        wait([pending], min(0.02, run.remaining))
+    pending, compiler, watched_until = in_background(search), None, time.monotonic() + _SECONDS_TO_FIRST_KERNEL
+    try:
+        while not (pending.done() or run.stopped):
+            wait([pending], min(0.02, run.remaining))
+            if not compiler and run.threads > 1 and time.monotonic() < watched_until and is_compiling():
+                compiler = precompile.start()
+    finally:
+        if compiler:
+            compiler.kill()
+            compiler.wait()
     stop = Status.of_stopped(run).stop if run.stopped else Stop.FINISHED
     notes = pending.result() if wait([pending], _GRACE_SECONDS).done else [_STILL_COMPILING] * is_compiling()
     found = best
