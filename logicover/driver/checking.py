@@ -11,7 +11,8 @@ from logicover.driver.analysis import Analysis, Externs
 from logicover.driver.saved import Saved
 from logicover.driver.solving import describe_sets
 from logicover.errors import DataError
-from logicover.ground.estimate import estimate
+from logicover.ground.census import census
+from logicover.ground.estimate import Estimate
 from logicover.query.evaluator import Evaluator
 from logicover.query.store import tidy
 from logicover.run import Run
@@ -56,20 +57,21 @@ def describe(analysis: Analysis) -> dict[str, Any]:
 def describe_with_data(
     analysis: Analysis, data: Any, params: Mapping[str, Any], externs: Externs, run: Run
 ) -> dict[str, Any]:
-    """Sizes are estimated for a spec that factors over finite candidates. Any other has its data checked."""
+    """A spec that has no one program has only its data checked."""
     report, loaded, form = describe(analysis), load(analysis.module, data), analysis.form
-    if not (form.factors and report["solvable"]):
+    if form.threshold or not report["solvable"]:
         instance = bind(analysis.module, loaded, params, externs, unset=form.searched_params)
         return report | {"sets": describe_sets(instance)}
     layout = analysis.layout(loaded, params, externs, run)
-    sizes = {rule.name: size for rule, size in estimate(form, layout, run).items()}
+    sizes = census(form, layout, run)
     for rule in report["rules"]:
         if size := sizes.get(rule["name"]):
             rule.update(joins=size.joins, rows=round(size.rows), nonzeros=round(size.nonzeros), bytes=round(size.bytes))
-    totals = {key: sum(rule.get(key, 0) for rule in report["rules"]) for key in ("rows", "nonzeros", "bytes")}
+    total = Estimate.total(sizes.values())
+    totals = {key: round(getattr(total, key)) for key in ("rows", "nonzeros", "bytes")}
     return report | {
         "sets": describe_sets(layout.store.instance),
-        "estimate": {"columns": layout.size + round(sum(size.helpers for size in sizes.values())), **totals},
+        "estimate": {"columns": layout.size + round(total.helpers), **totals},
     }
 
 

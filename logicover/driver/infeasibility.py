@@ -77,9 +77,9 @@ def _described(block: RowBlock, offsets: np.ndarray, totals: np.ndarray | None) 
         if totals is None:
             yield {**violation, "reason": "no choice can meet it"}
         else:
-            total, needed = totals[position].tolist()
+            total, needed = (totals[position] + 0.0).tolist()  # which turns −0 into 0
             extreme, limit = ("at most", "at least") if total < needed else ("at least", "at most")
-            reason = f"its total is {extreme} {total + 0.0:.8g} in any allowed choice, and must be {limit} {needed + 0.0:.8g}"
+            reason = f"its total is {extreme} {total:.8g} in any allowed choice, and must be {limit} {needed:.8g}"
             yield {**violation, "reason": reason, "reachable": tidy(total)}
 
 

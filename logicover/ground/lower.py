@@ -15,7 +15,7 @@ from logicover.ground.pattern import stacked
 from logicover.ground.rows import add_clause
 from logicover.ground.scope import Scope
 from logicover.ground.vectors import banned_by, cost_vector, require_finite_costs
-from logicover.logic.classify import NormalForm
+from logicover.logic.classify import NormalForm, NormalRule
 from logicover.logic.pipeline import normalise_term
 from logicover.program import Program
 from logicover.query.evaluator import Evaluator
@@ -56,12 +56,8 @@ def ground(
     """The program has the first objective."""
     assembly = Assembly(Evaluator(layout.store, layout.candidates, run), layout, budget)
     for normal in form.rules:
-        for formula, clause in normal.clauses:
-            if clause is None or (clause.has_gates and not form.factors):
-                formulas.require(Scope(assembly, normal.rule, Frame(1)), formula, Affine.fixed(np.zeros(1)))
-            elif not clause.ban:
-                add_clause(assembly, normal.rule, clause, Frame(1))
-    goals = [weighted_size(form, layout, run)] if form.factors else [_goal(assembly, o) for o in form.objectives]
+        add_rule(assembly, normal, form.factors)
+    goals = [weighted_size(form, layout, run)] if form.factors else [add_goal(assembly, o) for o in form.objectives]
     width = len(assembly.lower)
     goals = [Goal(np.append(g.cost, np.zeros(width - len(g.cost))), g.offset, g.sign, g.ruinous) for g in goals]
     upper = np.append(allowed, assembly.upper[layout.size :])
@@ -81,7 +77,16 @@ def ground(
     return program, goals
 
 
-def _goal(assembly: Assembly, objective: Objective) -> Goal:
+def add_rule(assembly: Assembly, normal: NormalRule, factors: bool) -> None:
+    """Gates are for a spec that factors: elsewhere a row of hits must hold only candidates."""
+    for formula, clause in normal.clauses:
+        if clause is None or (clause.has_gates and not factors):
+            formulas.require(Scope(assembly, normal.rule, Frame(1)), formula, Affine.fixed(np.zeros(1)))
+        elif not clause.ban:
+            add_clause(assembly, normal.rule, clause, Frame(1))
+
+
+def add_goal(assembly: Assembly, objective: Objective) -> Goal:
     sign, scope = -1 if objective.maximize else 1, Scope(assembly, objective, Frame(1), defining=True)
     cost = -terms.at_most(scope, normalise_term(objective.term), np.full(1, -float(sign)))
     vector, offset = np.zeros(len(assembly.lower)), float(cost.constant[0])

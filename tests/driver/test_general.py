@@ -205,3 +205,17 @@ def test_conflicts_are_solved_as_the_cover_of_what_is_left_out(seed):
     most = lc.parse(apart + "maximize |S|").solve(data).objective
     statuses = [lc.parse(apart + f"|S| ≥ {size}\nminimize 0").solve(data).status for size in (most, most + 1)]
     assert statuses == ["optimal", "infeasible"]
+
+
+def test_check_counts_the_program_that_compile_builds():
+    spec = lc.parse("""
+        set X
+        choose S ⊆ X
+        require near: ∀ x ∈ X: ∃ c ∈ S: dist(x, c) ≤ 0.4
+        require apart: ∀ a, b ∈ S where a ≠ b: dist(a, b) > 0.1
+        minimize sum(x ∈ X: min(c ∈ S: dist(x, c)))
+    """)
+    data = np.random.default_rng(0).random((30, 2))
+    report, model = spec.check(data), spec.compile(data).to_dict()["model"]
+    assert {key: report["estimate"][key] for key in model} == model
+    assert all(rule["joins"] for rule in report["rules"])
