@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from logicover.geometry.proposals import NOTHING
 from logicover.query import sets
 from logicover.query.coerce import concatenated
 from logicover.query.joins.pairs import NO_LIMIT
@@ -17,8 +18,6 @@ from logicover.syntax import nodes as n
 
 if TYPE_CHECKING:
     from logicover.query.evaluator import Evaluator
-
-NO_ROWS = np.zeros(0, np.intp)
 
 
 class Found(NamedTuple):
@@ -52,8 +51,8 @@ def search(ev: Evaluator, frame: Frame, binders: Sequence[n.Binder], parts: Sequ
 
 def dry_run(ev: Evaluator, frame: Frame, binder: n.Binder, parts: Sequence[n.Node]) -> Found:
     """No bindings of a variable with a fixed range, after checking the types of the conjunction."""
-    empty = frame.take(NO_ROWS).bind(binder.name, ev.domain(binder.range).members.take(NO_ROWS))
-    return Found(empty, NO_ROWS, None).where(ev, parts)
+    empty = frame.take(NOTHING).bind(binder.name, ev.domain(binder.range).members.take(NOTHING))
+    return Found(empty, NOTHING, None).where(ev, parts)
 
 
 def _extend(ev: Evaluator, frame: Frame, binder: n.Binder, parts: Sequence[n.Node]) -> Iterator[Found]:

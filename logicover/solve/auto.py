@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from concurrent.futures import wait
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +10,8 @@ import numpy as np
 from logicover.backends.linear import Status
 from logicover.jit import is_compiling
 from logicover.outcome import Stop
-from logicover.run import Run, in_background
+from logicover.run import Run
+from logicover.solve.background import BackgroundSearch
 from logicover.solve.covering import Answer, Covering
 from logicover.solve.exact import exact
 from logicover.solve.prune import prune
@@ -28,7 +28,6 @@ _NONZEROS_A_SECOND = 100_000  # any more, and the time would run out in its pres
 _BYTES_A_NONZERO = 600
 _UNTIMED_WORK = 10_000_000  # the solver's steps times nonzeros
 
-_STILL_COMPILING = "the time ran out while kernels were being compiled, which is needed only once: run it again"
 _SECONDS_TO_FIRST_KERNEL = 2.0
 _GRACE_SECONDS = 0.25
 _PRUNING_SECONDS_A_NONZERO = 1e-8
@@ -64,7 +63,7 @@ def _with_helpers(covering: Covering, start: Answer, settings: Settings, run: Ru
 
 
 def searched(covering: Covering, start: Answer, settings: Settings, run: Run) -> Answer:
-    """The search has a thread of its own, so that not even the first compiling of its kernels can hold up the end."""
+    """The best that the search has published by the time it ends or the run stops."""
     from logicover.solve.search import portfolio, precompile
     from logicover.solve.search.cover import Cover
     from logicover.solve.search.stage import Stage, Standing
@@ -82,14 +81,12 @@ def searched(covering: Covering, start: Answer, settings: Settings, run: Run) ->
         return settings.target is not None and covering.decides(best, settings.target)
 
     def search() -> list[str]:
-        with np.errstate(all="ignore"):
-            stage = Stage.of(Cover.of(covering), start.chosen, covering.allowed & ~covering.taken, covering.whole, run)
-            return portfolio.search(stage, settings.backend, run, publish)
+        stage = Stage.of(Cover.of(covering), start.chosen, covering.allowed & ~covering.taken, covering.whole, run)
+        return portfolio.search(stage, settings.backend, run, publish)
 
-    pending, compiler, watched_until = in_background(search), None, time.monotonic() + _SECONDS_TO_FIRST_KERNEL
+    pending, compiler, watched_until = BackgroundSearch(search), None, time.monotonic() + _SECONDS_TO_FIRST_KERNEL
     try:
-        while not (pending.done() or run.stopped):
-            wait([pending], min(0.02, run.remaining))
+        for _ in pending.watch(run):
             if not compiler and run.threads > 1 and time.monotonic() < watched_until and is_compiling():
                 compiler = precompile.start()
     finally:
@@ -97,7 +94,7 @@ def searched(covering: Covering, start: Answer, settings: Settings, run: Run) ->
             compiler.kill()
             compiler.wait()
     stop = Status.of_stopped(run).stop if run.stopped else Stop.FINISHED
-    notes = pending.result() if wait([pending], _GRACE_SECONDS).done else [_STILL_COMPILING] * is_compiling()
+    notes = pending.leave(_GRACE_SECONDS)
     found = best
     chosen = found.chosen if found.chosen is start.chosen else prune(covering, found.chosen)
     return Answer(chosen, found.bound, stop, notes=tuple(notes))

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from concurrent.futures import wait
 from dataclasses import replace
 
 import numpy as np
 
-from logicover.jit import is_compiling
 from logicover.outcome import Outcome, Stop
 from logicover.program import Judge, Program
-from logicover.run import Run, in_background
+from logicover.run import Run
+from logicover.solve.background import BackgroundSearch
 from logicover.solve.general.board import Board, Shape
 from logicover.solve.general.cover_first import CoverSolver, cover_first
 from logicover.solve.general.coverage import coverage_in
@@ -32,7 +31,6 @@ _UNTIMED_WORK = 50_000_000  # the solver's steps times nonzeros
 _STEP_OVERHEAD = 2000  # in nonzeros
 _GRACE_SECONDS = 0.1
 
-_STILL_COMPILING = "the time ran out while kernels were being compiled, which is needed only once: run it again"
 _TOO_LARGE = "the integer program does not fit in the memory limit"
 _OUT_OF_WORK = "the search ended without a proof: give it a time limit, or use the method `exact`"
 
@@ -102,20 +100,11 @@ def _share(run: Run, share: float) -> Run:
 
 
 def _search(standing: Standing, shape: Shape, board: Board) -> None:
-    """The search has a thread of its own, so that not even the first compiling of its kernels can hold up the end."""
     board.chosen, board.cost, board.bound = standing.chosen, standing.cost, standing.bound
-
-    def search() -> None:
-        with np.errstate(all="ignore"):
-            shape.search(board)
-
-    pending, run = in_background(search), board.run
-    while not (pending.done() or run.stopped):
-        wait([pending], min(0.02, run.remaining))
-    if wait([pending], _GRACE_SECONDS).done:
-        pending.result()
-    elif is_compiling():
-        standing.notes.append(_STILL_COMPILING)
+    pending, run = BackgroundSearch(lambda: shape.search(board)), board.run
+    for _ in pending.watch(run):
+        pass
+    standing.notes += pending.leave(_GRACE_SECONDS)
     if board.patient:
         standing.note_if_stopped(run)
     _collect(standing, board, "search")
