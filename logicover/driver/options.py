@@ -14,9 +14,11 @@ from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any
 
+from logicover.backends.backend import Backend
 from logicover.driver.analysis import Externs
 from logicover.errors import UsageError
 from logicover.run import Run, available_threads
+from logicover.solve.settings import Settings
 from logicover.syntax.statements import Extern, Module
 
 _SHARE_OF_FREE_MEMORY = 0.8
@@ -44,6 +46,12 @@ def make_run(
         seed=int(seed),
         cancel=cancel or threading.Event(),
     )
+
+
+def make_settings(method: str, backend: str | None, solver: str | None, prune: bool, l0_epsilon: float) -> Settings:
+    if backend == "highs" and solver is not None:
+        raise UsageError("a solver is reached through Pyomo, so the backend cannot be `highs`")
+    return Settings(method, Backend("highs" if backend is None else backend, solver), prune, l0_epsilon)
 
 
 def _is(value: Any, kind: type) -> bool:

@@ -102,6 +102,10 @@ class Question:
         limits = replace(limits, allowed=limits.allowed & compiled.allowed)
         return best_answer(compiled, settings, replace(run.within(seconds), listener=None), limits, start, goals)
 
+    @property
+    def description(self) -> str:
+        return f"one program for each value of `{self.threshold.name}`"
+
     def refusal_of_a_program(self) -> SpecError:
         name, place = self.threshold.name, self.analysis.form.objectives[self.threshold.rank].span
         help = f"solve the spec, or remove this line and give `{name}` a value"

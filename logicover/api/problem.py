@@ -1,0 +1,120 @@
+"""`Problem`: a spec with its data."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from logicover.api.result import Result
+from logicover.driver import posing
+from logicover.driver.analysis import evaluating
+from logicover.driver.compiling import Compiled
+from logicover.driver.options import make_run, make_settings
+from logicover.driver.saved import Wishes
+from logicover.ground.columns import ColumnLabels
+from logicover.report import files, text
+from logicover.report.files import FilePath
+
+
+class Problem:
+    """A spec grounded on data: minimise `cost @ w + offset` subject to `A @ w ≥ nu` and `lower ≤ w ≤ upper`."""
+
+    def __init__(self, posed: posing.Posed) -> None:
+        self._posed = posed
+
+    @property
+    def _compiled(self) -> Compiled:
+        if not isinstance(self._posed, Compiled):
+            raise self._posed.refusal_of_a_program()
+        return self._posed
+
+    def __repr__(self) -> str:
+        if not isinstance(self._posed, Compiled):
+            return f"<Problem: {self._posed.description}>"
+        return f"<Problem {text.program_summary({**self.to_dict(), 'files': []})}>"
+
+    @property
+    def A(self) -> csr_array:
+        return self._compiled.stored.A
+
+    @property
+    def nu(self) -> np.ndarray:
+        return self._compiled.program.nu
+
+    @property
+    def cost(self) -> np.ndarray:
+        return self._compiled.program.cost
+
+    @property
+    def offset(self) -> float:
+        return self._compiled.program.offset
+
+    @property
+    def lower(self) -> np.ndarray:
+        return self._compiled.program.lower
+
+    @property
+    def upper(self) -> np.ndarray:
+        return self._compiled.program.upper
+
+    @property
+    def integer(self) -> np.ndarray:
+        """Whether each column must be whole. Only the helpers of a general spec need not be."""
+        return self._compiled.stored.integer
+
+    @property
+    def columns(self) -> Sequence[tuple[str, Any] | None]:
+        """Each column's chosen set and id, or None for a helper."""
+        return ColumnLabels(self._compiled.layout, self._compiled.program.helpers)
+
+    @cached_property
+    def rows(self) -> Sequence[tuple[str, dict[str, Any]]]:
+        """Each row's rule, and the ids that its variables have."""
+        return list(files.row_labels(self._compiled.stored))
+
+    def to_dict(self) -> dict[str, Any]:
+        compiled = self._compiled
+        seconds = {stage: round(spent, 4) for stage, spent in compiled.seconds.items()}
+        kind = compiled.analysis.form.kind
+        return {"class": kind, "model": compiled.model, "warnings": compiled.warnings, "seconds": seconds}
+
+    def to_pyomo(self, relax: bool = False) -> Any:
+        """A `ConcreteModel` with `w[j]`, `rows[i]` and `objective`."""
+        from logicover.backends.model import to_pyomo
+
+        return to_pyomo(self._compiled.stored, relax)
+
+    def save(self, path: FilePath) -> list[str]:
+        """Write `.lp`, `.mps` or `.npz`, with the map to rules and ids. Returns the files written."""
+        return [str(file) for file in files.write_program(self._compiled, path)]
+
+    def solve(
+        self,
+        method: str = "auto",
+        *,
+        time_limit: float | None = None,
+        seed: int = 0,
+        keep: Any = None,
+        drop: Any = None,
+        start: Any = None,
+        alternatives: int = 1,
+        differ: int = 1,
+        backend: str | None = None,
+        solver: str | None = None,
+        prune: bool = True,
+        l0_epsilon: float = 1e-3,
+        threads: int | None = None,
+        memory: float | str | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Result:
+        """Find a verified answer. Setting `cancel` from another thread ends the search with its best so far."""
+        run = make_run(time_limit, seed, threads, memory, cancel)
+        settings = make_settings(method, backend, solver, prune, l0_epsilon)
+        wishes = Wishes(keep, drop, start, alternatives, differ)
+        with evaluating():
+            return Result(posing.solve(self._posed, settings, run, wishes))

@@ -1,0 +1,211 @@
+"""`Spec`: a parsed spec, and all that can be asked of it."""
+
+from __future__ import annotations
+
+import textwrap
+import threading
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from logicover.api.problem import Problem
+from logicover.api.result import Result, Verdict
+from logicover.data import sources
+from logicover.data.bind import bind
+from logicover.data.sources import in_format
+from logicover.data.text import read_text
+from logicover.driver import checking, posing
+from logicover.driver.analysis import Analysis, Externs, evaluating
+from logicover.driver.options import file_name, gather_externs, make_run, make_settings, mapping
+from logicover.driver.record import Record
+from logicover.driver.saved import Saved, Wishes
+from logicover.driver.sweep import Point, points_of, sweep
+from logicover.errors import UsageError
+from logicover.logic.classify import classify
+from logicover.outcome import Stop
+from logicover.report.files import FilePath
+from logicover.run import OutOfTime, Run
+from logicover.solve.settings import METHODS_WITHOUT_MATRIX
+from logicover.syntax import parser
+from logicover.syntax.nodes import Node
+
+Params = Mapping[str, Any]
+
+_GRACE = 1.0  # seconds past the limit that grounding may take, since a late answer is worth more than none
+
+
+def parse(text: str) -> Spec:
+    """A spec from its text, which may be indented as a whole."""
+    if not isinstance(text, str):
+        raise UsageError(f"a spec is a text, not {type(text).__name__}", help="`load` reads one from a file")
+    return Spec(textwrap.dedent(text), "<spec>")
+
+
+def load(path: FilePath) -> Spec:
+    """A spec from an `.lc` file."""
+    file = file_name(path)
+    return Spec(read_text(file), file)
+
+
+def parse_formula(text: str, spec: Spec) -> Node:
+    """A formula in the scope at the end of a spec. `str` of it parses back to an equal one."""
+    if not isinstance(text, str) or not isinstance(spec, Spec):
+        raise UsageError("`parse_formula` takes a text, then the spec that declares its names")
+    return parser.parse_formula(text, spec._analysis.module)
+
+
+class Spec:
+    """A parsed and checked spec. Make one with `parse` or `load`."""
+
+    def __init__(self, text: str, name: str) -> None:
+        with evaluating():
+            module = parser.parse_module(text, name)
+            self._analysis = Analysis(module, classify(module))
+
+    def __repr__(self) -> str:
+        return f"<Spec {self._analysis.module.source.name}: {self.kind}>"
+
+    @property
+    def kind(self) -> str:
+        """The class: `cover`, `monotone`, `general` or `mixture`."""
+        return self._analysis.form.kind
+
+    def _inputs(
+        self, params: Params | None, externs: Externs | None, plugin: FilePath | None
+    ) -> tuple[Params, Externs]:
+        return mapping(params, "`params`"), gather_externs(self._analysis.module, externs, plugin)
+
+    def check(
+        self,
+        data: Any = None,
+        params: Params | None = None,
+        externs: Externs | None = None,
+        *,
+        format: str | None = None,
+        plugin: FilePath | None = None,
+        threads: int | None = None,
+    ) -> dict[str, Any]:
+        """The class and the normal form; with data, also each rule's joins and estimated size."""
+        data = in_format(data, format)
+        with evaluating():
+            inputs, run = self._inputs(params, externs, plugin), make_run(threads=threads)
+            if data is None:
+                self._analysis.params_without_data(inputs[0])
+                return checking.describe(self._analysis)
+            return checking.describe_with_data(self._analysis, data, *inputs, run)
+
+    def compile(
+        self,
+        data: Any = None,
+        params: Params | None = None,
+        externs: Externs | None = None,
+        *,
+        format: str | None = None,
+        plugin: FilePath | None = None,
+        threads: int | None = None,
+        memory: float | str | None = None,
+    ) -> Problem:
+        """Ground the spec on data."""
+        data, run = in_format(data, format), make_run(threads=threads, memory=memory)
+        with evaluating():
+            inputs = self._inputs(params, externs, plugin)
+            self._analysis.require_solvable(inputs[0])
+            return Problem(posing.pose(self._analysis, data, *inputs, run))
+
+    def solve(
+        self,
+        data: Any = None,
+        params: Params | None = None,
+        externs: Externs | None = None,
+        *,
+        format: str | None = None,
+        plugin: FilePath | None = None,
+        method: str = "auto",
+        time_limit: float | None = None,
+        seed: int = 0,
+        keep: Any = None,
+        drop: Any = None,
+        start: Any = None,
+        alternatives: int = 1,
+        differ: int = 1,
+        backend: str | None = None,
+        solver: str | None = None,
+        prune: bool = True,
+        l0_epsilon: float = 1e-3,
+        threads: int | None = None,
+        memory: float | str | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Result:
+        """`compile` and `Problem.solve` under one time limit."""
+        run = make_run(time_limit, seed, threads, memory, cancel)
+        settings = make_settings(method, backend, solver, prune, l0_epsilon)
+        wishes = Wishes(keep, drop, start, alternatives, differ)
+        data, inputs = in_format(data, format), self._inputs(params, externs, plugin)
+        self._analysis.require_solvable(inputs[0], method)
+        with evaluating():
+            try:
+                grounding = replace(run, deadline=run.deadline + _GRACE)
+                posed = posing.pose(self._analysis, data, *inputs, grounding, method not in METHODS_WITHOUT_MATRIX)
+                return Result(posing.solve(posed, settings, run, wishes))
+            except OutOfTime:
+                return self._unknown(inputs[0], method, run)
+
+    def sweep(
+        self,
+        data: Any,
+        grid: Mapping[str, Any],
+        params: Params | None = None,
+        externs: Externs | None = None,
+        *,
+        format: str | None = None,
+        plugin: FilePath | None = None,
+        time_limit: float | None = None,
+        threads: int | None = None,
+        memory: float | str | None = None,
+        cancel: threading.Event | None = None,
+        **options: Any,
+    ) -> list[Result]:
+        """`solve` with its `options` at each point of a grid of params, the first varying slowest.
+
+        The points share the limits. One that is not reached is `unknown`.
+        """
+        run, analysis = make_run(time_limit, 0, threads, memory, cancel), self._analysis
+        points = points_of(analysis, mapping(grid, "`grid`"))
+        fixed, functions = self._inputs(params, externs, plugin)
+        with evaluating():
+            loaded = sources.load(analysis.module, in_format(data, format))
+            # Binding is remembered, so doing it now spares the first points from all doing it at once.
+            bind(analysis.module, loaded, {**fixed, **points[0]}, functions, unset=analysis.form.searched_params)
+
+        def solve(point: Point, own: Run) -> Result:
+            limits: dict[str, Any] = {"time_limit": own.remaining, "threads": own.threads, "memory": own.memory}
+            return self.solve(loaded, {**fixed, **point}, functions, cancel=own.cancel, **limits, **options)
+
+        def skip(point: Point) -> Result:
+            return self._unknown({**fixed, **point}, options.get("method", "auto"), run)
+
+        # Pyomo redirects the whole process's output while it solves, which two threads cannot do at once.
+        through_pyomo = options.get("backend") == "pyomo" or options.get("solver") is not None
+        return sweep(points, solve, skip, run, in_parallel=not through_pyomo)
+
+    def _unknown(self, params: Params, method: str, run: Run) -> Result:
+        stop = Stop.INTERRUPTED if run.cancel.is_set() else Stop.TIME_LIMIT
+        known = self._analysis.params_without_data(params)
+        return Result(Record("unknown", self.kind, method, known, stopped=stop.value))
+
+    def verify(
+        self,
+        data: Any,
+        result: Any,
+        params: Params | None = None,
+        externs: Externs | None = None,
+        *,
+        format: str | None = None,
+        plugin: FilePath | None = None,
+        threads: int | None = None,
+    ) -> Verdict:
+        """Evaluate the spec on an answer: a `Result`, its dict or file, or a dict like its `selected`."""
+        data, inputs = in_format(data, format), self._inputs(params, externs, plugin)
+        with evaluating():
+            fields = posing.verify(self._analysis, data, Saved.of(result), *inputs, make_run(threads=threads))
+        return Verdict(**fields)

@@ -1,0 +1,41 @@
+"""Sends a spec to the driver of its kind: one program, a smallest radius, free centres or a mixture."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from logicover.driver import checking
+from logicover.driver.analysis import Analysis, Externs
+from logicover.driver.compiling import Compiled, compile_spec
+from logicover.driver.radius.question import Question
+from logicover.driver.radius.solving import solve_question
+from logicover.driver.record import Record
+from logicover.driver.saved import Saved, Wishes
+from logicover.driver.solving import solve_compiled
+from logicover.run import Run
+from logicover.solve.settings import Settings
+
+Posed = Compiled | Question
+"""A spec with its data. All but `Compiled` have a `description` and a `refusal_of_a_program`."""
+
+
+def pose(
+    analysis: Analysis, data: Any, params: Mapping[str, Any], externs: Externs, run: Run, needs_matrix: bool = True
+) -> Posed:
+    if analysis.form.threshold:
+        return Question.of(analysis, data, params, externs, run)
+    return compile_spec(analysis, data, params, externs, run, needs_matrix=needs_matrix)
+
+
+def solve(posed: Posed, settings: Settings, run: Run, wishes: Wishes) -> Record:
+    if isinstance(posed, Question):
+        return solve_question(posed, settings, run, wishes)
+    return solve_compiled(posed, settings, run, wishes)
+
+
+def verify(
+    analysis: Analysis, data: Any, saved: Saved, params: Mapping[str, Any], externs: Externs, run: Run
+) -> dict[str, Any]:
+    """The fields of a `Verdict`."""
+    return checking.verify_saved(analysis, data, saved, params, externs, run)
