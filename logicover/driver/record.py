@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from logicover.driver.answer import Answer
 from logicover.query.store import tidy
 
 FORMAT = 1
@@ -42,6 +43,7 @@ class Record:
     stopped: str | None = None  # why the search was cut short
     alternatives: list[dict[str, Any]] | None = None
     frequency: dict[str, list[dict[str, Any]]] | None = None  # how many of the alternatives hold each member
+    answer: Answer | None = field(default=None, repr=False)  # what `selected` stands for; not in the JSON
 
     @property
     def objective(self) -> float | None:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from logicover.data.instance import Instance
+from logicover.driver.answer import Answer
 from logicover.driver.compiling import Compiled
 from logicover.driver.infeasibility import explain
 from logicover.driver.ranking import Limits, Ranked, best_answer
@@ -126,10 +127,14 @@ def record_of(compiled: Compiled, ranked: Ranked, limits: Limits, settings: Sett
         )
     if (limits.kept & ~chosen).any() or (chosen & ~limits.allowed).any():
         raise InternalError("the answer ignores a kept or dropped member")
-    selected, ev = _selected(layout, chosen), Evaluator(layout.store, layout.selection(chosen), run.unstoppable())
-    values = named_values(ev, compiled.analysis.module)
+    selected, selection = _selected(layout, chosen), layout.selection(chosen)
     record = replace(
-        record, objectives=list(ranked.values), bounds=list(ranked.bounds), selected=selected, values=values
+        record,
+        objectives=list(ranked.values),
+        bounds=list(ranked.bounds),
+        selected=selected,
+        values=named_values(Evaluator(layout.store, selection, run.unstoppable()), compiled.analysis.module),
+        answer=Answer(compiled.analysis, layout.store, selection),
     )
     if record.method not in LP_METHODS:
         return record

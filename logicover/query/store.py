@@ -51,6 +51,12 @@ class Store:
         self._causes: list[tuple[Callable[[int], str], Span | None, str | None]] = []
         self.cache: dict[Hashable, Any] = {}
 
+    def fresh(self) -> Store:
+        """With nothing cached. The texts keep their codes, so values that are defined mean the same in both."""
+        store = Store(self.instance, self.tuning)
+        store.words, store._codes = self.words.copy(), self._codes.copy()
+        return store
+
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
         if key not in self.cache:
             self.cache[key] = compute()

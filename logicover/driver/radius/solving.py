@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from logicover.driver.answer import Answer
 from logicover.driver.infeasibility import explain
 from logicover.driver.radius.question import Question
 from logicover.driver.radius.ranks import best_in_rank_order
@@ -88,4 +89,5 @@ def _record(question: Question, ranked: Ranked, limits: Limits, settings: Settin
         selected={name: ids_of(layout.store, members) for name, members in selection.items()},
         values=named_values(Evaluator(layout.store, selection, run.unstoppable()), question.analysis.module),
         warnings=[*record.warnings, *endless],
+        answer=Answer(question.analysis, layout.store, selection),
     )
