@@ -19,9 +19,8 @@ from logicover.query.choices import candidates
 from logicover.query.store import Store, Tuning
 from logicover.run import Run
 from logicover.solve.settings import LP_METHODS
-from logicover.syntax import nodes as n
 from logicover.syntax.limits import deep_stack
-from logicover.syntax.statements import Choose, Module, Param
+from logicover.syntax.statements import Module, Param
 
 Externs = Mapping[str, Callable[..., Any]]
 
@@ -46,10 +45,6 @@ class Analysis:
         if self.form.kind == "mixture":
             assert self.form.obstacle
             raise SpecError("this version checks a mixture, but cannot solve or verify one", self.form.obstacle.span)
-        for choose in self.module.all(Choose):
-            if isinstance(choose.candidates, n.Call):
-                message = "this version checks a cover with free centres, but cannot solve or verify one"
-                raise SpecError(message, choose.candidates.span, help="choose among the points, as in `S ⊆ X`")
 
     def require_solvable(self, params: Mapping[str, Any], method: str = "auto") -> None:
         for name in self.form.searched_params:

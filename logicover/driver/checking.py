@@ -8,6 +8,7 @@ from typing import Any
 from logicover.data.bind import bind
 from logicover.data.sources import load
 from logicover.driver.analysis import Analysis, Externs
+from logicover.driver.free.posed import FreeCentres
 from logicover.driver.saved import Saved
 from logicover.driver.solving import describe_sets
 from logicover.errors import DataError
@@ -16,15 +17,13 @@ from logicover.ground.estimate import Estimate
 from logicover.query.evaluator import Evaluator
 from logicover.query.store import tidy
 from logicover.run import Run
-from logicover.syntax import nodes as n
 from logicover.syntax.statements import Choose, Mixture, Rule
 from logicover.verify.check import broken_rules, named_values, objective_value
 from logicover.verify.violations import violations
 
 
 def _is_solvable(analysis: Analysis) -> bool:
-    free_centres = any(isinstance(choose.candidates, n.Call) for choose in analysis.module.all(Choose))
-    return analysis.form.kind != "mixture" and not free_centres
+    return analysis.form.kind != "mixture"
 
 
 def describe(analysis: Analysis) -> dict[str, Any]:
@@ -48,6 +47,8 @@ def describe(analysis: Analysis) -> dict[str, Any]:
         "rules": rules,
         "objectives": [f"{'maximize' if o.maximize else 'minimize'} {o.term}" for o in form.objectives],
     }
+    if form.free_cover:
+        report["free_centres"] = True
     if obstacle and form.kind == "general":
         span = obstacle.span
         report["obstacle"] = {"reason": obstacle.reason, "line": span.line, "column": span.column, "text": span.text}
@@ -59,6 +60,10 @@ def describe_with_data(
 ) -> dict[str, Any]:
     """A spec that has no one program has only its data checked."""
     report, loaded, form = describe(analysis), load(analysis.module, data), analysis.form
+    if form.free_cover:
+        posed = FreeCentres.of(analysis, loaded, params, externs, run)
+        extent = {"rows": posed.grounded.rows, "dimension": len(posed.grounded.axes.rest)}
+        return report | {"sets": describe_sets(posed.space.store.instance), "space": extent}
     if form.threshold or not report["solvable"]:
         instance = bind(analysis.module, loaded, params, externs, unset=form.searched_params)
         return report | {"sets": describe_sets(instance)}
@@ -85,7 +90,11 @@ def verify_saved(
     for name in layout.candidates:
         if name not in saved.selected:
             raise DataError(f"the answer does not say what `{name}` holds", file=saved.file)
-    ev = Evaluator(layout.store, layout.selection(chosen), run)
+    return verdict_of(analysis, Evaluator(layout.store, layout.selection(chosen), run))
+
+
+def verdict_of(analysis: Analysis, ev: Evaluator) -> dict[str, Any]:
+    module = analysis.module
     broken = broken_rules(ev, module.all(Rule))
     objectives = [tidy(objective_value(ev, objective)) for objective in analysis.form.objectives]
     return {
@@ -94,5 +103,5 @@ def verify_saved(
         "objectives": objectives,
         "violations": [violation for rule in broken for violation in violations(ev, rule)],
         "values": named_values(ev, module),
-        "params": dict(layout.store.instance.params),
+        "params": dict(ev.store.instance.params),
     }

@@ -8,6 +8,9 @@ from typing import Any
 from logicover.driver import checking
 from logicover.driver.analysis import Analysis, Externs
 from logicover.driver.compiling import Compiled, compile_spec
+from logicover.driver.free.posed import FreeCentres
+from logicover.driver.free.solving import solve_free
+from logicover.driver.free.verifying import verify_centres
 from logicover.driver.radius.question import Question
 from logicover.driver.radius.solving import solve_question
 from logicover.driver.record import Record
@@ -16,19 +19,23 @@ from logicover.driver.solving import solve_compiled
 from logicover.run import Run
 from logicover.solve.settings import Settings
 
-Posed = Compiled | Question
+Posed = Compiled | Question | FreeCentres
 """A spec with its data. All but `Compiled` have a `description` and a `refusal_of_a_program`."""
 
 
 def pose(
     analysis: Analysis, data: Any, params: Mapping[str, Any], externs: Externs, run: Run, needs_matrix: bool = True
 ) -> Posed:
+    if analysis.form.free_cover:
+        return FreeCentres.of(analysis, data, params, externs, run)
     if analysis.form.threshold:
         return Question.of(analysis, data, params, externs, run)
     return compile_spec(analysis, data, params, externs, run, needs_matrix=needs_matrix)
 
 
 def solve(posed: Posed, settings: Settings, run: Run, wishes: Wishes) -> Record:
+    if isinstance(posed, FreeCentres):
+        return solve_free(posed, settings, run, wishes)
     if isinstance(posed, Question):
         return solve_question(posed, settings, run, wishes)
     return solve_compiled(posed, settings, run, wishes)
@@ -38,4 +45,6 @@ def verify(
     analysis: Analysis, data: Any, saved: Saved, params: Mapping[str, Any], externs: Externs, run: Run
 ) -> dict[str, Any]:
     """The fields of a `Verdict`."""
+    if analysis.form.free_cover:
+        return verify_centres(analysis, data, saved, params, externs, run)
     return checking.verify_saved(analysis, data, saved, params, externs, run)

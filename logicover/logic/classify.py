@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from logicover.errors import Span
 from logicover.logic.clauses import Clause, DoesNotFactor, read_clause
@@ -10,6 +10,7 @@ from logicover.logic.cnf import clauses_of
 from logicover.logic.costs import Cost, costs_in
 from logicover.logic.linearity import LARGER, SMALLER, require_linear
 from logicover.logic.pipeline import normalise, normalise_term
+from logicover.logic.reaches import FreeCover, free_choice, read_free_cover, refusal
 from logicover.logic.threshold import Threshold, find_threshold
 from logicover.syntax import nodes as n
 from logicover.syntax.statements import Choose, Mixture, Module, Objective, Rule
@@ -37,6 +38,7 @@ class NormalForm:
     costs: tuple[Cost, ...] = ()
     obstacle: Obstacle | None = None
     threshold: Threshold | None = None  # if an objective is a param
+    free_cover: FreeCover | None = None  # if the centres may lie anywhere
 
     @property
     def factors(self) -> bool:
@@ -59,12 +61,17 @@ def classify(module: Module) -> NormalForm:
         return NormalForm("mixture", (), objectives, obstacle=Obstacle("a mixture chooses weights", mixtures[0].span))
     obstacles: list[Obstacle] = []
     rules = tuple(_normal_rule(rule, obstacles) for rule in module.all(Rule))
-    costs = _costs(objectives, obstacles)
+    costs, free = _costs(objectives, obstacles), free_choice(module)
     if obstacles:
         first = min(obstacles, key=lambda o: o.span.start)
+        if free:
+            raise refusal(
+                free, "free centres allow only hits, and one objective that minimises their number", first.span
+            )
         return NormalForm("general", rules, objectives, obstacle=first, threshold=find_threshold(module))
     gated = any(clause and clause.has_gates for rule in rules for _, clause in rule.clauses)
-    return NormalForm("monotone" if gated else "cover", rules, objectives, costs)
+    form = NormalForm("monotone" if gated else "cover", rules, objectives, costs)
+    return replace(form, free_cover=read_free_cover(free, form.clauses, objectives[0], costs)) if free else form
 
 
 def _total_size(module: Module) -> Objective:

@@ -21,6 +21,7 @@ from logicover.report.words import (
 )
 
 _VIOLATIONS_SHOWN = 10
+_COORDINATES_SHOWN = 4
 
 
 def _size(model: Fields) -> str:
@@ -38,7 +39,16 @@ def _sets(fields: Fields) -> Iterator[tuple[str, str]]:
         yield name, f"{counted(about['size'], 'element')} {source}{point}"
 
 
+def _point(coordinates: Sequence[float]) -> str:
+    some = coordinates if len(coordinates) <= _COORDINATES_SHOWN else coordinates[: _COORDINATES_SHOWN - 1]
+    return f"[{listed([f'{coordinate:.8g}' for coordinate in some], len(coordinates))}]"
+
+
 def _members(name: str, ids: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(ids, list) and ids and isinstance(ids[0], list):
+        points = [_point(point) for point in ids[: max(2, IDS_SHOWN // len(ids[0]))]]
+        yield name, f"{counted(len(ids), 'member')}: {listed(points, len(ids))}"
+        return
     if isinstance(ids, list):
         listing = listed([shown(id) for id in ids[:IDS_SHOWN]], len(ids))
         yield name, counted(len(ids), "member") + (f": {listing}" if ids else "")
@@ -130,6 +140,8 @@ _CLASSES = {
 
 def check_summary(report: Fields, underlined_obstacle: str | None) -> str:
     lines = [f"class {report['class']}: {_CLASSES[report['class']]}"]
+    if report.get("free_centres"):
+        lines = ["class cover: its centres may lie anywhere, and the methods auto and exact place them"]
     if underlined_obstacle:
         lines += [underlined_obstacle, f"why: {report['obstacle']['reason']}"]
     if report["class"] == "general" and report["solvable"]:
@@ -146,5 +158,7 @@ def check_summary(report: Fields, underlined_obstacle: str | None) -> str:
     if "sets" in report:
         total = report.get("estimate")
         size_line = [("model", f"about {_size(total)}, {_bytes(total['bytes'])}")] if total else []
+        if space := report.get("space"):
+            size_line = [("model", f"{counted(space['rows'], 'row')} in {counted(space['dimension'], 'dimension')}")]
         lines += ["", *aligned([*_sets(report), *size_line])]
     return "\n".join(lines)

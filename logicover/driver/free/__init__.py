@@ -1,0 +1,1 @@
+"""Covers with free centres: `choose S ⊆ space(X)`."""

@@ -1,0 +1,58 @@
+"""A cover with free centres and its data, ready to solve."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from logicover.data.sources import load
+from logicover.driver.analysis import Analysis, Externs
+from logicover.driver.free.grounding import Grounded, ground
+from logicover.driver.free.space import Space
+from logicover.errors import DataError, SpecError
+from logicover.run import Run
+from logicover.verify.check import objective_value
+
+
+@dataclass(frozen=True, eq=False)
+class FreeCentres:
+    space: Space
+    grounded: Grounded
+    seconds: dict[str, float]
+
+    @classmethod
+    def of(cls, analysis: Analysis, data: Any, params: Mapping[str, Any], externs: Externs, run: Run) -> FreeCentres:
+        started = time.monotonic()
+        run.report("load")
+        loaded = load(analysis.module, data)
+        in_memory = time.monotonic()
+        run.report("compile")
+        space = Space.of(analysis, loaded, params, externs, run)
+        posed = cls(space, ground(space, run), {"load": in_memory - started})
+        posed._require_a_price(run)
+        posed.seconds["compile"] = time.monotonic() - in_memory
+        return posed
+
+    def objective_at(self, count: int, run: Run) -> float:
+        """It depends only on the number of centres."""
+        ev = self.space.evaluator(np.zeros((count, 1)), run)
+        return objective_value(ev, self.space.analysis.form.objectives[0])
+
+    def _require_a_price(self, run: Run) -> None:
+        if not 0 < (price := self.objective_at(1, run) - self.objective_at(0, run)) < math.inf:
+            place = self.space.analysis.form.objectives[0].term.span
+            raise DataError(f"a free centre must cost a positive, finite amount, and here it costs {price:g}", place)
+
+    @property
+    def description(self) -> str:
+        return f"free centres for {self.grounded.rows:,} row{'s' * (self.grounded.rows != 1)}"
+
+    def refusal_of_a_program(self) -> SpecError:
+        name, points = self.space.cover.name, self.space.cover.points
+        message = "free centres have no end of candidates, so there is no one program to compile"
+        return SpecError(message, points.span, help=f"use `solve`, or choose among the points: `{name} ⊆ {points}`")

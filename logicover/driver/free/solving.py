@@ -1,0 +1,90 @@
+"""The way in: place free centres as the user wishes, verify them, and build the result."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from logicover.driver.answer import Answer
+from logicover.driver.free.posed import FreeCentres
+from logicover.driver.record import Record
+from logicover.driver.saved import Saved, Several, Wishes
+from logicover.driver.solving import describe_sets
+from logicover.errors import InternalError, UsageError
+from logicover.outcome import Stop
+from logicover.run import Run
+from logicover.solve.free.search import Placement, fewest_centres
+from logicover.solve.settings import Settings
+from logicover.syntax.statements import Rule
+from logicover.verify.check import broken_rules, named_values, objective_value
+from logicover.verify.violations import violations
+
+_METHODS = ("auto", "exact")
+_CHECKING_SECONDS_A_COORDINATE = 1e-6
+
+
+def solve_free(posed: FreeCentres, settings: Settings, run: Run, wishes: Wishes) -> Record:
+    _require_supported(settings, wishes)
+    space, grounded, started = posed.space, posed.grounded, time.monotonic()
+    start = None if wishes.start is None else space.saved_centres(Saved.of(wishes.start), len(grounded.axes.rest))
+    instance = space.store.instance
+    record = Record("infeasible", "cover", settings.method, dict(instance.params), sets=describe_sets(instance))
+    run.report("solve")
+    placement = None if grounded.hopeless else _place(posed, start, settings, run)
+    solved = time.monotonic()
+    run.report("verify")
+    if placement is None:
+        ev = space.evaluator(grounded.witnesses, run.unstoppable())
+        record = replace(record, violations=[row for rule in grounded.hopeless for row in violations(ev, rule, ev)])
+    else:
+        record = _with_answer(record, posed, placement, run.unstoppable())
+    return replace(record, seconds={**posed.seconds, "solve": solved - started, "verify": time.monotonic() - solved})
+
+
+def _require_supported(settings: Settings, wishes: Wishes) -> None:
+    if settings.method not in _METHODS:
+        message = f"`{settings.method}` needs a list of candidates, and free centres have none"
+        raise UsageError(message, help="use `auto`, or `exact` on a line or in the plane")
+    for option, given in ("keep", wishes.keep), ("drop", wishes.drop):
+        if given is not None and not (isinstance(given, Several) and not given.items):
+            help = "to rely on centres that exist, excuse the rows near them with `where`" if option == "keep" else None
+            raise UsageError(f"`{option}` names candidates by id, and free centres have none", help=help)
+    if wishes.alternatives > 1:
+        raise UsageError("free centres have no `alternatives`: any small move makes one", help="try another `seed`")
+
+
+def _place(posed: FreeCentres, start: np.ndarray | None, settings: Settings, run: Run) -> Placement:
+    """With whole centres, in the order of their coordinates."""
+    grounded = posed.grounded
+    if grounded.balls is None:
+        count = min(grounded.rows, 1)
+        return Placement(grounded.witnesses[:count], count)
+    checking = 0.02 + _CHECKING_SECONDS_A_COORDINATE * grounded.balls.points.size
+    searching = replace(run, deadline=run.deadline - min(checking, run.remaining / 3))
+    if start is not None:
+        start = np.ascontiguousarray(start[:, grounded.axes.varying])
+    found = fewest_centres(grounded.balls, grounded.sites, start, settings, searching)
+    return replace(found, centres=grounded.axes.restored(found.centres[np.lexsort(found.centres.T[1::-1])]))
+
+
+def _with_answer(record: Record, posed: FreeCentres, placement: Placement, run: Run) -> Record:
+    space, centres = posed.space, placement.centres
+    analysis, ev = space.analysis, space.evaluator(centres, run)
+    if broken := broken_rules(ev, analysis.module.all(Rule)):
+        raise InternalError(f"the centres that were found break the rule `{broken[0].name}`")
+    if placement.bound > len(centres):
+        raise InternalError("the bound passes a verified answer")
+    proved = placement.bound == len(centres)
+    return replace(
+        record,
+        status="optimal" if proved else "feasible",
+        objectives=[objective_value(ev, analysis.form.objectives[0])],
+        bounds=[posed.objective_at(placement.bound, run)],
+        selected={space.cover.name: centres.tolist()},
+        values=named_values(ev, analysis.module),
+        warnings=list(placement.notes),
+        stopped=None if proved or placement.stop is Stop.FINISHED else placement.stop.value,
+        answer=Answer(analysis, space.store, ev.selection),
+    )

@@ -1,0 +1,185 @@
+"""The way in. Candidates come from the geometry, and the search for covers chooses among them."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from logicover.backends.linear import Status
+from logicover.errors import LimitError, UsageError
+from logicover.outcome import Stop
+from logicover.run import OutOfTime, Run
+from logicover.solve.background import BackgroundSearch
+from logicover.solve.free.arcs import SLACKS, complete_candidates
+from logicover.solve.free.balls import Balls
+from logicover.solve.free.board import Board, most_entries
+from logicover.solve.free.growing import grown
+from logicover.solve.free.line import stab
+from logicover.solve.free.nets import net, packing
+from logicover.solve.free.placing import placed
+from logicover.solve.free.settling import settled
+from logicover.solve.settings import Settings
+
+_GRACE_SECONDS = 0.5
+_ENTRIES_A_SECOND = 1e6  # of the complete candidates, beyond which they cannot be searched well
+_FEW_ENTRIES = 1e6
+_CROWDED = 300  # points within two radii
+_FIRST_SAMPLE = 60
+_MOST_SAMPLES = 40
+_MOST_TIGHT_CANDIDATES = 5000
+_FRUITLESS_ROUNDS = 3
+_SHARE_OF_A_ROUND = 0.2
+_SHORTEST_ROUND = 1.0
+_ROUNDING = "some balls meet only within rounding, with no float in them all; a slightly larger radius may need fewer"
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    centres: np.ndarray
+    bound: int
+    stop: Stop = Stop.FINISHED
+    notes: tuple[str, ...] = ()
+
+
+def fewest_centres(
+    balls: Balls, sites: np.ndarray, start: np.ndarray | None, settings: Settings, run: Run
+) -> Placement:
+    """There is an answer even if the run has already stopped. `sites` are the candidates of the finite cover."""
+    if balls.dimension == 1 and balls.height == balls.count:
+        centres = stab(balls)
+        return Placement(centres, len(centres))
+    if balls.dimension == 1:
+        points, sites = (np.pad(matrix, ((0, 0), (0, 1))) for matrix in (balls.points, sites))
+        start = None if start is None else np.pad(start, ((0, 0), (0, 1)))
+        found = fewest_centres(replace(balls, points=points), sites, start, settings, run)
+        return replace(found, centres=found.centres[:, :1])
+    patient = run.unstoppable()
+    if settings.method == "exact":
+        _require_complete_candidates(balls, patient)
+    board = Board(balls, settings, net(balls, replace(run, deadline=run.deadline + _GRACE_SECONDS)))
+    if start is not None:
+        board.offer(start, patient)
+    pending, shown = BackgroundSearch(lambda: _improve(board, sites, run)), None
+    for _ in pending.watch(run):
+        if shown != (shown := (len(board.centres), board.bound)):
+            run.report("search", *shown)
+    stop = Status.of_stopped(run).stop if run.stopped else Stop.FINISHED
+    notes = [*pending.leave(_GRACE_SECONDS), *board.notes]
+    if stop is Stop.FINISHED:
+        stop = Stop.SOLVER_FAILED if board.failed else Stop.TIME_LIMIT if board.hurried else stop
+    return Placement(board.centres, board.bound, stop, () if board.proved else tuple(dict.fromkeys(notes)))
+
+
+def _require_complete_candidates(balls: Balls, run: Run) -> None:
+    help = "`auto` gives an answer and a bound"
+    if balls.dimension > 2:
+        message = f"`exact` places free centres on a line or in the plane, and these span {balls.dimension} coordinates"
+        raise UsageError(message, help=help)
+    if _complete_entries(balls, run) > most_entries(run):
+        raise LimitError("too many of these balls overlap for `exact` to list every place for a centre", help=help)
+
+
+def _complete_entries(balls: Balls, run: Run) -> float:
+    """About a quarter of a circle's crossings open a stretch, which is in about a quarter of the balls nearby."""
+    nearby = balls.crowding(balls.points, 2, run)
+    return balls.count * nearby * (1 + nearby / 8)
+
+
+def _is_listable(balls: Balls, run: Run) -> bool:
+    most = min(most_entries(run), _FEW_ENTRIES + _ENTRIES_A_SECOND * run.remaining)
+    return balls.dimension == 2 and _complete_entries(balls, run) <= most
+
+
+def _share(run: Run, share: float) -> Run:
+    return run.within(share * run.remaining)
+
+
+def _improve(board: Board, sites: np.ndarray, run: Run) -> None:
+    balls = board.balls
+    with suppress(OutOfTime):
+        apart = packing(balls, _share(run, 0.1))
+        board.bound = len(apart)
+        listable = board.settings.method == "exact" or _is_listable(balls, run)
+        crowded = not listable and balls.crowding(balls.points, 2, run) > _CROWDED
+        if crowded and not board.proved:
+            _settle(board, balls.points[balls.firsts[apart]], _share(run, 0.4), run)
+        if not board.proved:
+            _among_the_sites(board, sites, run)
+        if listable and not board.proved and _among_all_places(board, run):
+            return
+        if crowded and balls.dimension == 2:
+            with suppress(OutOfTime):
+                _by_samples(board, apart, _share(run, 0.8), run)
+        _by_growing(board, run)
+        _centre(board, run)
+
+
+def _centre(board: Board, run: Run) -> None:
+    board.offer(placed(board.balls, board.centres, run), run)
+
+
+def _settle(board: Board, centres: np.ndarray, settling: Run, run: Run) -> np.ndarray:
+    """Returns rows that tell against the centres as they were given."""
+    with suppress(OutOfTime):
+        centres, telling = settled(board.balls, centres, len(board.centres), settling)
+        board.offer(centres, run)
+        return telling
+    return np.zeros(0, np.intp)
+
+
+def _among_the_sites(board: Board, sites: np.ndarray, run: Run) -> None:
+    """The finite cover, which all that follows starts from."""
+    balls = board.balls
+    most = min(most_entries(run), _FEW_ENTRIES + _ENTRIES_A_SECOND * run.remaining)
+    if balls.count * balls.crowding(sites, 1, run) <= most:
+        with suppress(OutOfTime):
+            board.accept(board.choose(balls, sites, _share(run, 0.5), _share(run, 0.1))[0])
+
+
+def _among_all_places(board: Board, run: Run) -> bool:
+    """The bound is that of slightly wider balls. Returns whether the answer for those holds for the true ones."""
+    balls = board.balls
+    candidates = complete_candidates(balls, run)
+    searching = replace(run, deadline=run.deadline - 0.05 - 2e-5 * balls.count)
+    chosen, bound = board.choose(balls.widened(SLACKS), candidates, run, searching)
+    board.bound, board.hurried = max(board.bound, bound), searching.stopped
+    board.offer(placed(balls, chosen, run.unstoppable()), run.unstoppable())
+    if len(board.centres) <= len(chosen):
+        return True
+    if len(candidates) <= _MOST_TIGHT_CANDIDATES:
+        board.accept(board.choose(balls, placed(balls, candidates, run, sharing=False), run, _share(run, 0.5))[0])
+    board.notes.append(_ROUNDING)
+    return False
+
+
+def _by_samples(board: Board, apart: np.ndarray, sampling: Run, run: Run) -> None:
+    """A bound for some of the rows holds for all. The rows that their answer misses most are added."""
+    balls, sample = board.balls, np.zeros(board.balls.height, bool)
+    sample[apart] = sample[np.random.default_rng(run.seed).integers(balls.height, size=_FIRST_SAMPLE)] = True
+    for _ in range(_MOST_SAMPLES):
+        some = balls.of_rows(sample)
+        if board.proved or not _is_listable(some, sampling):
+            return
+        candidates = complete_candidates(some, sampling)
+        chosen, bound = board.choose(some.widened(SLACKS), candidates, sampling, _share(sampling, _SHARE_OF_A_ROUND))
+        board.bound = max(board.bound, bound)
+        telling = _settle(board, placed(some, chosen, sampling), sampling, run)
+        if sample[telling].all() or (bound < len(chosen) and not run.timed):
+            return
+        sample[telling] = True
+
+
+def _by_growing(board: Board, run: Run) -> None:
+    """Without a time limit, and on a small problem, the rounds end once a few in a row have gained nothing."""
+    balls, random, fruitless = board.balls, np.random.default_rng(run.seed), 0
+    recent = board.centres[:0]
+    while not board.proved and fruitless < _FRUITLESS_ROUNDS:
+        run.check()
+        before, seconds = len(board.centres), max(_SHORTEST_ROUND, _SHARE_OF_A_ROUND * run.remaining)
+        entries = min(most_entries(run), _ENTRIES_A_SECOND * seconds) / 2
+        new = grown(balls, board.centres, random, entries, run.within(seconds / 2))
+        searching = replace(run.within(seconds), seed=int(random.integers(2**31)))
+        board.accept(board.choose(balls, np.vstack([recent, new]), run, searching)[0])
+        recent, fruitless = new, 0 if len(board.centres) < before or searching.stopped else fruitless + 1
