@@ -1,0 +1,161 @@
+"""Solves a mixture: over its finite candidates, and from that optimum over all of space."""
+
+from __future__ import annotations
+
+import math
+from contextlib import closing, suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from logicover.backends.backend import Backend
+from logicover.errors import LimitError
+from logicover.geometry.kernels import Kernel
+from logicover.geometry.tiles import Tiles
+from logicover.outcome import Stop
+from logicover.run import OutOfTime, Run
+from logicover.solve.mixture import polish
+from logicover.solve.mixture.finite import Candidates
+from logicover.solve.mixture.generation import Standing, generate
+from logicover.solve.mixture.likelihood import Likelihood
+from logicover.solve.mixture.margin import Margin
+from logicover.solve.mixture.master import Master, MasterFailed
+from logicover.solve.mixture.responses import Responses
+from logicover.solve.mixture.space import Space
+from logicover.solve.mixture.variance import MarginLessVariance, MeanLessVariance
+
+_MERGING_RADII = (0.5, 0.15, 0.03, 1e-3)  # in bandwidths
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    points: np.ndarray
+    candidates: np.ndarray  # if `is_free`, those to begin with, the points among them
+    is_free: bool
+    kernel: Kernel
+    bandwidth: float
+    objective: str
+    penalty: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    best: Standing
+    stop: Stop = Stop.FINISHED
+    notes: tuple[str, ...] = ()
+
+
+def solve_mixture(task: Task, hint: tuple[np.ndarray, np.ndarray] | None, backend: Backend, run: Run) -> Found:
+    """`hint` is the centres and weights of a saved answer. For `loglik`, some candidate reaches each point."""
+    best = Standing(task.candidates)
+    try:
+        tiles = Tiles(task.points, task.bandwidth)
+        if not task.is_free:
+            _over_candidates(task, tiles, hint, best, backend, run)
+            return Found(best)
+        with suppress(OutOfTime):
+            _over_candidates(task, tiles, None, best, backend, run.within(0.8 * run.remaining))
+        best.bound = math.inf
+        _over_space(task, tiles, hint, best, backend, run)
+    except OutOfTime:
+        return Found(best, Stop.INTERRUPTED if run.cancel.is_set() else Stop.TIME_LIMIT)
+    except MasterFailed as failure:
+        return Found(best, Stop.SOLVER_FAILED, (str(failure),))
+    except LimitError as error:
+        if not len(best.weights):
+            raise
+        return Found(best, notes=(f"the search ended early: {error.message}",))
+    finally:
+        best.bound = math.inf if task.is_free else best.bound
+    return Found(best)
+
+
+def _is_margin(task: Task) -> bool:
+    return task.objective == "margin" or (task.objective == "margin_minus_variance" and not task.penalty)
+
+
+def _master(task: Task, responses: Responses, backend: Backend) -> Master:
+    if _is_margin(task):
+        return Margin(responses.log_scale, backend)
+    if task.objective == "loglik":
+        return Likelihood(responses.log_scale)
+    return (MeanLessVariance if task.objective == "mean_minus_variance" else MarginLessVariance)(task.penalty)
+
+
+def _over_candidates(
+    task: Task, tiles: Tiles, hint: tuple[np.ndarray, np.ndarray] | None, best: Standing, backend: Backend, run: Run
+) -> None:
+    if task.candidates is task.points:
+        nearest, squares = tiles.order, np.zeros(tiles.count)
+    else:
+        nearest, squares = tiles.nearest(task.candidates, run)
+    strongest = task.kernel.logs(squares.copy())
+    # The variances add up responses of different points, so their rows cannot be scaled one by one.
+    is_scaled = task.objective == "loglik" or _is_margin(task)
+    responses = Responses(tiles, task.kernel, squares if is_scaled else None)
+    if _is_margin(task) and np.isinf(strongest).any():
+        # Every mixture has the margin 0.
+        first = nearest[[strongest.argmax()]]
+        best.keys, best.centres, best.weights, best.value, best.bound = first, task.candidates[first], np.ones(1), 0, 0
+        return
+    best.bound = _ceiling(task, strongest)
+    candidates = Candidates(responses, task.candidates, run)
+    hinted, hinted_weights = _among(task, *hint, run) if hint else (np.zeros(0, np.intp), np.zeros(0))
+    working = candidates.start(nearest, hinted, run)
+    weights = np.full(len(working.keys), 1 / len(working.keys))
+    with closing(_master(task, responses, backend)) as master:
+        if hint:
+            given = np.append(hinted_weights, np.zeros(len(weights) - len(hinted)))
+            best.offer(working, given, master.value(working.matrix @ given))
+            weights = 0.999 * given + 0.001 * weights
+        generate(master, candidates, working, weights, best, run)
+
+
+def _ceiling(task: Task, strongest: np.ndarray) -> float:
+    """The bound from each point having its strongest response, which settles the cases where the optimum is 0."""
+    if task.objective == "loglik":
+        return float(strongest.mean())
+    return float(np.exp(strongest).mean() if task.objective == "mean_minus_variance" else np.exp(strongest.min()))
+
+
+def _among(task: Task, centres: np.ndarray, weights: np.ndarray, run: Run) -> tuple[np.ndarray, np.ndarray]:
+    """A mixture with each centre moved to the nearest candidate."""
+    tiles = Tiles(centres, task.bandwidth)
+    keys, group = np.unique(tiles.nearest(task.candidates, run)[0], return_inverse=True)
+    return keys, np.bincount(group, weights[tiles.order])
+
+
+def _over_space(
+    task: Task, tiles: Tiles, hint: tuple[np.ndarray, np.ndarray] | None, best: Standing, backend: Backend, run: Run
+) -> None:
+    run.check()
+    if not len(best.weights):
+        raise OutOfTime
+    responses, floor = Responses(tiles, task.kernel), best.value
+    space = Space(responses, run.seed)
+    with closing(_master(task, responses, backend)) as master:
+
+        def offer(centres: np.ndarray, weights: np.ndarray, slack: float = 0.0) -> bool:
+            columns = space.columns(centres, run)
+            return best.offer(columns, weights, master.value(columns.matrix @ weights), min(slack, best.value - floor))
+
+        def tidy(steps: int) -> None:
+            """Fewer centres are worth a loss too small to matter."""
+            for radius in _MERGING_RADII:
+                centres, weights = polish.merged(best.centres, best.weights, radius * task.bandwidth, run)
+                if polish.can_polish(master, responses):
+                    centres, weights = polish.polished(master, responses, centres, weights, steps, run)
+                if offer(centres, weights, 10 * best.aim):
+                    return
+
+        if hint:
+            offer(*hint)
+        if polish.can_polish(master, responses):
+            tidy(30)
+            tidy(100)
+        with suppress(OutOfTime):
+            searching = run.within(0.85 * run.remaining)
+            generate(master, space, space.columns(best.centres, searching), best.weights, best, searching)
+            searching = run
+        tidy(200)
+        searching.check()
