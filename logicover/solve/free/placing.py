@@ -14,6 +14,7 @@ from logicover.solve.free.enclosing import enclose
 
 _MOST_STEPS = 2000
 _FEWEST_STEPS = 30
+_USUAL_STEPS = 400
 _WORK = 2e8
 _ULPS = (0, -1, 1, -2, 2)
 
@@ -22,7 +23,7 @@ def middles(balls: Balls, members: np.ndarray, owners: np.ndarray, centres: np.n
     """Each centre at the middle of the balls that it owns."""
     order, moved = np.argsort(owners, kind="stable"), centres.copy()
     starts = np.searchsorted(owners[order], np.arange(len(centres) + 1))
-    work = _FEWEST_STEPS * len(members) * balls.dimension
+    work = min(steps, _USUAL_STEPS) * len(members) * balls.dimension
     enclose.sized(work)(balls.points, balls.radii, members[order], starts, moved, steps)
     return moved
 

@@ -23,6 +23,8 @@ from logicover.solve.free.settling import settled
 from logicover.solve.settings import Settings
 
 _GRACE_SECONDS = 0.5
+_PLACING_SECONDS = 0.25
+_PLACING_SECONDS_A_BALL = 2e-5
 _ENTRIES_A_SECOND = 1e6  # of the complete candidates, beyond which they cannot be searched well
 _FEW_ENTRIES = 1e6
 _CROWDED = 300  # points within two radii
@@ -141,8 +143,10 @@ def _among_the_sites(board: Board, sites: np.ndarray, run: Run) -> None:
 def _among_all_places(board: Board, run: Run) -> bool:
     """The bound is that of slightly wider balls. Returns whether the answer for those holds for the true ones."""
     balls = board.balls
+    _centre(board, run)  # also loads the kernel that must later place the answer just before the deadline
     candidates = complete_candidates(balls, run)
-    searching = replace(run, deadline=run.deadline - 0.05 - 2e-5 * balls.count)
+    placing = min(_PLACING_SECONDS + _PLACING_SECONDS_A_BALL * balls.count, run.remaining / 3)
+    searching = replace(run, deadline=run.deadline - placing)
     chosen, bound = board.choose(balls.widened(SLACKS), candidates, run, searching)
     board.bound, board.hurried = max(board.bound, bound), searching.stopped
     board.offer(placed(balls, chosen, run.unstoppable()), run.unstoppable())
