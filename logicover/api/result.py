@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from logicover.driver.analysis import evaluating
+from logicover.driver.answer import Answer
+from logicover.driver.mixture.answer import MixtureAnswer
+from logicover.driver.options import make_run
 from logicover.driver.record import Record, jsonable
+from logicover.errors import UsageError
 from logicover.query.store import tidy
 from logicover.report import files, text
 from logicover.report.files import FilePath
 from logicover.report.words import printable
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 class Result:
@@ -22,7 +30,7 @@ class Result:
         self.objectives, self.bounds = list(map(tidy, record.objectives)), list(map(tidy, record.bounds))
         self.alternatives, self.frequency = record.alternatives or [], record.frequency or {}
         self.selected, self.verified = record.selected, record.selected is not None
-        self.lp, self.weights = record.lp, record.weights
+        self.lp, self.weights, self.mixture = record.lp, record.weights, record.mixture
         self.values, self.params, self.violations = record.values, record.params, record.violations
         self.model, self.seconds = record.model, record.seconds
         self.stopped, self.warnings = record.stopped, record.warnings
@@ -37,6 +45,25 @@ class Result:
     def save(self, path: FilePath) -> None:
         """Write the result as `.json`."""
         files.write_result(self.to_dict(), path)
+
+    def assign(self, new_points: Any = None) -> pa.Table:
+        """Who serves whom: the nearest member for each row of each hit, or else for each of the new points."""
+        from logicover.driver.assign.mixture import assign_to_centres
+        from logicover.driver.assign.table import assign_new_points, assign_rows
+
+        answer, run = self._answer(), make_run()
+        with evaluating():
+            if isinstance(answer, MixtureAnswer):
+                return assign_to_centres(answer, new_points, run)
+            return assign_rows(answer, run) if new_points is None else assign_new_points(answer, new_points, run)
+
+    def _answer(self) -> Answer:
+        if self.selected is None:
+            raise UsageError(f"the result is `{self.status}`, so it has no members")
+        if self._record.answer is None:
+            hint = "ask before pickling, or solve again with `start=result`"
+            raise UsageError("the result was unpickled, and a pickle leaves the data behind", help=hint)
+        return self._record.answer
 
 
 @dataclass(frozen=True, repr=False)

@@ -41,16 +41,10 @@ class Analysis:
         """The given params, checked, and the defaults. One that waits for the data is left out."""
         return resolve_params(self.module, given, {}, unset=[param.name for param in self.module.all(Param)])
 
-    def require_finite_candidates(self) -> None:
-        if self.form.kind == "mixture":
-            assert self.form.obstacle
-            raise SpecError("this version checks a mixture, but cannot solve or verify one", self.form.obstacle.span)
-
     def require_solvable(self, params: Mapping[str, Any], method: str = "auto") -> None:
         for name in self.form.searched_params:
             if name in params:
                 raise UsageError(f"`{name}` is the objective, so it cannot be given a value")
-        self.require_finite_candidates()
         self.require_method(method)
 
     def require_method(self, method: str) -> None:

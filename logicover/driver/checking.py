@@ -9,6 +9,7 @@ from logicover.data.bind import bind
 from logicover.data.sources import load
 from logicover.driver.analysis import Analysis, Externs
 from logicover.driver.free.posed import FreeCentres
+from logicover.driver.mixture.posed import PosedMixture
 from logicover.driver.saved import Saved
 from logicover.driver.solving import describe_sets
 from logicover.errors import DataError
@@ -20,10 +21,6 @@ from logicover.run import Run
 from logicover.syntax.statements import Choose, Mixture, Rule
 from logicover.verify.check import broken_rules, named_values, objective_value
 from logicover.verify.violations import violations
-
-
-def _is_solvable(analysis: Analysis) -> bool:
-    return analysis.form.kind != "mixture"
 
 
 def describe(analysis: Analysis) -> dict[str, Any]:
@@ -40,7 +37,7 @@ def describe(analysis: Analysis) -> dict[str, Any]:
     report: dict[str, Any] = {
         "class": form.kind,
         "factors": form.factors,
-        "solvable": _is_solvable(analysis),
+        "solvable": True,
         "choices": [
             " ".join(s.span.text.split()) for s in analysis.module.statements if isinstance(s, Choose | Mixture)
         ],
@@ -60,11 +57,15 @@ def describe_with_data(
 ) -> dict[str, Any]:
     """A spec that has no one program has only its data checked."""
     report, loaded, form = describe(analysis), load(analysis.module, data), analysis.form
+    if form.kind == "mixture":
+        mixture = PosedMixture.of(analysis, loaded, params, externs, run)
+        extent = dict(zip(("rows", "dimension"), mixture.points.coordinates.shape, strict=True))
+        return report | {"sets": describe_sets(mixture.store.instance), "space": extent}
     if form.free_cover:
         posed = FreeCentres.of(analysis, loaded, params, externs, run)
         extent = {"rows": posed.grounded.rows, "dimension": len(posed.grounded.axes.rest)}
         return report | {"sets": describe_sets(posed.space.store.instance), "space": extent}
-    if form.threshold or not report["solvable"]:
+    if form.threshold:
         instance = bind(analysis.module, loaded, params, externs, unset=form.searched_params)
         return report | {"sets": describe_sets(instance)}
     layout = analysis.layout(loaded, params, externs, run)
@@ -83,7 +84,6 @@ def describe_with_data(
 def verify_saved(
     analysis: Analysis, data: Any, saved: Saved, params: Mapping[str, Any], externs: Externs, run: Run
 ) -> dict[str, Any]:
-    analysis.require_finite_candidates()
     module = analysis.module
     layout = analysis.layout(load(module, data), {**saved.params_for(module), **params}, externs, run)
     chosen = saved.mask(layout)

@@ -72,7 +72,6 @@ def compile_spec(
     needs_matrix: bool = True,
 ) -> Compiled:
     """A cover whose matrix does not fit is left unstored. Unless it `needs_matrix`, so is one that would be slow."""
-    analysis.require_finite_candidates()
     started = time.monotonic()
     run.report("load")
     loaded = load(analysis.module, data)

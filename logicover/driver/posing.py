@@ -11,6 +11,9 @@ from logicover.driver.compiling import Compiled, compile_spec
 from logicover.driver.free.posed import FreeCentres
 from logicover.driver.free.solving import solve_free
 from logicover.driver.free.verifying import verify_centres
+from logicover.driver.mixture.posed import PosedMixture
+from logicover.driver.mixture.solving import solve_posed_mixture
+from logicover.driver.mixture.verifying import verify_mixture
 from logicover.driver.radius.question import Question
 from logicover.driver.radius.solving import solve_question
 from logicover.driver.record import Record
@@ -19,13 +22,15 @@ from logicover.driver.solving import solve_compiled
 from logicover.run import Run
 from logicover.solve.settings import Settings
 
-Posed = Compiled | Question | FreeCentres
+Posed = Compiled | Question | FreeCentres | PosedMixture
 """A spec with its data. All but `Compiled` have a `description` and a `refusal_of_a_program`."""
 
 
 def pose(
     analysis: Analysis, data: Any, params: Mapping[str, Any], externs: Externs, run: Run, needs_matrix: bool = True
 ) -> Posed:
+    if analysis.form.kind == "mixture":
+        return PosedMixture.of(analysis, data, params, externs, run)
     if analysis.form.free_cover:
         return FreeCentres.of(analysis, data, params, externs, run)
     if analysis.form.threshold:
@@ -34,6 +39,8 @@ def pose(
 
 
 def solve(posed: Posed, settings: Settings, run: Run, wishes: Wishes) -> Record:
+    if isinstance(posed, PosedMixture):
+        return solve_posed_mixture(posed, settings, run, wishes)
     if isinstance(posed, FreeCentres):
         return solve_free(posed, settings, run, wishes)
     if isinstance(posed, Question):
@@ -45,6 +52,8 @@ def verify(
     analysis: Analysis, data: Any, saved: Saved, params: Mapping[str, Any], externs: Externs, run: Run
 ) -> dict[str, Any]:
     """The fields of a `Verdict`."""
+    if analysis.form.kind == "mixture":
+        return verify_mixture(analysis, data, saved, params, externs, run)
     if analysis.form.free_cover:
         return verify_centres(analysis, data, saved, params, externs, run)
     return checking.verify_saved(analysis, data, saved, params, externs, run)

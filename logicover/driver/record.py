@@ -33,6 +33,7 @@ class Record:
     selected: dict[str, Any] | None = None
     lp: float | None = None
     weights: dict[str, Any] | None = None
+    mixture: dict[str, dict[str, list[Any]]] | None = None
     values: dict[str, Any] = field(default_factory=dict)
     violations: list[dict[str, Any]] = field(default_factory=list)
     model: dict[str, int | None] = field(default_factory=lambda: dict.fromkeys(("rows", "columns", "nonzeros")))
@@ -76,6 +77,7 @@ class Record:
             "verified": self.selected is not None,
             "selected": self.selected,
             **({} if self.weights is None else {"lp": self.lp, "weights": self.weights}),
+            **({} if self.mixture is None else {"mixture": self.mixture}),
             **({"violations": self.violations} if self.status == "infeasible" else {}),
             **({"alternatives": self.alternatives, "frequency": self.frequency} if self.alternatives else {}),
             "values": self.values,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
 
@@ -20,20 +20,23 @@ from logicover.syntax.statements import Module, Param
 
 @dataclass(frozen=True)
 class Saved:
-    """What a result says of its answer. Only `selected` is needed."""
+    """What a result says of its answer. Only `selected` is needed, or for a mixture `mixture`."""
 
     selected: Mapping[str, Any]
     params: Mapping[str, Any]
     fingerprints: Mapping[str, str]
     file: str | None = None
+    mixture: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, given: Any) -> Saved:
         """From a path, a result, a result's dict, or a dict like its `selected`."""
         file = os.fspath(given) if isinstance(given, str | os.PathLike) else None
         fields = read_json(file) if file is not None else given.to_dict() if hasattr(given, "to_dict") else given
+        if isinstance(fields, Mapping) and isinstance(fields.get("mixture"), Mapping):
+            fields = {"selected": {}, **fields}
         if isinstance(fields, Mapping) and file is None and "selected" not in fields:
-            return cls(fields, {}, {})
+            return cls(fields, {}, {}, mixture=fields)
         if isinstance(fields, list):
             raise DataError("this is a list, as a sweep saves, and not one result", file=file)
         if not isinstance(fields, Mapping) or not isinstance(fields.get("selected"), Mapping):
@@ -42,10 +45,10 @@ class Saved:
         if fields.get("format", FORMAT) != FORMAT:
             message = f"this result has format {fields['format']!r}, and this version reads format {FORMAT}"
             raise DataError(message, file=file, help="upgrade logicover")
-        params, digests = (fields.get(key) or {} for key in ("params", "fingerprints"))
-        if not isinstance(params, Mapping) or not isinstance(digests, Mapping):
-            raise DataError("`params` and `fingerprints` must be objects", file=file)
-        return cls(fields["selected"], params, digests, file)
+        params, digests, mixture = (fields.get(key) or {} for key in ("params", "fingerprints", "mixture"))
+        if not all(isinstance(part, Mapping) for part in (params, digests, mixture)):
+            raise DataError("`params`, `fingerprints` and `mixture` must be objects", file=file)
+        return cls(fields["selected"], params, digests, file, mixture)
 
     def params_for(self, module: Module) -> dict[str, Any]:
         """The saved params that a spec declares. JSON has ∞ as a text, which it stays only if the default is one."""
@@ -91,6 +94,12 @@ class Wishes:
         for name, count in ("alternatives", self.alternatives), ("differ", self.differ):
             if isinstance(count, bool) or not isinstance(count, Integral) or count < 1:
                 raise UsageError(f"`{name}` must be a whole number from 1, not {count!r}")
+
+    @property
+    def forcing(self) -> list[str]:
+        """Those of `keep` and `drop` that were given."""
+        options = {"keep": self.keep, "drop": self.drop}.items()
+        return [name for name, given in options if (given.items if isinstance(given, Several) else given is not None)]
 
 
 @dataclass(frozen=True)

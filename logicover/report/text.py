@@ -103,12 +103,15 @@ def _ranks(result: Fields) -> Iterator[tuple[str, str]]:
 def result_summary(result: Fields) -> str:
     lines = list(_ranks(result))
     lines += [line for name, ids in (result["selected"] or {}).items() for line in _members(name, ids)]
+    for mixture in result.get("mixture", {}).values():
+        weights = mixture["weights"]
+        lines.append(("weights", listed([f"{weight:.3g}" for weight in weights[:IDS_SHOWN]], len(weights))))
     lines += _sets(result)
     lines += [
         (key, assignments(result[key], show)) for key, show in (("params", in_full), ("values", shown)) if result[key]
     ]
     size = "matrix never built" if result["model"]["rows"] is None else _size(result["model"])
-    lines.append(("model", f"{result['class']}, {size}"))
+    lines.append(("model", "mixture" if result["class"] == "mixture" else f"{result['class']}, {size}"))
     relaxation = "" if result.get("lp") is None else f", relaxation {result['lp']:.10g}"
     lines.append(("method", f"{result['method']}{relaxation}, {sum(result['seconds'].values()):.2f} s"))
     violations = [*_violations(result["violations"]), ""] if result["status"] == "infeasible" else []
@@ -144,10 +147,8 @@ def check_summary(report: Fields, underlined_obstacle: str | None) -> str:
         lines = ["class cover: its centres may lie anywhere, and the methods auto and exact place them"]
     if underlined_obstacle:
         lines += [underlined_obstacle, f"why: {report['obstacle']['reason']}"]
-    if report["class"] == "general" and report["solvable"]:
+    if report["class"] == "general":
         lines.append("so the LP methods l1, l0 and colgen do not apply; the default, auto, does")
-    if not report["solvable"]:
-        lines.append("this version can check such a spec, but not solve it")
     lines += ["", *report["choices"]]
     for rule in report["rules"]:
         lines += [f"{rule['name']}:", *aligned([(clause["kind"], clause["formula"]) for clause in rule["clauses"]])]

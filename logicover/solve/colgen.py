@@ -15,6 +15,7 @@ from logicover.run import Run
 from logicover.solve.bounds import dual_bound
 from logicover.solve.covering import Answer, Covering
 from logicover.solve.relaxation import Relaxation, capped_prices, reached, round_up
+from logicover.solve.restricted import Restricted, scatter, spread
 from logicover.solve.settings import Settings
 from logicover.solve.source import StoredSource
 
@@ -33,33 +34,28 @@ def generate(covering: Covering, source: Source, start: Answer, backend: Backend
     """Add violated rows and underpriced columns until there are none. The matrix is seen through `source` alone."""
     price, bound = capped_prices(covering, start), 0.0
     columns = np.flatnonzero(start.chosen)
-    rows = _spread(source.violated(covering.taken.astype(np.float64), _ROW_TOLERANCE), _FEWEST_ROWS)
+    rows = spread(source.violated(covering.taken.astype(np.float64), _ROW_TOLERANCE), _FEWEST_ROWS)
 
     def terms(of: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return price[of], covering.taken[of], covering.allowed[of]
 
     master = LinearModel.at_least(source.restrict(rows, columns), source.nu[rows], *terms(columns))
-    with backend.open(master, run, source.nonzeros) as session:
-        while (found := reached(solution := session.solve_lp(run))) is not None:
+    with Restricted(backend.open(master, run, source.nonzeros), rows, columns) as lp:
+        while (found := reached(solution := lp.session.solve_lp(run))) is not None:
             if solution.duals is None:
                 return Relaxation(None, bound, Stop.SOLVER_FAILED, "the solver gives no duals")
-            weights = _scatter(found, columns, len(price))
-            proved, reduced = dual_bound(covering, source, _scatter(solution.duals, rows, len(source.nu)))
+            weights = scatter(found, lp.columns, len(price))
+            proved, reduced = dual_bound(covering, source, scatter(solution.duals, lp.rows, len(source.nu)))
             bound = max(bound, proved)
             covering.report(run, "colgen", Answer(start.chosen, max(bound, start.bound)))
-            new_columns = _underpriced(covering, reduced, columns)
-            violated = np.setdiff1d(source.violated(weights, _ROW_TOLERANCE), rows, assume_unique=True)
-            new_rows = _spread(violated, max(_FEWEST_ROWS, len(rows)))
+            new_columns = _underpriced(covering, reduced, lp.columns)
+            new_rows = lp.rows_to_add(source.violated(weights, _ROW_TOLERANCE), _FEWEST_ROWS)
             if not len(new_columns) and not len(new_rows):
                 return Relaxation(weights, bound)
             if len(new_columns):
-                session.add_columns(source.restrict(rows, new_columns), *terms(new_columns), np.ones(len(new_columns)))
-                columns = np.append(columns, new_columns)
+                lp.add_columns(new_columns, source.restrict(lp.rows, new_columns), *terms(new_columns))
             if len(new_rows):
-                session.add_rows(
-                    source.restrict(new_rows, columns), source.nu[new_rows], np.full(len(new_rows), np.inf)
-                )
-                rows = np.append(rows, new_rows)
+                lp.add_rows(new_rows, source.restrict(new_rows, lp.columns), source.nu[new_rows])
     return Relaxation.unfinished(solution, bound)
 
 
@@ -69,14 +65,3 @@ def _underpriced(covering: Covering, reduced: np.ndarray, master: np.ndarray) ->
     wanted[master] = False
     found = np.flatnonzero(wanted)
     return np.sort(found[np.argsort(reduced[found], kind="stable")[: max(_FEWEST_COLUMNS, len(master))]])
-
-
-def _spread(rows: np.ndarray, most: int) -> np.ndarray:
-    """At most so many rows, evenly spaced, since neighbours tend to be met together."""
-    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
-
-
-def _scatter(values: np.ndarray, places: np.ndarray, size: int) -> np.ndarray:
-    full = np.zeros(size)
-    full[places] = values
-    return full

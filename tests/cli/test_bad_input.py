@@ -10,7 +10,7 @@ REFUSALS = {
     "solve general.lc --data line.json --method l0": "general.lc:4:17",
     "solve general.lc --data line.json --method l1": "`l1` needs a spec that factors",
     "sweep general.lc --data line.json -p eps=1,2 --method colgen": "does not factor",
-    "solve mixture.lc --data line.json": "mixture.lc:2:1",
+    "compile mixture.lc --data line.json": "mixture.lc:2:1",
     "compile free.lc --data line.json": "free centres",
     "solve extern.lc --data line.json": "--plugin",
     "solve extern.lc --data line.json --plugin failing.py": "failing.py:2: the plugin does not load",

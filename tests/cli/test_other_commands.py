@@ -9,20 +9,19 @@ from scipy.sparse import load_npz
 
 @pytest.mark.parametrize("data", ["", "--data line.json"])
 @pytest.mark.parametrize(
-    ("spec", "kind", "factors", "solvable"),
+    ("spec", "kind", "factors"),
     [
-        ("vq", "cover", True, True),
-        ("monotone", "monotone", True, True),
-        ("free", "cover", True, False),
-        ("general", "general", False, True),
-        ("mixture", "mixture", False, False),
+        ("vq", "cover", True),
+        ("monotone", "monotone", True),
+        ("free", "cover", True),
+        ("general", "general", False),
+        ("mixture", "mixture", False),
     ],
 )
-def test_check_passes_every_class(lcc, spec, kind, factors, solvable, data):
+def test_check_passes_every_class(lcc, spec, kind, factors, data):
     report, ran = lcc(f"check {spec}.lc {data} --json").json, lcc(f"check {spec}.lc {data}")
-    assert (report["class"], report["factors"], report["solvable"]) == (kind, factors, solvable)
+    assert (report["class"], report["factors"], report["solvable"]) == (kind, factors, True)
     assert ran.status == 0 and ran.out.startswith(f"class {kind}")
-    assert ("not solve it" not in ran.out) == solvable
 
 
 def test_check_points_at_what_stops_the_factoring(lcc):

@@ -36,7 +36,9 @@ class Candidates:
 
     def columns(self, keys: np.ndarray, run: Run) -> Columns:
         centres, stored = self._centres[keys], self._stored
-        return Columns(keys, centres, self._responses.columns(centres, run) if stored is None else some_columns(stored, keys))
+        return Columns(
+            keys, centres, self._responses.columns(centres, run) if stored is None else some_columns(stored, keys)
+        )
 
     def start(self, nearest: np.ndarray, hinted: np.ndarray, run: Run) -> Columns:
         """The hinted candidates, and enough of the points' nearest ones that every point responds."""
@@ -46,12 +48,16 @@ class Candidates:
             if len(keys):
                 columns = self.columns(keys, run)
                 strongest = columns.matrix.max(axis=1)
-                weak = np.flatnonzero((strongest.toarray().ravel() if issparse(strongest) else strongest) < _WEAKEST_START)
+                weak = np.flatnonzero(
+                    (strongest.toarray().ravel() if issparse(strongest) else strongest) < _WEAKEST_START
+                )
             wanted = np.setdiff1d(nearest[weak[np.isfinite(self._responses.log_scale[weak])]], keys)
             if len(keys) and not len(wanted):
                 return columns
             wanted = wanted if len(wanted) else nearest[:1]
-            keys = np.append(keys, wanted if is_last else wanted[thinned(self._centres[wanted], radius, len(wanted), run)])
+            keys = np.append(
+                keys, wanted if is_last else wanted[thinned(self._centres[wanted], radius, len(wanted), run)]
+            )
             radius /= 2
         return self.columns(keys, run)
 
@@ -66,6 +72,6 @@ class Candidates:
         if not len(wanted):
             return Priced(top, None)
         wanted = wanted[np.argsort(-scores[wanted], kind="stable")]
-        most = max(_FEWEST_ADDED, np.count_nonzero(fit.weights))
+        most = max(_FEWEST_ADDED, int(np.count_nonzero(fit.weights)))
         apart = thinned(self._centres[wanted], _APART * responses.tiles.bandwidth, most, run)
         return Priced(top, self.columns(wanted[apart], run))

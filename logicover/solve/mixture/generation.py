@@ -34,7 +34,8 @@ class Columns:
 class Standing:
     """The best mixture and the best bound so far, which outlive a run that stops."""
 
-    def __init__(self, centre: np.ndarray) -> None:
+    def __init__(self, centre: np.ndarray, least_size: float) -> None:
+        self.least_size = least_size  # a gap is measured against the objective, or against this if it is larger
         self.keys, self.centres, self.weights = np.zeros(0, np.intp), centre[:0], np.zeros(0)
         self.value, self.bound = -math.inf, math.inf
 
@@ -49,7 +50,7 @@ class Standing:
     @property
     def aim(self) -> float:
         """The gap to stop at: relative, but never wide, since a large log-likelihood still counts in units."""
-        return _AIM * min(max(abs(self.value), 1e-9), 1.0)
+        return _AIM * min(max(abs(self.value), self.least_size), 1.0)
 
 
 class Priced(NamedTuple):
@@ -68,7 +69,7 @@ class Pricing(Protocol):
 def generate(master: Master, pricing: Pricing, working: Columns, weights: np.ndarray, best: Standing, run: Run) -> None:
     """Improve `best` until the gap closes, or nothing more is gained. Raises `OutOfTime` when the run stops."""
     best.offer(working, weights, master.value(working.matrix @ weights))
-    gap, fruitless, settled = max(abs(best.value), 1e-9), 0, -math.inf
+    gap, fruitless, settled = max(abs(best.value), best.least_size), 0, -math.inf
     while fruitless < pricing.patience:
         before, asked = (best.value, best.bound), max(min(0.1 * gap, 1e5 * best.aim), 0.1 * best.aim)
         fit = master.solve(working.matrix, working.keys, weights, asked, run)

@@ -33,7 +33,10 @@ class Likelihood(Master):
 
     def solve(self, matrix: Matrix, keys: np.ndarray, weights: np.ndarray, gap: float, run: Run) -> Fit:
         if not self._is_warm:
-            weights, self._is_warm = self._without_the_fading(matrix, self._em(matrix, weights, _FIRST_EM_STEPS, run)), True
+            weights, self._is_warm = (
+                self._without_the_fading(matrix, self._em(matrix, weights, _FIRST_EM_STEPS, run)),
+                True,
+            )
         sums = matrix @ weights
         for _ in range(_MOST_NEWTON_STEPS):
             scores = self.gradient(sums) @ matrix

@@ -27,8 +27,6 @@ class MasterFailed(Exception):
 class Master(ABC):
     """An objective, and the method that maximises it over the weights of some centres."""
 
-    least_size = 1e-9  # a gap is measured against the objective, or against this if that is smaller
-
     @abstractmethod
     def value(self, sums: np.ndarray) -> float:
         """The objective, where the scaled responses of the points sum to these."""

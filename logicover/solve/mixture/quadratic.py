@@ -41,7 +41,9 @@ class Interior(NamedTuple):
     row_duals: np.ndarray
 
 
-def on_simplex(square: Matrix, cost: np.ndarray, start: np.ndarray, size: int, rows: Matrix, gap: float, run: Run) -> Interior:
+def on_simplex(
+    square: Matrix, cost: np.ndarray, start: np.ndarray, size: int, rows: Matrix, gap: float, run: Run
+) -> Interior:
     """The least of `½ xᵀ square x + cost·x`, to within `gap`, where `rows @ x ≥ 0`; by Mehrotra's interior points.
 
     The first `size` variables are weights on the simplex, and the rest are free. `start` is strictly feasible.

@@ -47,7 +47,7 @@ class Found:
 
 def solve_mixture(task: Task, hint: tuple[np.ndarray, np.ndarray] | None, backend: Backend, run: Run) -> Found:
     """`hint` is the centres and weights of a saved answer. For `loglik`, some candidate reaches each point."""
-    best = Standing(task.candidates)
+    best = Standing(task.candidates, 1e-300 if _is_margin(task) else 1e-9)
     try:
         tiles = Tiles(task.points, task.bandwidth)
         if not task.is_free:

@@ -53,7 +53,9 @@ class Space:
             return Priced(float(scores.max()), None)
         wanted = wanted[np.argsort(-scores[wanted], kind="stable")]
         if isinstance(kernel, Disc):  # discs that hold the same points score the same
-            wanted = wanted[np.append(True, np.diff(scores[wanted]) < -1e-12 * abs(level)) | (np.arange(len(wanted)) < 50)]
+            wanted = wanted[
+                np.append(True, np.diff(scores[wanted]) < -1e-12 * abs(level)) | (np.arange(len(wanted)) < 50)
+            ]
         apart = thinned(found[wanted], _SAME * bandwidth, max(_FEWEST_ADDED, len(support)), run)
         return Priced(float(scores.max()), self.columns(found[wanted[apart]], run))
 

@@ -1,0 +1,1 @@
+"""Who serves whom: the rows of each hit, or new points, with their nearest members."""

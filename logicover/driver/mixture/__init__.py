@@ -1,0 +1,1 @@
+"""Mixtures: from the spec and its data to a verified result."""

@@ -1,0 +1,112 @@
+"""The way in: solve a mixture as the user wishes, verify it, and build the result."""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from logicover.driver.mixture.answer import MixtureAnswer
+from logicover.driver.mixture.posed import PosedMixture
+from logicover.driver.mixture.saved import saved_mixture
+from logicover.driver.mixture.verifying import judged, unreached
+from logicover.driver.record import Record
+from logicover.driver.saved import Saved, Wishes
+from logicover.driver.solving import describe_sets
+from logicover.errors import DataError, InternalError, UsageError
+from logicover.geometry.kernels import KERNELS
+from logicover.outcome import Stop
+from logicover.query.choices import fingerprints
+from logicover.query.evaluator import Evaluator
+from logicover.run import Run
+from logicover.solve.mixture.solving import Found, Task, solve_mixture
+from logicover.solve.settings import Settings
+from logicover.verify.check import named_values
+
+_PROVED_GAP = 1e-6
+_CHECKING_SECONDS_A_POINT = 4e-6
+
+
+def solve_posed_mixture(posed: PosedMixture, settings: Settings, run: Run, wishes: Wishes) -> Record:
+    _require_supported(posed, settings, wishes)
+    started, instance, hint = time.monotonic(), posed.store.instance, _hint(posed, wishes)
+    record = Record("unknown", "mixture", settings.method, dict(instance.params), sets=describe_sets(instance))
+    run.report("solve")
+    task, found = _task(posed), None
+    if (
+        task.kernel.compact
+        and posed.objective.name == "loglik"
+        and not posed.is_free
+        and posed.over is not posed.points
+    ):
+        ids = posed.store.plain(posed.over.domain.members)
+        if violations := unreached(posed, task.candidates, ids, run):
+            record = replace(record, status="infeasible", violations=violations)
+    if not record.violations:
+        checking = min(0.02 + _CHECKING_SECONDS_A_POINT * len(task.points), run.remaining / 3)
+        found = solve_mixture(task, hint, settings.backend, replace(run, deadline=run.deadline - checking))
+        stopped = None if found.stop is Stop.FINISHED else found.stop.value
+        record = replace(record, stopped=stopped, warnings=list(found.notes))
+    solved = time.monotonic()
+    run.report("verify")
+    if found and len(found.best.weights):
+        record = _with_answer(record, posed, found, run.unstoppable())
+    return replace(record, seconds={**posed.seconds, "solve": solved - started, "verify": time.monotonic() - solved})
+
+
+def _require_supported(posed: PosedMixture, settings: Settings, wishes: Wishes) -> None:
+    if settings.method == "exact" and posed.is_free:
+        raise UsageError("a search over all of space proves nothing, so it cannot be `exact`", help="use `auto`")
+    if settings.method not in ("auto", "exact"):
+        raise UsageError(f"`{settings.method}` chooses subsets, and a mixture has weights", help="use `auto`")
+    for option in wishes.forcing:
+        help = "narrow the set after `over`" if option == "drop" else "to begin from a mixture, use `start`"
+        raise UsageError(f"`{option}` forces members in or out, and a mixture has weights", help=help)
+    if wishes.alternatives > 1:
+        raise UsageError("a mixture has no `alternatives`: any small change of its weights makes one")
+
+
+def _hint(posed: PosedMixture, wishes: Wishes) -> tuple[np.ndarray, np.ndarray] | None:
+    if wishes.start is None:
+        return None
+    centres, weights = saved_mixture(posed, saved := Saved.of(wishes.start))
+    if not (kept := weights > 0).any():
+        raise DataError("this mixture has no positive weight to start from", file=saved.file)
+    return centres[kept], weights[kept] / weights[kept].sum()
+
+
+def _task(posed: PosedMixture) -> Task:
+    points, candidates = posed.points.coordinates, posed.over.coordinates
+    if posed.is_free and candidates is not points:
+        candidates = np.vstack([candidates, points])
+    kernel = KERNELS[posed.statement.kernel]
+    return Task(points, candidates, posed.is_free, kernel, posed.bandwidth, posed.objective.name, posed.penalty)
+
+
+def _with_answer(record: Record, posed: PosedMixture, found: Found, run: Run) -> Record:
+    best, name = found.best, posed.statement.name
+    order = np.lexsort(best.centres.T[1::-1]) if posed.is_free else np.argsort(best.keys)
+    centres, weights = best.centres[order], best.weights[order] / best.weights.sum()
+    value, violations = judged(posed, centres, weights, run)
+    if violations:
+        raise InternalError(f"the mixture that was found is not allowed: {violations[0]['reason']}")
+    tolerance = _PROVED_GAP * min(max(abs(value), best.least_size), 1.0) + 1e-11 * abs(value)
+    if value > best.bound + max(tolerance, 1e-12 * (1 + posed.penalty)):
+        raise InternalError("the bound passes a verified answer")
+    bound = max(best.bound, value) if best.bound < math.inf else None
+    proved = bound is not None and bound - value <= tolerance
+    answer = MixtureAnswer(posed, None if posed.is_free else best.keys[order], centres, weights)
+    return replace(
+        record,
+        status="optimal" if proved else "feasible",
+        objectives=[value],
+        bounds=[bound],
+        selected={name: posed.store.plain(answer.selection[name].domain.members)},
+        mixture={name: {"weights": weights.tolist(), "centres": centres.tolist()}},
+        values=named_values(Evaluator(posed.store, {}, run), posed.analysis.module),
+        fingerprints=fingerprints(answer.selection),
+        stopped=None if proved else record.stopped,
+        answer=answer,
+    )

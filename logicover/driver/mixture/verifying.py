@@ -1,0 +1,76 @@
+"""What makes a mixture one that the spec allows, and the verdict on a saved one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from logicover.driver.analysis import Analysis, Externs
+from logicover.driver.mixture.posed import PosedMixture
+from logicover.driver.mixture.saved import saved_mixture
+from logicover.driver.saved import Saved
+from logicover.query.coerce import quoted
+from logicover.query.evaluator import Evaluator
+from logicover.query.store import tidy
+from logicover.run import Run
+from logicover.verify.check import named_values
+from logicover.verify.mixture import objective_of
+
+_TOLERANCE = 1e-9  # of the sum of the weights
+
+Violation = dict[str, Any]
+
+
+def verify_mixture(
+    analysis: Analysis, data: Any, saved: Saved, params: Mapping[str, Any], externs: Externs, run: Run
+) -> dict[str, Any]:
+    posed = PosedMixture.of(analysis, data, {**saved.params_for(analysis.module), **params}, externs, run)
+    value, violations = judged(posed, *saved_mixture(posed, saved), run)
+    return {
+        "verified": not violations,
+        "objective": tidy(value),
+        "objectives": [tidy(value)],
+        "violations": violations,
+        "values": named_values(Evaluator(posed.store, {}, run), analysis.module),
+        "params": dict(posed.store.instance.params),
+    }
+
+
+def judged(posed: PosedMixture, centres: np.ndarray, weights: np.ndarray, run: Run) -> tuple[float, list[Violation]]:
+    """The objective, and all that is wrong."""
+    faults = [
+        ({"centre": int(k)}, f"its weight is {weights[k]:g}, which is negative") for k in np.flatnonzero(weights < 0)
+    ]
+    if not abs(weights.sum() - 1) <= _TOLERANCE:
+        faults.append(({}, f"the weights sum to {weights.sum():.12g}, not to 1"))
+    if not posed.is_free:
+        strays = np.flatnonzero(~np.isin(_as_bytes(centres), _as_bytes(posed.over.coordinates)) & (weights > 0))
+        faults += [({"centre": int(k)}, f"it is no point of {quoted(posed.statement.over)}") for k in strays]
+    violations = [{"rule": posed.statement.name, "where": where, "reason": reason} for where, reason in faults]
+    logs = posed.log_responses(posed.points.coordinates, centres, weights, run)
+    if posed.objective.name == "loglik" and np.isinf(logs).any() and (weights > 0).any():
+        violations += unreached(posed, centres[weights > 0], None, run)
+    return objective_of(posed.objective.name, logs, posed.penalty), violations
+
+
+def unreached(posed: PosedMixture, centres: np.ndarray, ids: list[Any] | None, run: Run) -> list[Violation]:
+    """The points to which every centre's response is 0."""
+    nearest, distances = posed.nearest(posed.points.coordinates, centres, run)
+    rows = np.flatnonzero(~posed.reaches(distances))
+    return [
+        {
+            "rule": "objective",
+            "where": {"x": id},
+            "reason": f"no centre reaches it: the nearest is at {distances[row]:.10g}",
+            **({} if ids is None else {"nearest": ids[nearest[row]]}),
+            "needs": tidy(float(distances[row])),
+        }
+        for row, id in zip(rows, posed.store.plain(posed.points.domain.members.take(rows)), strict=True)
+    ]
+
+
+def _as_bytes(points: np.ndarray) -> np.ndarray:
+    """Adding 0 turns −0 into 0."""
+    return np.ascontiguousarray(points + 0.0).view(f"V{8 * points.shape[1]}").ravel()
