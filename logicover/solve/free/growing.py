@@ -35,7 +35,7 @@ def grown(balls: Balls, centres: np.ndarray, random: np.random.Generator, entrie
     labels = np.where(random.random(count) < 0.5, random.integers(len(centres), size=count), -2)
     seeds = np.where(labels < 0, random.integers(balls.count, size=count), homes[labels.clip(0)])
     anchors = np.where(labels[:, None] < 0, balls.points[seeds], centres[labels.clip(0)])
-    found, work, narrow = [centres[:0]], 0, balls.widened(-1).radii.clip(0)
+    found, work = [centres[:0]], 0
     for batch, (seed, queued) in _neighbourhoods(balls, anchors, _REACH * balls.radii[seeds], run):
         size = len(anchors[batch])
         spread = _JITTER * balls.radii[seeds[batch], None] / balls.dimension**0.5
@@ -43,7 +43,7 @@ def grown(balls: Balls, centres: np.ndarray, random: np.random.Generator, entrie
         ranks = distances(balls.points, queued, aims, seed) - balls.radii[queued]
         ranks = (ranks - ranks.min()) / (4 * np.ptp(ranks) + 1e-300) + 0.5 * (owners[queued] != labels[batch][seed])
         starts, new = np.searchsorted(seed, np.arange(size + 1)), np.empty((size, balls.dimension))
-        work += grow.compiled(balls.points, narrow, queued[np.argsort(seed + ranks)], starts, new)
+        work += grow.compiled(balls.points, balls.radii, queued[np.argsort(seed + ranks)], starts, new)
         found.append(new)
         if run.stopped or (work := work + 4 * len(seed) * balls.dimension) > _MOST_WORK:
             break
