@@ -34,9 +34,12 @@ def slope_at(tiles: Tiles, kernel: Kernel, weights: np.ndarray, centres: np.ndar
 
 
 def climb(tiles: Tiles, kernel: Kernel, weights: np.ndarray, starts: np.ndarray, steps: int, run: Run) -> np.ndarray:
-    """Where each start ends. None ends lower than it began.
+    """Where each start ends. None ends lower than it began."""
+    return np.vstack(run.map(lambda some: _climb(tiles, kernel, weights, some, steps, run), tiles.shares(starts, run)))
 
-    With weights of one sign, a stride of 1 is mean shift's own step and always rises. With both signs it need not,
+
+def _climb(tiles: Tiles, kernel: Kernel, weights: np.ndarray, starts: np.ndarray, steps: int, run: Run) -> np.ndarray:
+    """With weights of one sign, a stride of 1 is mean shift's own step and always rises. With both signs it need not,
     so a step that falls is taken back and shortened; one that rises is lengthened, which also speeds a slow crawl.
     """
     centres, stride = starts.copy(), np.ones(len(starts))

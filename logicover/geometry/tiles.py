@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ _MOST_TREE_DIMENSIONS = 8
 _FEWEST_SORTED = 2048
 _ROWS = 128  # of a tile whose points are neighbours
 _ENTRIES = 1 << 17
+_LEAST_SHARE = 3e5  # pairs
 _PRODUCT_ERROR = 1e-11  # in `u²`; a tile that would have more is worked out from differences
 _EPSILON = float(np.finfo(np.float64).eps)
 
@@ -37,6 +39,7 @@ class Tiles:
         self.order = cKDTree(points, leafsize=_ROWS // 2).indices if self._local else np.arange(len(points))
         self.points = points[self.order] if self._local else points
         self.error = 0.0  # the most that a matrix product has been off by, so far
+        self._lock = threading.Lock()
 
     def of(self, centres: np.ndarray, kernel: Kernel, run: Run, nearest: np.ndarray | None = None) -> Iterator[Tile]:
         """Tiles with every pair that the kernel reaches, given each point's `u²` to the centre that it counts from."""
@@ -46,6 +49,11 @@ class Tiles:
 
         for tile in self._within(centres, reach, run):
             yield self._with_exact_rim(tile, centres) if kernel.compact else tile
+
+    def shares(self, centres: np.ndarray, run: Run) -> list[np.ndarray]:
+        """The centres split among the threads, if the work is worth that."""
+        work = len(centres) * self.count * (1 + self.points.shape[1] / 32)
+        return np.array_split(centres, max(1, min(run.threads, len(centres) // 16, int(work / _LEAST_SHARE))))
 
     def nearest(self, centres: np.ndarray, run: Run) -> tuple[np.ndarray, np.ndarray]:
         """Each point's nearest centre, and the `u²` to it by the language's own `dist`."""
@@ -105,7 +113,8 @@ class Tiles:
             error = (points.shape[1] + 6) * _EPSILON * (left[:, -2].max() + right[:, -1].max())
             if not error <= _PRODUCT_ERROR:
                 return np.square(cdist(points, centres) / self.bandwidth)
-            self.error = max(self.error, error)
+            with self._lock:
+                self.error = max(self.error, error)
             return left @ right.T
 
         return to

@@ -159,7 +159,7 @@ def test_a_tiny_margin_is_still_solved():
 @pytest.mark.parametrize(("kernel", "objective"), EVERY)
 def test_points_that_coincide(kernel, objective, over):
     result = mixture(kernel, objective, over).solve({"X": [[2, 3]] * 4})
-    assert result.objective == pytest.approx(objective != "loglik") and len(result.selected["Q"]) == 1
+    assert result.objective == pytest.approx(float(objective != "loglik")) and len(result.selected["Q"]) == 1
 
 
 @pytest.mark.parametrize(("kernel", "status"), [("disc", "optimal"), ("epanechnikov", "infeasible")])

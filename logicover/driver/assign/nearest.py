@@ -48,7 +48,8 @@ class Nearest:
         self._binders, self._conditions = way.binders, way.conditions
         self._distance = way.distance and way.distance.term
         ranking = way.cost or way.distance
-        self._ranking, self._sign = (ranking.term, ranking.sign) if ranking else (None, 1)
+        self._ranking = ranking.term if ranking else None
+        self._sign = ranking.sign if ranking else 1
         if not (rows.size and self.servers.size):
             return
         if self._ranking and len(self._binders) == 1 and not self._binders[0].range.free:

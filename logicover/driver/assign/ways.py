@@ -68,7 +68,8 @@ def ways_in(formula: n.Node, under_exists: bool = False) -> list[Way]:
         case n.And(parts):
             chosen = [part for part in parts if part.mentions_choice]
             if len(chosen) > 1 and under_exists:
-                chosen = [*(part for part in chosen if isinstance(part, n.Member))][:1]
+                chosen = [part for part in chosen if isinstance(part, n.Member)]
+                del chosen[1:]
             if len(chosen) == 1:
                 rest = tuple(part for part in parts if part is not chosen[0])
                 return [replace(way, conditions=rest + way.conditions) for way in ways_in(chosen[0], under_exists)]

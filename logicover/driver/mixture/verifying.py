@@ -46,8 +46,9 @@ def judged(posed: PosedMixture, centres: np.ndarray, weights: np.ndarray, run: R
     if not abs(weights.sum() - 1) <= _TOLERANCE:
         faults.append(({}, f"the weights sum to {weights.sum():.12g}, not to 1"))
     if not posed.is_free:
-        strays = np.flatnonzero(~np.isin(_as_bytes(centres), _as_bytes(posed.over.coordinates)) & (weights > 0))
-        faults += [({"centre": int(k)}, f"it is no point of {quoted(posed.statement.over)}") for k in strays]
+        allowed = set(_as_bytes(posed.over.coordinates))
+        strays = [k for k, centre in enumerate(_as_bytes(centres)) if weights[k] > 0 and centre not in allowed]
+        faults += [({"centre": k}, f"it is no point of {quoted(posed.statement.over)}") for k in strays]
     violations = [{"rule": posed.statement.name, "where": where, "reason": reason} for where, reason in faults]
     logs = posed.log_responses(posed.points.coordinates, centres, weights, run)
     if posed.objective.name == "loglik" and np.isinf(logs).any() and (weights > 0).any():
@@ -71,6 +72,6 @@ def unreached(posed: PosedMixture, centres: np.ndarray, ids: list[Any] | None, r
     ]
 
 
-def _as_bytes(points: np.ndarray) -> np.ndarray:
+def _as_bytes(points: np.ndarray) -> list[bytes]:
     """Adding 0 turns −0 into 0."""
-    return np.ascontiguousarray(points + 0.0).view(f"V{8 * points.shape[1]}").ravel()
+    return np.ascontiguousarray(points + 0.0).view(f"V{8 * points.shape[1]}").ravel().tolist()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 from scipy.linalg import LinAlgError, cho_factor, cho_solve
@@ -16,7 +17,7 @@ MOST_DENSE_COLUMNS = 6000
 """A factorisation cannot be interrupted, and one of this size takes about a second."""
 
 _FEWEST_SPARSE_COLUMNS = 1200
-_WORK_A_BLOCK = 2e10
+_LEAST_WORK, _WORK_A_BLOCK = 5e7, 2e10
 
 
 def gram(matrix: Matrix, weights: np.ndarray, run: Run) -> Matrix:
@@ -27,13 +28,18 @@ def gram(matrix: Matrix, weights: np.ndarray, run: Run) -> Matrix:
         product = csc_array(matrix.T @ (diags_array(weights) @ matrix))
         is_dense = width < _FEWEST_SPARSE_COLUMNS or (product.nnz > 0.1 * width**2 and width <= MOST_DENSE_COLUMNS)
         return product.toarray() if is_dense else product
-    total, roots = np.zeros((width, width)), np.sqrt(weights)[:, None]
-    step = min(4096, max(256, int(_WORK_A_BLOCK / width**2)))
-    for start in range(0, count, step):
-        run.check()
-        block = matrix[start : start + step] * roots[start : start + step]
-        total += block.T @ block
-    return total
+    roots, lanes = np.sqrt(weights)[:, None], max(1, min(run.threads, 4, int(count * width**2 / _LEAST_WORK)))
+    step = min(4096, max(256, int(_WORK_A_BLOCK / width**2)), -(-count // lanes))
+
+    def of_lane(lane: int) -> np.ndarray:
+        total = None
+        for start in range(lane * step, max(count, lanes * step), lanes * step):
+            run.check()
+            block = matrix[start : start + step] * roots[start : start + step]
+            total = block.T @ block if total is None else np.add(total, block.T @ block, out=total)
+        return np.asarray(total)
+
+    return reduce(np.add, run.map(of_lane, range(lanes)))
 
 
 def solver_of(square: Matrix, diagonal: np.ndarray | float = 0.0) -> Callable[[np.ndarray], np.ndarray]:

@@ -18,6 +18,8 @@ from logicover.solve.mixture.responses import Matrix, Responses, some_columns
 _MOST_STORED = 128e6  # bytes of all the candidates' responses
 _FEWEST_ADDED = 100
 _APART = 0.3  # bandwidths between the centres that join in one round; nearer ones would bring the same news
+_POOL_SHARE = 0.05
+_POOL_YIELD = 0.03  # of the last whole pass, under which the pool is spent
 _WEAKEST_START = 1e-3  # of a point's strongest response
 
 
@@ -26,6 +28,8 @@ class Candidates:
 
     def __init__(self, responses: Responses, centres: np.ndarray, run: Run) -> None:
         self._responses, self._centres, self._run = responses, centres, run
+        self._pool, self._excess = np.zeros(0, np.intp), 0.0  # as of the last whole pass
+        self._random = np.random.default_rng(run.seed)
 
     @cached_property
     def _stored(self) -> Matrix | None:
@@ -62,16 +66,32 @@ class Candidates:
         return self.columns(keys, run)
 
     def price(self, working: Columns, fit: Fit, level: float, run: Run) -> Priced:
+        """Without stored responses a whole pass is dear, so the likeliest candidates are tried first."""
         responses, duals = self._responses, fit.duals
+        if len(pool := np.setdiff1d(self._pool, working.keys)):
+            scores = responses.scores(self._centres[pool], duals, run)
+            if scores.max() > level + max(_POOL_YIELD * self._excess, 1e-11 * abs(level)):
+                return Priced(float(scores.max()), self._best(pool, scores, fit, level, run), is_partial=True)
         scores = responses.scores(self._centres, duals, run) if self._stored is None else duals @ self._stored
         total = float(np.abs(duals).sum())
         top = float(scores.max()) + responses.error * (total if duals.min() < 0 else float(scores.max()))
         top += 0.0 if responses.kernel.compact else math.exp(-FAINTEST) * total
+        if self._stored is None:
+            self._pool, self._excess = self._likeliest(scores), top - level
         scores[working.keys] = -np.inf
+        return Priced(top, self._best(np.arange(len(scores)), scores, fit, level, run))
+
+    def _likeliest(self, scores: np.ndarray) -> np.ndarray:
+        """The highest, and a sample of the rest, since the scores even out as the highest join."""
+        count = int(_POOL_SHARE * len(scores))
+        return np.union1d(np.argsort(-scores, kind="stable")[:count], self._random.integers(len(scores), size=count))
+
+    def _best(self, keys: np.ndarray, scores: np.ndarray, fit: Fit, level: float, run: Run) -> Columns | None:
         wanted = np.flatnonzero(scores > level + 1e-11 * abs(level))
         if not len(wanted):
-            return Priced(top, None)
-        wanted = wanted[np.argsort(-scores[wanted], kind="stable")]
+            return None
+        keys = keys[wanted[np.argsort(-scores[wanted], kind="stable")]]
         most = max(_FEWEST_ADDED, int(np.count_nonzero(fit.weights)))
-        apart = thinned(self._centres[wanted], _APART * responses.tiles.bandwidth, most, run)
-        return Priced(top, self.columns(wanted[apart], run))
+        return self.columns(
+            keys[thinned(self._centres[keys], _APART * self._responses.tiles.bandwidth, most, run)], run
+        )

@@ -56,6 +56,7 @@ class Standing:
 class Priced(NamedTuple):
     top_score: float  # at least every centre's if the pricing is exact, and else the highest that was found
     new: Columns | None
+    is_partial: bool = False  # only some of a finite set were priced
 
 
 class Pricing(Protocol):
@@ -78,9 +79,10 @@ def generate(master: Master, pricing: Pricing, working: Columns, weights: np.nda
         level = float(scores @ fit.weights)
         priced = pricing.price(working, fit, level, run)
         bound = master.bound(fit.duals, max(priced.top_score, float(scores.max())))
-        best.bound, gap = min(best.bound, bound if pricing.is_exact else math.inf), bound - fit.value
+        is_proved, gap = pricing.is_exact and not priced.is_partial, bound - fit.value
+        best.bound = min(best.bound, bound) if is_proved else best.bound
         run.report("mixture", best.value, best.bound if pricing.is_exact else None)
-        if min(gap, best.bound - best.value) <= best.aim:
+        if (best.bound - best.value if pricing.is_exact else gap) <= best.aim:
             return
         gained = best.value > before[0] + (0.01 if pricing.is_exact else 1) * best.aim or best.bound < before[1]
         # A degenerate master stands still while columns join it. A finite set of them runs out.

@@ -43,6 +43,7 @@ class Margin(Master):
         order = np.argsort(keys)
         places = order[np.minimum(np.searchsorted(keys, lp.columns, sorter=order), len(keys) - 1)]
         live = keys[places] == lp.columns
+        lp.columns = np.where(live, lp.columns, -1)  # it misses the rows to come, so it must return as a new one
         lp.session.set_bounds(np.zeros(len(live)), np.where(live, np.inf, 0))
         while True:
             solution = lp.session.solve_lp(run)

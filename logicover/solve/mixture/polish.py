@@ -49,5 +49,5 @@ def polished(
         return -master.value(sums), -np.append(by_root, by_centre)
 
     start = np.append(2 * roots, np.zeros(centres.size))
-    options = {"maxiter": steps, "maxfun": 2 * steps, "ftol": 1e-13, "gtol": 1e-10}
+    options = {"maxiter": steps, "maxfun": 2 * steps, "maxcor": 6, "ftol": 1e-13, "gtol": 1e-10}
     return unpacked(minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x)

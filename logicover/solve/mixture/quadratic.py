@@ -26,7 +26,7 @@ def by_pivoting(square: Matrix, gain: np.ndarray, free: np.ndarray, run: Run) ->
         x, support = np.zeros(len(gain)), np.flatnonzero(free)
         if not len(support):
             return None
-        x[support] = solver_of(square[support][:, support])(gain[support])
+        x[support] = solver_of(square[np.ix_(support, support)])(gain[support])
         wrong = np.where(free, x < 0, gain - square @ x > 1e-11)
         if not wrong.any():
             return x

@@ -45,8 +45,13 @@ class Responses:
         require_room(shape[0] * shape[1] * (8 if density > _DENSEST_SPARSE else 16 * density), len(centres), run)
         if density > _DENSEST_SPARSE:
             matrix = np.zeros(shape, order="F")
-            for rows, columns, values in self._blocks(centres, run):
-                matrix[rows, columns] = values
+
+            def fill(share: np.ndarray) -> None:
+                part = matrix[:, share[0] : share[-1] + 1]
+                for rows, columns, values in self._blocks(centres[share], run):
+                    part[rows, columns] = values
+
+            run.map(fill, self.tiles.shares(np.arange(len(centres)), run))
             return matrix
         positions, parts = np.arange(len(centres), dtype=np.int32), [(np.zeros(0), *np.zeros((2, 0), np.int32))]
         for rows, columns, values in self._blocks(centres, run):
@@ -57,10 +62,14 @@ class Responses:
 
     def scores(self, centres: np.ndarray, duals: np.ndarray, run: Run) -> np.ndarray:
         """`Σ a_i k_z(x_i)` for each centre."""
-        total = np.zeros(len(centres))
-        for rows, columns, values in self._blocks(centres, run):
-            total[columns] += duals[rows] @ values
-        return total
+
+        def scores_of(some: np.ndarray) -> np.ndarray:
+            total = np.zeros(len(some))
+            for rows, columns, values in self._blocks(some, run):
+                total[columns] += duals[rows] @ values
+            return total
+
+        return np.concatenate(run.map(scores_of, self.tiles.shares(centres, run)))
 
     def _blocks(self, centres: np.ndarray, run: Run) -> Any:
         for rows, columns, squares in self.tiles.of(centres, self.kernel, run, self.nearest):

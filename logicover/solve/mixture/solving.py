@@ -15,6 +15,7 @@ from logicover.geometry.tiles import Tiles
 from logicover.outcome import Stop
 from logicover.run import OutOfTime, Run
 from logicover.solve.mixture import polish
+from logicover.solve.mixture.blas import one_blas_thread
 from logicover.solve.mixture.finite import Candidates
 from logicover.solve.mixture.generation import Standing, generate
 from logicover.solve.mixture.likelihood import Likelihood
@@ -25,6 +26,7 @@ from logicover.solve.mixture.space import Space
 from logicover.solve.mixture.variance import MarginLessVariance, MeanLessVariance
 
 _MERGING_RADII = (0.5, 0.15, 0.03, 1e-3)  # in bandwidths
+_POLISHING_STEPS = (3, 6, 12, 24, 48)  # short at first: centres soon meet, and a run may stop at any time
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,7 @@ class Found:
     notes: tuple[str, ...] = ()
 
 
+@one_blas_thread()
 def solve_mixture(task: Task, hint: tuple[np.ndarray, np.ndarray] | None, backend: Backend, run: Run) -> Found:
     """`hint` is the centres and weights of a saved answer. For `loglik`, some candidate reaches each point."""
     best = Standing(task.candidates, 1e-300 if _is_margin(task) else 1e-9)
@@ -151,8 +154,9 @@ def _over_space(
         if hint:
             offer(*hint)
         if polish.can_polish(master, responses):
-            tidy(30)
-            tidy(100)
+            for steps in _POLISHING_STEPS:
+                tidy(steps)
+                run.report("mixture", best.value)
         with suppress(OutOfTime):
             searching = run.within(0.85 * run.remaining)
             generate(master, space, space.columns(best.centres, searching), best.weights, best, searching)
