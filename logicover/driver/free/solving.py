@@ -22,7 +22,6 @@ from logicover.verify.check import broken_rules, named_values, objective_value
 from logicover.verify.violations import violations
 
 _METHODS = ("auto", "exact")
-_CHECKING_SECONDS_A_COORDINATE = 1e-6
 
 
 def solve_free(posed: FreeCentres, settings: Settings, run: Run, wishes: Wishes) -> Record:
@@ -61,11 +60,9 @@ def _place(posed: FreeCentres, start: np.ndarray | None, settings: Settings, run
     if grounded.balls is None:
         count = min(grounded.rows, 1)
         return Placement(grounded.witnesses[:count], count)
-    checking = 0.02 + _CHECKING_SECONDS_A_COORDINATE * grounded.balls.points.size
-    searching = replace(run, deadline=run.deadline - min(checking, run.remaining / 3))
     if start is not None:
         start = np.ascontiguousarray(start[:, grounded.axes.varying])
-    found = fewest_centres(grounded.balls, grounded.sites, start, settings, searching)
+    found = fewest_centres(grounded.balls, grounded.sites, start, settings, run)
     return replace(found, centres=grounded.axes.restored(found.centres[np.lexsort(found.centres.T[1::-1])]))
 
 

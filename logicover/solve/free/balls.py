@@ -19,13 +19,18 @@ from logicover.run import Run
 _DISTANCE = METRICS["dist"]
 _BLOCK = 1 << 21
 _PAIRS_WORTH_A_TREE = 2e7
-_MOST_TREE_DIMENSIONS = 8
 _SAMPLED = 200
+_CENTRES_SAMPLED = 10_000
 
 
 def distances(a: np.ndarray, i: np.ndarray, b: np.ndarray, j: np.ndarray) -> np.ndarray:
     """Between each `a[i]` and `b[j]`, to the last bit as the verifier has them."""
     return _DISTANCE.between(Points(a), i, Points(b), j)
+
+
+def suits_a_tree(centres: np.ndarray) -> bool:
+    """Whether a k-d tree finds the near ones sooner than a matrix product. It prunes less with each dimension."""
+    return bool(len(centres) >= 4 ** centres.shape[1] // 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +81,13 @@ class Balls:
         blocks = [(NOTHING, NOTHING), *_within(self.points, self.radii, centres, run)]
         return np.concatenate([i for i, _ in blocks]), np.concatenate([j for _, j in blocks])
 
+    def empty(self, centres: np.ndarray, run: Run) -> np.ndarray:
+        """A mask of the balls that hold no centre."""
+        empty = np.ones(self.count, bool)
+        for balls, _ in _within(self.points, self.radii, centres, run):
+            empty[balls] = False
+        return empty
+
     def matrix(self, centres: np.ndarray, run: Run) -> csr_array:
         """A 1 where a centre meets a row."""
         balls, columns = self.holding(centres, run)
@@ -90,7 +102,9 @@ class Balls:
         """About how many of the centres lie within `reach` times its radius of a ball's point."""
         some = slice(None, None, 1 + self.count // _SAMPLED)
         points, radii = self.points[some], reach * self.radii[some]
-        return sum(len(i) for i, _ in _within(points, radii, centres, run)) / len(radii)
+        drawn = centres[np.random.default_rng(0).permutation(len(centres))[:_CENTRES_SAMPLED]]
+        pairs = sum(len(i) for i, _ in _within(points, radii, drawn, run))
+        return pairs / len(radii) * len(centres) / max(len(drawn), 1)
 
 
 def _within(
@@ -100,7 +114,7 @@ def _within(
         return
     queries, candidates = (Located(side, np.zeros(len(side), np.intp), None) for side in (points, centres))
     dimension = points.shape[1]
-    by_tree = dimension <= _MOST_TREE_DIMENSIONS and len(points) * len(centres) > _PAIRS_WORTH_A_TREE
+    by_tree = suits_a_tree(centres) and len(points) * len(centres) > _PAIRS_WORTH_A_TREE
     index = TreeIndex(queries, candidates, 2, run) if by_tree else ProductIndex(queries, candidates, True, run)
     outer, inner = (_DISTANCE.radius(radii, dimension, side) for side in (1, -1))
     for i, j, doubtful, _ in index.within(np.arange(len(points)), outer, inner, len(centres) + 1, _BLOCK):

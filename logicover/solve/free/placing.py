@@ -23,7 +23,7 @@ def middles(balls: Balls, members: np.ndarray, owners: np.ndarray, centres: np.n
     """Each centre at the middle of the balls that it owns."""
     order, moved = np.argsort(owners, kind="stable"), centres.copy()
     starts = np.searchsorted(owners[order], np.arange(len(centres) + 1))
-    work = min(steps, _USUAL_STEPS) * len(members) * balls.dimension
+    work = _USUAL_STEPS * len(members) * balls.dimension  # a caller that asks for fewer calls many times
     enclose.sized(work)(balls.points, balls.radii, members[order], starts, moved, steps)
     return moved
 

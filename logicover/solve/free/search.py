@@ -13,7 +13,7 @@ from logicover.outcome import Stop
 from logicover.run import OutOfTime, Run
 from logicover.solve.background import BackgroundSearch
 from logicover.solve.free.arcs import SLACKS, complete_candidates
-from logicover.solve.free.balls import Balls
+from logicover.solve.free.balls import Balls, suits_a_tree
 from logicover.solve.free.board import Board, most_entries
 from logicover.solve.free.growing import grown
 from logicover.solve.free.line import stab
@@ -26,9 +26,11 @@ _GRACE_SECONDS = 0.5
 _PLACING_SECONDS = 0.25
 _PLACING_SECONDS_A_BALL = 2e-5
 _ENTRIES_A_SECOND = 1e6  # of the complete candidates, beyond which they cannot be searched well
+_GREEDY_ENTRIES_A_SECOND = 4e6
 _FEW_ENTRIES = 1e6
 _CROWDED = 300  # points within two radii
 _FIRST_SAMPLE = 60
+_MOST_CENTRES_BY_SAMPLES = 25  # with more, no sample that can be solved passes the packing's bound
 _MOST_SAMPLES = 40
 _MOST_TIGHT_CANDIDATES = 5000
 _FRUITLESS_ROUNDS = 3
@@ -60,9 +62,10 @@ def fewest_centres(
     patient = run.unstoppable()
     if settings.method == "exact":
         _require_complete_candidates(balls, patient)
-    board = Board(balls, settings, net(balls, replace(run, deadline=run.deadline + _GRACE_SECONDS)))
+    board = Board(balls, settings, net(balls, run))
     if start is not None:
         board.offer(start, patient)
+    run = replace(run, deadline=run.deadline - min(_seconds_to_verify(balls, board.centres), run.remaining / 2))
     pending, shown = BackgroundSearch(lambda: _improve(board, sites, run)), None
     for _ in pending.watch(run):
         if shown != (shown := (len(board.centres), board.bound)):
@@ -72,6 +75,11 @@ def fewest_centres(
     if stop is Stop.FINISHED:
         stop = Stop.SOLVER_FAILED if board.failed else Stop.TIME_LIMIT if board.hurried else stop
     return Placement(board.centres, board.bound, stop, () if board.proved else tuple(dict.fromkeys(notes)))
+
+
+def _seconds_to_verify(balls: Balls, centres: np.ndarray) -> float:
+    pairs = 0 if suits_a_tree(centres) else balls.count * len(centres)
+    return 0.02 + 2e-6 * balls.count + balls.points.size * 2e-8 + pairs * (1e-9 + 2e-11 * balls.dimension)
 
 
 def _require_complete_candidates(balls: Balls, run: Run) -> None:
@@ -111,7 +119,7 @@ def _improve(board: Board, sites: np.ndarray, run: Run) -> None:
             _among_the_sites(board, sites, run)
         if listable and not board.proved and _among_all_places(board, run):
             return
-        if crowded and balls.dimension == 2:
+        if crowded and balls.dimension == 2 and len(apart) <= _MOST_CENTRES_BY_SAMPLES:
             with suppress(OutOfTime):
                 _by_samples(board, apart, _share(run, 0.8), run)
         _by_growing(board, run)
@@ -134,10 +142,10 @@ def _settle(board: Board, centres: np.ndarray, settling: Run, run: Run) -> np.nd
 def _among_the_sites(board: Board, sites: np.ndarray, run: Run) -> None:
     """The finite cover, which all that follows starts from."""
     balls = board.balls
-    most = min(most_entries(run), _FEW_ENTRIES + _ENTRIES_A_SECOND * run.remaining)
+    most = min(most_entries(run), _FEW_ENTRIES + _GREEDY_ENTRIES_A_SECOND * run.remaining)
     if balls.count * balls.crowding(sites, 1, run) <= most:
         with suppress(OutOfTime):
-            board.accept(board.choose(balls, sites, _share(run, 0.5), _share(run, 0.1))[0])
+            board.accept(board.choose(balls, sites, _share(run, 0.8), _share(run, 0.1))[0])
 
 
 def _among_all_places(board: Board, run: Run) -> bool:
@@ -181,7 +189,10 @@ def _by_growing(board: Board, run: Run) -> None:
     recent = board.centres[:0]
     while not board.proved and fruitless < _FRUITLESS_ROUNDS:
         run.check()
-        before, seconds = len(board.centres), max(_SHORTEST_ROUND, _SHARE_OF_A_ROUND * run.remaining)
+        before, seconds = (
+            len(board.centres),
+            max(min(_SHORTEST_ROUND, run.remaining), _SHARE_OF_A_ROUND * run.remaining),
+        )
         entries = min(most_entries(run), _ENTRIES_A_SECOND * seconds) / 2
         new = grown(balls, board.centres, random, entries, run.within(seconds / 2))
         searching = replace(run.within(seconds), seed=int(random.integers(2**31)))

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from logicover.run import Run
-from logicover.solve.free.balls import Balls, distances
+from logicover.run import OutOfTime, Run
+from logicover.solve.free.balls import Balls, distances, suits_a_tree
 from logicover.solve.free.placing import middles
 
-_MOST_TREE_DIMENSIONS = 8
+_QUERIES_A_CALL = 1 << 14
 _TILE_ENTRIES = 1 << 21
 _STEPS = 30
 _MOST_MOVES = 60
@@ -20,7 +20,12 @@ def settled(balls: Balls, centres: np.ndarray, most: int, run: Run) -> tuple[np.
     """Fewer than `most` centres that may miss some rows, and each first group's worst row if the given ones do."""
     everyone, telling = np.arange(balls.count), np.zeros(0, np.intp)
     for move in range(1, _MOST_MOVES + 1):
-        owners = _nearest(balls.points, centres, run)
+        try:
+            owners = _nearest(balls.points, centres, run)
+        except OutOfTime:
+            if move == 1:
+                raise
+            break
         members = everyone
         if balls.height < balls.count:
             members = balls.least_of_each_row(
@@ -45,13 +50,18 @@ def settled(balls: Balls, centres: np.ndarray, most: int, run: Run) -> tuple[np.
 
 
 def _nearest(points: np.ndarray, centres: np.ndarray, run: Run) -> np.ndarray:
-    if points.shape[1] <= _MOST_TREE_DIMENSIONS:
+    owners = []
+    if suits_a_tree(centres):
         from scipy.spatial import cKDTree
 
-        return np.asarray(cKDTree(centres).query(points)[1])
+        tree = cKDTree(centres)
+        for start in range(0, len(points), _QUERIES_A_CALL):
+            run.check()
+            owners.append(tree.query(points[start : start + _QUERIES_A_CALL])[1])
+        return np.concatenate(owners)
     origin = centres.mean(axis=0)
     shifted, step = centres - origin, 1 + _TILE_ENTRIES // len(centres)
-    halves, owners = np.einsum("ij,ij->i", shifted, shifted) / 2, []
+    halves = np.einsum("ij,ij->i", shifted, shifted) / 2
     for start in range(0, len(points), step):
         run.check()
         owners.append((halves - (points[start : start + step] - origin) @ shifted.T).argmin(axis=1))
