@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csc_array, csr_array, issparse
 
 from logicover.backends.backend import Backend
 from logicover.backends.linear import LinearModel, Status
 from logicover.run import Run
+from logicover.solve.mixture.algebra import MOST_DENSE_COLUMNS
 from logicover.solve.mixture.master import Fit, Master, MasterFailed
-from logicover.solve.mixture.responses import Matrix, some_columns
+from logicover.solve.mixture.quadratic import on_simplex
+from logicover.solve.mixture.responses import Matrix, side_by_side, some_columns
 from logicover.solve.restricted import Restricted, scatter, spread
 
 _FEWEST_ROWS = {True: 2000, False: 200}  # that a round may add, to a sparse matrix and to a dense one
+_MOST_PIVOTED_CENTRES, _MOST_PIVOTED_ENTRIES = 150, 40_000
 _SMALLEST_ENTRY = 1e-9  # that a solver takes notice of
 _TOLERANCE = 1e-9
 
@@ -24,7 +27,7 @@ class Margin(Master):
         self._backend, self._unit = backend, float(np.exp(log_scale.min()))
         self._needs = np.exp(np.maximum(log_scale.min() - log_scale, -600))  # of each scaled row, for a ρ of one unit
         self._lp: Restricted | None = None
-        self._tight = np.zeros(0, np.intp)
+        self._tight, self._is_heavy = np.zeros(0, np.intp), False
 
     def value(self, sums: np.ndarray) -> float:
         return self._unit * float((sums / self._needs).min())
@@ -39,6 +42,26 @@ class Margin(Master):
         self._lp = None
 
     def solve(self, matrix: Matrix, keys: np.ndarray, weights: np.ndarray, gap: float, run: Run) -> Fit:
+        entries, size = matrix.nnz if issparse(matrix) else np.count_nonzero(matrix), len(keys)
+        self._is_heavy |= np.count_nonzero(weights) > _MOST_PIVOTED_CENTRES and entries > _MOST_PIVOTED_ENTRIES
+        if self._is_heavy and size <= MOST_DENSE_COLUMNS and self._backend == Backend():
+            cover, duals = self._by_interior_points(matrix, gap, run)
+        else:
+            cover, duals = self._by_simplex(matrix, keys, run)
+        cover = self._mended(matrix, cover)
+        weights = cover / cover.sum()
+        return Fit(weights, self.value(matrix @ weights), duals / (duals @ self._needs))
+
+    def _by_interior_points(self, matrix: Matrix, gap: float, run: Run) -> tuple[np.ndarray, np.ndarray]:
+        """Pivots are slow on a large basis that is far from sparse."""
+        size = matrix.shape[1]
+        start, rows = np.full(size, 1 / size), side_by_side(matrix, -self._needs[:, None], run)
+        level = float((matrix @ start / self._needs).min())
+        cost, flat = np.append(np.zeros(size), -1), csc_array((size + 1, size + 1))
+        x, duals = on_simplex(flat, cost, np.append(start, -level), size, rows, 1e-3 * gap / self._unit, run)
+        return x[:size] / max(x[size], level), duals
+
+    def _by_simplex(self, matrix: Matrix, keys: np.ndarray, run: Run) -> tuple[np.ndarray, np.ndarray]:
         lp, fewest = self._following(matrix, keys, run), _FEWEST_ROWS[issparse(matrix)]
         order = np.argsort(keys)
         places = order[np.minimum(np.searchsorted(keys, lp.columns, sorter=order), len(keys) - 1)]
@@ -57,9 +80,8 @@ class Margin(Master):
                 break
             lp.add_rows(rows, _entries(matrix, rows)[:, places], self._needs[rows])
         duals = scatter(np.maximum(solution.duals, 0), lp.rows, len(self._needs))
-        self._tight, cover = np.flatnonzero(duals), self._mended(matrix, cover)
-        weights = cover / cover.sum()
-        return Fit(weights, self.value(matrix @ weights), duals / (duals @ self._needs))
+        self._tight = np.flatnonzero(duals)
+        return cover, duals
 
     def _following(self, matrix: Matrix, keys: np.ndarray, run: Run) -> Restricted:
         """The LP with these columns too. It starts afresh when most of its own have left the working set."""
