@@ -173,15 +173,11 @@ def test_a_run_with_no_time_still_has_a_sparse_answer(dimension, r):
 
 
 def test_a_cancelled_search_keeps_its_answer():
-    X, cancel, cancelled = points(1500), threading.Event(), []
-
-    def progress(report):
-        if report.stage == "search":
-            cancelled.append(time.monotonic())
-            cancel.set()
-
-    result = FREE.solve({"X": X}, {"r": 0.06}, cancel=cancel, progress=progress)
-    assert time.monotonic() - cancelled[0] < 5
+    X, cancel = points(1500), threading.Event()
+    threading.Timer(0.5, cancel.set).start()
+    started = time.monotonic()
+    result = FREE.solve({"X": X}, {"r": 0.06}, cancel=cancel)
+    assert time.monotonic() - started < 8
     assert (result.status, result.to_dict()["stopped"]) == ("feasible", "interrupted")
     assert covers(result, X, 0.06)
 

@@ -26,7 +26,8 @@ _GRACE_SECONDS = 0.5
 _PLACING_SECONDS = 0.25
 _PLACING_SECONDS_A_BALL = 2e-5
 _ENTRIES_A_SECOND = 1e6  # of the complete candidates, beyond which they cannot be searched well
-_GREEDY_ENTRIES_A_SECOND = 4e6
+_SECONDS_TO_PASS_GREEDY = 0.3
+_GREEDY_ENTRIES_A_SECOND = 5e6
 _FEW_ENTRIES = 1e6
 _CROWDED = 300  # points within two radii
 _FIRST_SAMPLE = 60
@@ -143,9 +144,11 @@ def _among_the_sites(board: Board, sites: np.ndarray, run: Run) -> None:
     """The finite cover, which all that follows starts from."""
     balls = board.balls
     most = min(most_entries(run), _FEW_ENTRIES + _GREEDY_ENTRIES_A_SECOND * run.remaining)
-    if balls.count * balls.crowding(sites, 1, run) <= most:
+    if (entries := balls.count * balls.crowding(sites, 1, run)) <= most:
+        # Until the search has passed greedy by far, no time is better spent, so a short limit goes mostly on this.
+        seconds = max(0.1 * run.remaining, min(_SECONDS_TO_PASS_GREEDY + entries / _ENTRIES_A_SECOND, run.remaining))
         with suppress(OutOfTime):
-            board.accept(board.choose(balls, sites, _share(run, 0.8), _share(run, 0.1))[0])
+            board.accept(board.choose(balls, sites, run, run.within(seconds))[0])
 
 
 def _among_all_places(board: Board, run: Run) -> bool:
