@@ -15,7 +15,7 @@ from logicover.geometry.metrics import METRICS
 from logicover.geometry.points import Points
 from logicover.run import Run
 
-_MOST_TREE_DIMENSIONS = 8
+MOST_TREE_DIMENSIONS = 8
 _FEWEST_SORTED = 2048
 _ROWS = 128  # of a tile whose points are neighbours
 _ENTRIES = 1 << 17
@@ -35,7 +35,7 @@ class Tiles:
 
     def __init__(self, points: np.ndarray, bandwidth: float) -> None:
         self.bandwidth, self.count = bandwidth, len(points)
-        self._local = points.shape[1] <= _MOST_TREE_DIMENSIONS and len(points) >= _FEWEST_SORTED
+        self._local = points.shape[1] <= MOST_TREE_DIMENSIONS and len(points) >= _FEWEST_SORTED
         self.order = cKDTree(points, leafsize=_ROWS // 2).indices if self._local else np.arange(len(points))
         self.points = points[self.order] if self._local else points
         self.error = 0.0  # the most that a matrix product has been off by, so far
@@ -57,18 +57,19 @@ class Tiles:
 
     def nearest(self, centres: np.ndarray, run: Run) -> tuple[np.ndarray, np.ndarray]:
         """Each point's nearest centre, and the `u²` to it by the language's own `dist`."""
-        if self.points.shape[1] <= _MOST_TREE_DIMENSIONS:
+        if self.points.shape[1] <= MOST_TREE_DIMENSIONS:
             found = cKDTree(centres).query(self.points)[1]
         else:
             found, least = np.zeros(self.count, np.intp), np.full(self.count, np.inf)
-            for rows, columns, squares in self._within(centres, lambda rows: np.inf, run):
+            for rows, columns, squares in self._within(centres, lambda rows: None, run):
                 best = squares.argmin(axis=1)
                 value = squares[np.arange(len(best)), best]
                 found[rows] = np.where(value < least[rows], np.arange(len(centres))[columns][best], found[rows])
                 least[rows] = np.minimum(value, least[rows])
         return found, self._defined(np.arange(self.count), centres, found)
 
-    def _within(self, centres: np.ndarray, reach: Callable[[slice], float], run: Run) -> Iterator[Tile]:
+    def _within(self, centres: np.ndarray, reach: Callable[[slice], float | None], run: Run) -> Iterator[Tile]:
+        """A square is accurate if it is within reach, or without one, if it may be the least of its row."""
         if not self._local:
             step = max(512 if self.points.shape[1] > 32 else 64, _ENTRIES // min(len(centres), 2048))
             middle = self.points.mean(axis=0)
@@ -77,12 +78,14 @@ class Tiles:
                 to = self._measurer(centres[columns], middle)
                 for rows in (slice(start, start + step) for start in range(0, self.count, step)):
                     run.check()
-                    yield Tile(rows, columns, to(self.points[rows]))
+                    yield Tile(rows, columns, to(self.points[rows], reach(rows)))
             return
         tree = cKDTree(centres) if len(centres) > 30_000 else None
         for rows in (slice(start, start + _ROWS) for start in range(0, self.count, _ROWS)):
             run.check()
-            points, limit = self.points[rows], reach(rows) * self.bandwidth * (1 + 1e-9)
+            points, farthest = self.points[rows], reach(rows)
+            assert farthest is not None
+            limit = farthest * self.bandwidth * (1 + 1e-9)
             low, high = points.min(axis=0), points.max(axis=0)
             if tree is None:
                 gaps = np.maximum(np.maximum(low - centres, centres - high), 0)
@@ -92,9 +95,9 @@ class Tiles:
                 near = np.array(tree.query_ball_point((low + high) / 2, radius * (1 + 1e-9)), np.intp)
             for start in range(0, len(near), _ENTRIES // _ROWS):
                 some = near[start : start + _ENTRIES // _ROWS]
-                yield Tile(rows, some, self._measurer(centres[some], (low + high) / 2)(points))
+                yield Tile(rows, some, self._measurer(centres[some], (low + high) / 2)(points, farthest))
 
-    def _measurer(self, centres: np.ndarray, middle: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    def _measurer(self, centres: np.ndarray, middle: np.ndarray) -> Callable[[np.ndarray, float | None], np.ndarray]:
         """|x − z|² is the product of (x, |x|², 1) and (−2z, 1, |z|²), which is accurate only near `middle`."""
 
         def extended(points: np.ndarray) -> np.ndarray:
@@ -108,14 +111,21 @@ class Tiles:
         right[:, :-2] *= -2
         right[:, -2:] = right[:, :-3:-1].copy()
 
-        def to(points: np.ndarray) -> np.ndarray:
+        def to(points: np.ndarray, reach: float | None) -> np.ndarray:
             left = extended(points)
             error = (points.shape[1] + 6) * _EPSILON * (left[:, -2].max() + right[:, -1].max())
-            if not error <= _PRODUCT_ERROR:
+            squares = left @ right.T
+            if error <= _PRODUCT_ERROR:
+                with self._lock:
+                    self.error = max(self.error, error)
+                return squares
+            limit = squares.min(axis=1, keepdims=True) if reach is None else reach * reach * (1 + 1e-8)
+            wanted = squares <= limit + 2 * error
+            if np.count_nonzero(wanted) > 0.1 * wanted.size:
                 return np.square(cdist(points, centres) / self.bandwidth)
-            with self._lock:
-                self.error = max(self.error, error)
-            return left @ right.T
+            i, j = np.divmod(np.flatnonzero(wanted), len(centres))
+            squares[i, j] = np.square((points[i] - centres[j]) / self.bandwidth).sum(axis=1)
+            return squares
 
         return to
 

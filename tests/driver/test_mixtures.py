@@ -245,3 +245,30 @@ def test_assign():
     assert (new["member"], new["nearest"], new["nearest_distance"]) == ([1, None], [1, 4], [0.5, 4])
     assert new["log_response"] == pytest.approx([np.log(0.5), -np.inf])
     assert result.assign([]).num_rows == 0
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_far_apart_clusters_in_many_dimensions_lose_no_digits(kernel):
+    random = np.random.default_rng(0)
+    X = np.repeat(random.random((30, 20)) * 1e6, 4, axis=0) + random.random((120, 20)) * 0.5
+    result = mixture(kernel, over="Z").solve({"X": X, "Z": X + 0.01})
+    assert result.status == "optimal"
+    assert result.objective == pytest.approx(by_definition(result, X, kernel, "loglik"), abs=1e-11)
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_both_ways_to_a_margin_agree(kernel, monkeypatch):
+    data, params = {"X": np.random.default_rng(0).random((200, 2))}, {"h": 0.12}
+    pivoted = mixture(kernel, "margin").solve(data, params)
+    monkeypatch.setattr("logicover.solve.mixture.margin._MOST_PIVOTED_CENTRES", 0)
+    monkeypatch.setattr("logicover.solve.mixture.margin._MOST_PIVOTED_ENTRIES", 0)
+    interior = mixture(kernel, "margin").solve(data, params)
+    assert interior.status == "optimal" and interior.objective == pytest.approx(pivoted.objective, rel=1e-6)
+
+
+def test_responses_that_are_not_stored_give_the_same_optimum(monkeypatch):
+    data, params = {"X": np.random.default_rng(0).random((600, 2))}, {"h": 0.1}
+    stored = mixture().solve(data, params)
+    monkeypatch.setattr("logicover.solve.mixture.finite._MOST_STORED", 0)
+    pooled = mixture().solve(data, params)
+    assert pooled.status == "optimal" and pooled.objective == pytest.approx(stored.objective, abs=1e-6)

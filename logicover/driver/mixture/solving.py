@@ -17,6 +17,7 @@ from logicover.driver.saved import Saved, Wishes
 from logicover.driver.solving import describe_sets
 from logicover.errors import DataError, InternalError, UsageError
 from logicover.geometry.kernels import KERNELS
+from logicover.geometry.tiles import MOST_TREE_DIMENSIONS
 from logicover.outcome import Stop
 from logicover.query.choices import fingerprints
 from logicover.query.evaluator import Evaluator
@@ -26,7 +27,6 @@ from logicover.solve.settings import Settings
 from logicover.verify.check import named_values
 
 _PROVED_GAP = 1e-6
-_CHECKING_SECONDS_A_POINT = 4e-6
 
 
 def solve_posed_mixture(posed: PosedMixture, settings: Settings, run: Run, wishes: Wishes) -> Record:
@@ -45,7 +45,7 @@ def solve_posed_mixture(posed: PosedMixture, settings: Settings, run: Run, wishe
         if violations := unreached(posed, task.candidates, ids, run):
             record = replace(record, status="infeasible", violations=violations)
     if not record.violations:
-        checking = min(0.02 + _CHECKING_SECONDS_A_POINT * len(task.points), run.remaining / 3)
+        checking = min(_checking_seconds(task), run.remaining / 2)
         found = solve_mixture(task, hint, settings.backend, replace(run, deadline=run.deadline - checking))
         stopped = None if found.stop is Stop.FINISHED else found.stop.value
         record = replace(record, stopped=stopped, warnings=list(found.notes))
@@ -83,6 +83,13 @@ def _task(posed: PosedMixture) -> Task:
         candidates = np.vstack([candidates, points])
     kernel = KERNELS[posed.statement.kernel]
     return Task(points, candidates, posed.is_free, kernel, posed.bandwidth, posed.objective.name, posed.penalty)
+
+
+def _checking_seconds(task: Task) -> float:
+    """A guess. In many dimensions no pair can be skipped, and every candidate may be a centre."""
+    count, dimension = task.points.shape
+    pairs = count * min(count, len(task.candidates)) if dimension > MOST_TREE_DIMENSIONS else 0
+    return 0.02 + 4e-6 * count + 1e-8 * pairs * (1 + dimension / 100)
 
 
 def _with_answer(record: Record, posed: PosedMixture, found: Found, run: Run) -> Record:

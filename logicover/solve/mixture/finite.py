@@ -18,6 +18,7 @@ from logicover.solve.mixture.responses import Matrix, Responses, some_columns
 _MOST_STORED = 128e6  # bytes of all the candidates' responses
 _FEWEST_ADDED = 100
 _APART = 0.3  # bandwidths between the centres that join in one round; nearer ones would bring the same news
+_MOST_PAIRS_AT_FIRST = 3_000_000_000  # more, and the first whole pass waits for the pool
 _POOL_SHARE = 0.05
 _POOL_YIELD = 0.03  # of the last whole pass, under which the pool is spent
 _WEAKEST_START = 1e-3  # of a point's strongest response
@@ -28,8 +29,12 @@ class Candidates:
 
     def __init__(self, responses: Responses, centres: np.ndarray, run: Run) -> None:
         self._responses, self._centres, self._run = responses, centres, run
-        self._pool, self._excess = np.zeros(0, np.intp), 0.0  # as of the last whole pass
         self._random = np.random.default_rng(run.seed)
+        self._pool, self._excess = np.zeros(0, np.intp), 0.0  # as of the last whole pass
+        if responses.count * len(centres) > _MOST_PAIRS_AT_FIRST:
+            self._pool = self._random.integers(
+                len(centres), size=max(200, _MOST_PAIRS_AT_FIRST // 10 // responses.count)
+            )
 
     @cached_property
     def _stored(self) -> Matrix | None:

@@ -158,7 +158,7 @@ def _over_space(
                 tidy(steps)
                 run.report("mixture", best.value)
         with suppress(OutOfTime):
-            searching = run.within(0.85 * run.remaining)
+            searching = run.within((0.85 if polish.can_polish(master, responses) else 0.97) * run.remaining)
             generate(master, space, space.columns(best.centres, searching), best.weights, best, searching)
             searching = run
         tidy(200)
