@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -63,10 +64,12 @@ def fewest_centres(
     patient = run.unstoppable()
     if settings.method == "exact":
         _require_complete_candidates(balls, patient)
+    started = time.monotonic()
     board = Board(balls, settings, net(balls, run))
+    verifying = _seconds_to_verify(balls, board.centres, time.monotonic() - started)
     if start is not None:
         board.offer(start, patient)
-    run = replace(run, deadline=run.deadline - min(_seconds_to_verify(balls, board.centres), run.remaining / 2))
+    run = replace(run, deadline=run.deadline - min(verifying, 0.75 * run.remaining))
     pending, shown = BackgroundSearch(lambda: _improve(board, sites, run)), None
     for _ in pending.watch(run):
         if shown != (shown := (len(board.centres), board.bound)):
@@ -78,9 +81,9 @@ def fewest_centres(
     return Placement(board.centres, board.bound, stop, () if board.proved else tuple(dict.fromkeys(notes)))
 
 
-def _seconds_to_verify(balls: Balls, centres: np.ndarray) -> float:
-    pairs = 0 if suits_a_tree(centres) else balls.count * len(centres)
-    return 0.02 + 2e-6 * balls.count + balls.points.size * 2e-8 + pairs * (1e-9 + 2e-11 * balls.dimension)
+def _seconds_to_verify(balls: Balls, centres: np.ndarray, netting: float) -> float:
+    """Without a tree, verifying tests about three times the pairs that the net did in `netting` seconds."""
+    return 0.02 + 2e-6 * balls.count + 2e-8 * balls.points.size + (0 if suits_a_tree(centres) else 3 * netting)
 
 
 def _require_complete_candidates(balls: Balls, run: Run) -> None:
