@@ -33,14 +33,15 @@ def plain_em(points, sigma, gap):
 
 def convex(digits):
     spec = mixture("X", "gaussian", "loglik")
-    table = Table("σ", "Optimum", "Ours", "Proved gap", "Seconds", "EM steps", "EM seconds", "Sooner")
+    table = Table("σ", "Optimum", "Ours", "Proved gap", "Seconds", "EM steps", "EM seconds", "Sooner", "EM to 1e-6")
     for sigma, optimum in zip(SIGMAS, OPTIMA, strict=True):
         seconds, result = best_time(lambda sigma=sigma: spec.solve({"X": digits}, {"h": sigma}), 3)
         gap = result.bound - result.objective
         slower, steps = best_time(lambda sigma=sigma, gap=gap: plain_em(digits, sigma, gap), 1)
         met = result.status == "optimal" and abs(result.objective - optimum) <= 2e-4 and slower >= 10 * seconds
         figures = f"{gap:.0e}", f"{seconds:.2f}", f"{steps:,}", f"{slower:.1f}", f"{slower / seconds:.0f}×"
-        table.row(sigma, f"{optimum:.4f}", f"{result.objective:.4f}", *figures, met=met)
+        looser = best_time(lambda sigma=sigma: plain_em(digits, sigma, 1e-6), 1)[0]
+        table.row(sigma, f"{optimum:.4f}", f"{result.objective:.4f}", *figures, f"{looser:.1f}", met=met)
     return table
 
 

@@ -310,3 +310,10 @@ def test_a_result_does_not_keep_the_matrix():
     gc.collect()
     assert matrix() is None
     assert result.assign().num_rows == len(X)
+
+
+def test_free_centres_go_by_position():
+    result = lc.parse("set X\nchoose S ⊆ space(X)\n∀ x ∈ X: ∃ c ∈ S: dist(x, c) ≤ 1").solve({"X": [0, 2, 10, 12]})
+    assert result.assign().to_pydict()["member"] == [0, 0, 1, 1]
+    new = result.assign([10.5, 5]).to_pydict()
+    assert (new["member"], new["nearest_distance"]) == ([1, None], [0.5, 4])

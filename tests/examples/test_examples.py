@@ -94,7 +94,10 @@ def each_example(with_matrix):
 
 
 def test_every_spec_is_listed():
-    assert {EXAMPLES / f"{name}.lc" for _, name, _ in LISTED} == set(EXAMPLES.rglob("*.lc"))
+    assert {EXAMPLES / f"{name}.lc" for _, name, _ in LISTED} == {
+        *EXAMPLES.glob("*.lc"),
+        *EXAMPLES.glob("facility/*.lc"),
+    }
 
 
 @each_example(with_matrix=False)

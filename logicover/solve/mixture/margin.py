@@ -43,7 +43,7 @@ class Margin(Master):
 
     def solve(self, matrix: Matrix, keys: np.ndarray, weights: np.ndarray, gap: float, run: Run) -> Fit:
         entries, size = matrix.nnz if issparse(matrix) else np.count_nonzero(matrix), len(keys)
-        self._is_heavy |= np.count_nonzero(weights) > _MOST_PIVOTED_CENTRES and entries > _MOST_PIVOTED_ENTRIES
+        self._is_heavy |= bool(np.count_nonzero(weights) > _MOST_PIVOTED_CENTRES and entries > _MOST_PIVOTED_ENTRIES)
         if self._is_heavy and size <= MOST_DENSE_COLUMNS and self._backend == Backend():
             cover, duals = self._by_interior_points(matrix, gap, run)
         else:
