@@ -10,7 +10,7 @@ import numpy as np
 from logicover.driver.answer import Answer
 from logicover.driver.free.posed import FreeCentres
 from logicover.driver.record import Record
-from logicover.driver.saved import Saved, Several, Wishes
+from logicover.driver.saved import Saved, Wishes
 from logicover.driver.solving import describe_sets
 from logicover.errors import InternalError, UsageError
 from logicover.outcome import Stop
@@ -46,10 +46,9 @@ def _require_supported(settings: Settings, wishes: Wishes) -> None:
     if settings.method not in _METHODS:
         message = f"`{settings.method}` needs a list of candidates, and free centres have none"
         raise UsageError(message, help="use `auto`, or `exact` on a line or in the plane")
-    for option, given in ("keep", wishes.keep), ("drop", wishes.drop):
-        if given is not None and not (isinstance(given, Several) and not given.items):
-            help = "to rely on centres that exist, excuse the rows near them with `where`" if option == "keep" else None
-            raise UsageError(f"`{option}` names candidates by id, and free centres have none", help=help)
+    for option in wishes.forcing:
+        help = "to rely on centres that exist, excuse the rows near them with `where`" if option == "keep" else None
+        raise UsageError(f"`{option}` names candidates by id, and free centres have none", help=help)
     if wishes.alternatives > 1:
         raise UsageError("free centres have no `alternatives`: any small move makes one", help="try another `seed`")
 

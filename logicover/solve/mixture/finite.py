@@ -21,6 +21,7 @@ _APART = 0.3  # bandwidths between the centres that join in one round; nearer on
 _MOST_PAIRS_AT_FIRST = 3_000_000_000  # more, and the first whole pass waits for the pool
 _POOL_SHARE = 0.05
 _POOL_YIELD = 0.03  # of the last whole pass, under which the pool is spent
+_FEWEST_RESPONSES = 10  # a point's, in all, as multiples of its strongest
 _WEAKEST_START = 1e-3  # of a point's strongest response
 
 
@@ -69,6 +70,12 @@ class Candidates:
             )
             radius /= 2
         return self.columns(keys, run)
+
+    def all_if_scattered(self) -> Columns | None:
+        """If a point responds to few candidates, most will be centres, and leaving some out only costs rounds."""
+        if self._stored is None or self._stored.sum() > _FEWEST_RESPONSES * self._responses.count:
+            return None
+        return Columns(np.arange(len(self._centres)), self._centres, self._stored)
 
     def price(self, working: Columns, fit: Fit, level: float, run: Run) -> Priced:
         """Without stored responses a whole pass is dear, so the likeliest candidates are tried first."""

@@ -73,7 +73,7 @@ class Likelihood(Master):
     ) -> np.ndarray:
         """The best weights for the quadratic model of `mean log γ − Σ q`, whose optimum lies on the simplex."""
         square, gain = gram(matrix, 1 / (len(sums) * sums * sums), run), 2 * scores - 1
-        target = quadratic.by_pivoting(square, gain, np.ones(len(gain), bool), run) if self._may_pivot else None
+        target = quadratic.by_pivoting(square, gain, run) if self._may_pivot else None
         if target is None:
             self._may_pivot, size = False, len(gain)
             start, no_rows = 0.5 * weights + 0.5 / size, np.zeros((0, size))

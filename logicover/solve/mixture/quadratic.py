@@ -11,29 +11,52 @@ from logicover.solve.mixture.algebra import gram, solver_of
 from logicover.solve.mixture.responses import Matrix
 
 _MOST_PIVOTS = 10
+_MOST_HELD = 300
 _MOST_STEPS = 80
 
 
-def by_pivoting(square: Matrix, gain: np.ndarray, free: np.ndarray, run: Run) -> np.ndarray | None:
-    """The least of `½ xᵀ square x − gain·x` over `x ≥ 0`, from a guess at its support.
+def by_pivoting(square: Matrix, gain: np.ndarray, run: Run) -> np.ndarray | None:
+    """The least of `½ xᵀ square x − gain·x` over `x ≥ 0`, when most of x is positive.
 
     Each round swaps all that are on the wrong side. That ends in a few rounds if the columns differ much, and may
     never end if they are alike; then the answer is None.
     """
-    wrong_before = len(gain) + 1
+    least_with, held, wrong_before = _Holding(square, gain), np.zeros(len(gain), bool), len(gain) + 1
     for _ in range(_MOST_PIVOTS):
         run.check()
-        x, support = np.zeros(len(gain)), np.flatnonzero(free)
-        if not len(support):
-            return None
-        x[support] = solver_of(square[np.ix_(support, support)])(gain[support])
-        wrong = np.where(free, x < 0, gain - square @ x > 1e-11)
+        x = least_with(held)
+        slope = gain - square @ x
+        wrong = np.where(held, slope > 1e-11, x < 0)
         if not wrong.any():
-            return x
-        if wrong.sum() > max(wrong_before, 3):
+            return x if np.abs(slope[~held]).max(initial=0) < 1e-9 and x.any() else None
+        if wrong.sum() > max(wrong_before, 3) or (held ^ wrong).all():
             return None
-        free, wrong_before = free ^ wrong, wrong.sum()
+        held, wrong_before = held ^ wrong, wrong.sum()
     return None
+
+
+class _Holding:
+    """The least of the same, with some variables held at 0 and the rest unbounded."""
+
+    def __init__(self, square: Matrix, gain: np.ndarray) -> None:
+        self._square, self._gain, self._solve = square, gain, solver_of(square)
+        self._unheld, self._inverse = self._solve(gain), dict[int, np.ndarray]()
+
+    def __call__(self, held: np.ndarray) -> np.ndarray:
+        """While few are held, their columns of the inverse are cheaper than a new factorisation."""
+        some, rest, x = np.flatnonzero(held), np.flatnonzero(~held), np.zeros(len(held))
+        if len(some) > min(len(held) // 4, _MOST_HELD):
+            x[rest] = solver_of(self._square[rest][:, rest])(self._gain[rest])
+            return x
+        if not len(some):
+            return self._unheld
+        if new := [k for k in some.tolist() if k not in self._inverse]:
+            self._inverse.update(
+                zip(new, self._solve(np.equal.outer(new, np.arange(len(held))).T * 1.0).T, strict=True)
+            )
+        inverse = np.array([self._inverse[k] for k in some.tolist()])
+        x[rest] = (self._unheld - solver_of(inverse[:, some])(self._unheld[some]) @ inverse)[rest]
+        return x
 
 
 class Interior(NamedTuple):

@@ -104,7 +104,8 @@ def _over_candidates(
     best.bound = _ceiling(task, strongest)
     candidates = Candidates(responses, task.candidates, run)
     hinted, hinted_weights = _among(task, *hint, run) if hint else (np.zeros(0, np.intp), np.zeros(0))
-    working = candidates.start(nearest, hinted, run)
+    everything = candidates.all_if_scattered() if task.objective == "loglik" and not hint else None
+    working = everything or candidates.start(nearest, hinted, run)
     weights = np.full(len(working.keys), 1 / len(working.keys))
     with closing(_master(task, responses, backend)) as master:
         if hint:
