@@ -12,7 +12,6 @@ from logicover.driver.free.posed import FreeCentres
 from logicover.driver.free.solving import solve_free
 from logicover.driver.free.verifying import verify_centres
 from logicover.driver.mixture.posed import PosedMixture
-from logicover.driver.mixture.solving import solve_posed_mixture
 from logicover.driver.mixture.verifying import verify_mixture
 from logicover.driver.radius.question import Question
 from logicover.driver.radius.solving import solve_question
@@ -40,6 +39,8 @@ def pose(
 
 def solve(posed: Posed, settings: Settings, run: Run, wishes: Wishes) -> Record:
     if isinstance(posed, PosedMixture):
+        from logicover.driver.mixture.solving import solve_posed_mixture  # SciPy's optimisers are slow to load
+
         return solve_posed_mixture(posed, settings, run, wishes)
     if isinstance(posed, FreeCentres):
         return solve_free(posed, settings, run, wishes)

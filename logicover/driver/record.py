@@ -44,6 +44,7 @@ class Record:
     stopped: str | None = None  # why the search was cut short
     alternatives: list[dict[str, Any]] | None = None
     frequency: dict[str, list[dict[str, Any]]] | None = None  # how many of the alternatives hold each member
+    history: Sequence[tuple[float, float | None, float | None]] = ()  # seconds, best objective, bound; not in the JSON
     answer: Answer | None = field(default=None, repr=False)  # what `selected` stands for; not in the JSON
 
     @property

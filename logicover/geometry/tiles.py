@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import cKDTree
-from scipy.spatial.distance import cdist
+import scipy  # loads `spatial` only once it is used
 
 from logicover.geometry.kernels import RIM, Kernel
 from logicover.geometry.metrics import METRICS
@@ -36,7 +35,9 @@ class Tiles:
     def __init__(self, points: np.ndarray, bandwidth: float) -> None:
         self.bandwidth, self.count = bandwidth, len(points)
         self._local = points.shape[1] <= MOST_TREE_DIMENSIONS and len(points) >= _FEWEST_SORTED
-        self.order = cKDTree(points, leafsize=_ROWS // 2).indices if self._local else np.arange(len(points))
+        self.order = (
+            scipy.spatial.cKDTree(points, leafsize=_ROWS // 2).indices if self._local else np.arange(len(points))
+        )
         self.points = points[self.order] if self._local else points
         self.error = 0.0  # the most that a matrix product has been off by, so far
         self._lock = threading.Lock()
@@ -58,7 +59,7 @@ class Tiles:
     def nearest(self, centres: np.ndarray, run: Run) -> tuple[np.ndarray, np.ndarray]:
         """Each point's nearest centre, and the `u²` to it by the language's own `dist`."""
         if self.points.shape[1] <= MOST_TREE_DIMENSIONS:
-            found = cKDTree(centres).query(self.points)[1]
+            found = scipy.spatial.cKDTree(centres).query(self.points)[1]
         else:
             found, least = np.zeros(self.count, np.intp), np.full(self.count, np.inf)
             for rows, columns, squares in self._within(centres, lambda rows: None, run):
@@ -80,7 +81,7 @@ class Tiles:
                     run.check()
                     yield Tile(rows, columns, to(self.points[rows], reach(rows)))
             return
-        tree = cKDTree(centres) if len(centres) > 30_000 else None
+        tree = scipy.spatial.cKDTree(centres) if len(centres) > 30_000 else None
         for rows in (slice(start, start + _ROWS) for start in range(0, self.count, _ROWS)):
             run.check()
             points, farthest = self.points[rows], reach(rows)
@@ -122,7 +123,7 @@ class Tiles:
             limit = squares.min(axis=1, keepdims=True) if reach is None else reach * reach * (1 + 1e-8)
             wanted = squares <= limit + 2 * error
             if np.count_nonzero(wanted) > 0.1 * wanted.size:
-                return np.square(cdist(points, centres) / self.bandwidth)
+                return np.square(scipy.spatial.distance.cdist(points, centres) / self.bandwidth)
             i, j = np.divmod(np.flatnonzero(wanted), len(centres))
             squares[i, j] = np.square((points[i] - centres[j]) / self.bandwidth).sum(axis=1)
             return squares
@@ -147,7 +148,7 @@ def thinned(points: np.ndarray, radius: float, most: int, run: Run) -> np.ndarra
 
     def close(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         if halves.max() > 1e10:
-            return cdist(scaled[a], scaled[b]) <= 1
+            return scipy.spatial.distance.cdist(scaled[a], scaled[b]) <= 1
         return scaled[a] @ scaled[b].T - halves[b] >= halves[a, None] - 0.5
 
     for start in range(0, len(points), 512):

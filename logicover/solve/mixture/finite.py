@@ -75,7 +75,8 @@ class Candidates:
         """If a point responds to few candidates, most will be centres, and leaving some out only costs rounds."""
         if self._stored is None or self._stored.sum() > _FEWEST_RESPONSES * self._responses.count:
             return None
-        return Columns(np.arange(len(self._centres)), self._centres, self._stored)
+        distinct = {centre.tobytes(): key for key, centre in reversed(list(enumerate(self._centres)))}
+        return self.columns(np.array(sorted(distinct.values())), self._run)
 
     def price(self, working: Columns, fit: Fit, level: float, run: Run) -> Priced:
         """Without stored responses a whole pass is dear, so the likeliest candidates are tried first."""
