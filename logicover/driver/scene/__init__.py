@@ -1,0 +1,1 @@
+"""What a picture of a result shows, as arrays."""
