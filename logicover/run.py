@@ -26,6 +26,11 @@ class Progress:
     stage: str
     objective: float | None = None
     bound: float | None = None
+    aside: str | None = None  # what the figures are of, if not of the main answer's first objective
+
+    def scaled(self, factor: float, offset: float) -> Progress:
+        objective, bound = (None if v is None else factor * v + offset for v in (self.objective, self.bound))
+        return replace(self, objective=objective, bound=bound)
 
 
 def available_threads() -> int:
@@ -82,6 +87,11 @@ class Run:
     def report(self, stage: str, objective: float | None = None, bound: float | None = None) -> None:
         if self.listener:
             self.listener(Progress(stage, objective, bound))
+
+    def translating(self, translate: Callable[[Progress], Progress]) -> Run:
+        """The same run, for a part whose reports are in terms of its own."""
+        listener = self.listener
+        return self if listener is None else replace(self, listener=lambda progress: listener(translate(progress)))
 
     def map(self, function: Callable[[Task], Answer], tasks: Iterable[Task]) -> list[Answer]:
         """Apply a function to each task in parallel. Answers come in the tasks' order, so that results repeat."""

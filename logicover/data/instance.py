@@ -83,6 +83,9 @@ class ElementSet(Protocol):
     def column(self, name: str) -> Column:
         """Matched exactly, else ignoring case. The key column is `id_column`. Raises a DataError with a suggestion."""
 
+    def columns(self) -> list[tuple[str, Column, bool]]:
+        """A table's own columns in order, each with its name and whether it holds the ids."""
+
     def points(self) -> Column:
         """The vectors that distances use (n × 1 for plain numbers). Raises a DataError if there are none."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from logicover.data.columns import BaseColumn, NumberColumn, SpeltColumn, TextColumn, VectorColumn, is_numeral, texts_of
 from logicover.data.digest import digest
 from logicover.data.ids import Ids, IntegerIds, Positions, first_rows
-from logicover.data.instance import Texts
+from logicover.data.instance import Column, Texts
 from logicover.data.origin import Origin, quoted
 from logicover.data.values import Array, Frame, Single, Sparse, Value, describe, folded
 from logicover.data.views import Joined
@@ -59,6 +60,9 @@ class BoundSet:
             f"`{self.name}` has no column `{name}`, as it is not a table ({self.source})",
             help=f"give `{self.name}` a table, or declare `data {name}[{self.name}]`",
         )
+
+    def columns(self) -> list[tuple[str, Column, bool]]:
+        return []
 
     def points(self) -> BaseColumn:
         raise DataError(
@@ -127,6 +131,14 @@ class TableSet(BoundSet):
     def column(self, name: str) -> BaseColumn:
         position = self._frame.position(name)
         return self.id_column if position == self._key else self._frame.at(position)
+
+    def columns(self) -> list[tuple[str, Column, bool]]:
+        """One of a type that cannot be read is left out."""
+        found: list[tuple[str, Column, bool]] = []
+        for position, name in enumerate(self._frame.names):
+            with suppress(DataError):
+                found.append((name, self._frame.at(position), position == self._key))
+        return found
 
     def points(self) -> BaseColumn:
         return self._points

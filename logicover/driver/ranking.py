@@ -111,7 +111,7 @@ def any_answer(
     program: Program | Unstored, settings: Settings, run: Run, referee: Referee, start: np.ndarray | None = None
 ) -> Outcome:
     costless = replace(program, cost=np.zeros(len(program.cost)))
-    return solve(costless, settings, run, start, lambda chosen: None if referee(chosen) is None else 0.0)
+    return solve(costless, settings, replace(run, listener=None), start, lambda chosen: None if referee(chosen) is None else 0.0)
 
 
 def _ceiling(value: float) -> float:
@@ -143,7 +143,9 @@ def _solve_rank(
 
     upper = program.upper.copy()
     upper[goal.ruinous] = 0
-    outcome = solve(replace(program, cost=goal.cost, upper=upper), settings, run, known.chosen, judge)
+    aside = f"objective {position + 1}" if position else None
+    telling = run.translating(lambda news: replace(news.scaled(goal.sign, goal.sign * goal.offset), aside=aside))
+    outcome = solve(replace(program, cost=goal.cost, upper=upper), settings, telling, known.chosen, judge)
     status, least = outcome.status, outcome.bound + goal.offset
     if outcome.chosen is None and position:
         outcome = replace(outcome, chosen=known.chosen)

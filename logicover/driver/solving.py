@@ -71,6 +71,8 @@ def _answers(
     answers: list[Ranked] = []
     while len(answers) < wishes.alternatives:
         share = run.within(run.remaining / min(wishes.alternatives - len(answers), 2 if not answers else 20))
+        if answers:
+            share = share.translating(lambda news: replace(news, aside=f"alternative {len(answers) + 1}"))
         answers.append(best_answer(compiled, settings, share, limits, start))
         if (start := answers[-1].chosen) is None:
             break

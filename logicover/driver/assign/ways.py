@@ -31,6 +31,7 @@ class Way:
     target: n.Member
     distance: Nearness | None = None
     cost: Nearness | None = None  # what a `min` or `max` picks its member by, if that is more than the distance
+    is_extreme: bool = False  # of a `min` or `max`, which only the best member serves
 
     @property
     def variables(self) -> frozenset[str]:
@@ -89,7 +90,7 @@ def measured(way: Way) -> Way:
 
 def of_extreme(way: Way, extreme: n.Aggregate) -> Way:
     """The way to the member at which a `min` or `max` is attained."""
-    way, body, least = _prepared(way), prepare(extreme.body), extreme.op == "min"
+    way, body, least = replace(_prepared(way), is_extreme=True), prepare(extreme.body), extreme.op == "min"
     cost = Nearness(body, 1 if least else -1)
     if distance := next(_metrics_in(body, way.variables), None):
         return replace(way, distance=distance, cost=None if cost == distance else cost)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -57,7 +57,8 @@ def solve_mixture(task: Task, hint: tuple[np.ndarray, np.ndarray] | None, backen
             _over_candidates(task, tiles, hint, best, backend, run)
             return Found(best)
         with suppress(OutOfTime):
-            _over_candidates(task, tiles, None, best, backend, run.within(0.8 * run.remaining))
+            first = run.within(0.8 * run.remaining).translating(lambda news: replace(news, bound=None))
+            _over_candidates(task, tiles, None, best, backend, first)
         best.bound = math.inf
         _over_space(task, tiles, hint, best, backend, run)
     except OutOfTime:
