@@ -19,6 +19,12 @@ from logicover.errors import DataError
 
 _GROUPED_BY_POINTS = r"[+\-−]?[1-9][0-9]{0,2}\.[0-9]{3}"
 _SAMPLE = 32
+# Saved CSV has an apostrophe before each text that a spreadsheet would take for a formula.
+_GUARDED = r"^'('*[=+\-@\t\r])"
+
+
+def unguarded(cell: str) -> str:
+    return re.sub(_GUARDED, r"\1", cell)
 
 
 class DecimalComma(Enum):
@@ -64,7 +70,10 @@ class CellColumn(BaseColumn):
         if self._padded_quotes:
             # Arrow takes quotes that follow a space for part of the cell.
             cells = pc.replace_substring_regex(cells, r'^ +"([^"]*)" *$', r"\1")
-        return pc.utf8_trim_whitespace(cells)
+        cells = pc.utf8_trim_whitespace(cells)
+        if pc.any(pc.starts_with(cells, "'")).as_py():
+            cells = pc.replace_substring_regex(cells, _GUARDED, r"\1", max_replacements=1)
+        return cells
 
     def _with_points(self, cells: Any) -> Any:
         return cells if self._comma is DecimalComma.REFUSED else pc.replace_substring(cells, ",", ".")
@@ -76,7 +85,7 @@ class CellColumn(BaseColumn):
         head = self._with_points(self._cells[:_SAMPLE]).to_pylist()
         if all(map(is_numeral, head)) and (numbers := _cast(self._with_points(self._cells))) is not None:
             return numbers
-        head = [cell.strip().strip('"') for cell in head]
+        head = [unguarded(cell.strip().strip('"')) for cell in head]
         if not all(is_numeral(cell) or is_missing_marker(cell) for cell in head):
             return None
         cells = self._with_points(self._trimmed)

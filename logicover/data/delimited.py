@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from logicover.data.arrow import mask_of, to_numpy
-from logicover.data.cells import CellColumn, DecimalComma
+from logicover.data.cells import CellColumn, DecimalComma, unguarded
 from logicover.data.layout import Layout, Row, filled_rows, find_layout, lines_of
 from logicover.data.origin import Origin, counted
 from logicover.data.text import read_utf8
@@ -30,7 +30,7 @@ def read_delimited(file: str) -> Frame | Array:
     layout = find_layout(content, file)
     _refuse_open_quote(content, layout, file)
     table = _without_blank_rows(_split(content, layout, file))
-    header = layout.rows[0].cells if layout.has_header else []
+    header = list(map(unguarded, layout.rows[0].cells)) if layout.has_header else []
     names = (header + [""] * layout.width)[: layout.width]
     kept = [position for position, name in enumerate(names) if name or not _is_padding(table, position)]
     if not kept:

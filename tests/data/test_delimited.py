@@ -150,3 +150,12 @@ def test_column_names_prefer_the_exact_case(bound, save):
         items.column("fee")
     with pytest.raises(DataError, match="did you mean `size`"):
         items.column("sise")
+
+
+def test_the_apostrophe_that_keeps_a_formula_as_text_is_dropped(bound, save):
+    ids = ["=1+1", "@x", "-a", "+1", "\tb", "\rc", "'=d", "''-e", "'f", "g'=", "='=", "'"]
+    cells = ["'" + word for word in ids[:8]] + ids[8:10] + ["'='=", "'"]
+    text = '\ufeff"\'=id","v"\n' + "".join(f'"{cell}","\'-5"\n' for cell in cells)
+    items = bound("set X key `=id`", save("a.csv", text)).sets["X"]
+    assert items.ids(np.arange(items.size)) == ids
+    assert items.column("v").numbers[0] == -5
