@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import difflib
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -103,6 +104,16 @@ class LimitError(LogicoverError):
 
 class InternalError(Exception):
     """A fault of ours, such as an answer that fails its own verification."""
+
+
+@contextmanager
+def missing_extra(extra: str, feature: str) -> Iterator[None]:
+    """Around the imports of an optional feature."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        message = f"{feature} needs `{str(error.name).partition('.')[0]}`, which is not installed"
+        raise UsageError(message, help=f'install it with `pip install "logicover[{extra}]"`') from error
 
 
 def suggest(name: str, known: Iterable[str]) -> str | None:

@@ -1,7 +1,7 @@
 """`Spec`, `Problem` and `Result`: facades over the plain values that the stages pass along."""
 
 from logicover.api.problem import Problem
-from logicover.api.result import Result, Verdict
+from logicover.api.result import Result, Verdict, plot_sweep
 from logicover.api.spec import Spec, load, parse, parse_formula
 
-__all__ = ["Problem", "Result", "Spec", "Verdict", "load", "parse", "parse_formula"]
+__all__ = ["Problem", "Result", "Spec", "Verdict", "load", "parse", "parse_formula", "plot_sweep"]

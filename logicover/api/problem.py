@@ -11,6 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from logicover.api.result import Result
+from logicover.api.watching import Watcher, watching
 from logicover.driver import posing
 from logicover.driver.analysis import evaluating
 from logicover.driver.compiling import Compiled
@@ -111,10 +112,11 @@ class Problem:
         threads: int | None = None,
         memory: float | str | None = None,
         cancel: threading.Event | None = None,
+        progress: Watcher = False,
     ) -> Result:
         """Find a verified answer. Setting `cancel` from another thread ends the search with its best so far."""
         run = make_run(time_limit, seed, threads, memory, cancel)
         settings = make_settings(method, backend, solver, prune, l0_epsilon)
         wishes = Wishes(keep, drop, start, alternatives, differ)
-        with evaluating():
-            return Result(posing.solve(self._posed, settings, run, wishes))
+        with evaluating(), watching(run, progress) as watch:
+            return Result(watch.with_history(posing.solve(self._posed, settings, watch.run, wishes)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -12,16 +13,19 @@ from logicover.driver.options import make_run
 from logicover.driver.record import Record, jsonable
 from logicover.errors import UsageError
 from logicover.query.store import tidy
-from logicover.report import files, text
+from logicover.report import notebook, saving, text
 from logicover.report.files import FilePath
 from logicover.report.words import printable
 
 if TYPE_CHECKING:
     import pyarrow as pa
+    from matplotlib.figure import Figure
 
 
 class Result:
     """An answer with its proof, or the reason that there is none. The attributes are the keys of `to_dict`."""
+
+    _table: pa.Table | None = None
 
     def __init__(self, record: Record) -> None:
         self._record = record
@@ -38,13 +42,33 @@ class Result:
     def __repr__(self) -> str:
         return printable(text.result_summary(self.to_dict()))
 
+    def _repr_html_(self) -> str:
+        return notebook.as_html(text.result_summary(self.to_dict()), self.table() if self._record.answer else None)
+
     def to_dict(self) -> dict[str, Any]:
         """The result in format 1, ready for JSON."""
         return self._record.to_dict()
 
     def save(self, path: FilePath) -> None:
-        """Write the result as `.json`."""
-        files.write_result(self.to_dict(), path)
+        """Write the result as `.json`, or its `table` as `.csv`, `.parquet` or `.npz`."""
+        if saving.is_json(path):
+            saving.save_json(self.to_dict(), path)
+        else:
+            saving.save_table(self.table(), path)
+
+    def table(self) -> pa.Table:
+        """The chosen rows with their own columns, and `covers`, `only_covers`, `rank` and `gain`."""
+        from logicover.driver.tables.members import member_table
+
+        if self._table is None:
+            with evaluating():
+                self._table = member_table(self._answer(), make_run())
+        return self._table
+
+    def plot(self, path: FilePath | None = None) -> Figure:
+        """A Matplotlib figure, which is also saved if there is a path."""
+        with evaluating():
+            return _saved(saving.drawing().result_figure(self._record, make_run()), path)
 
     def assign(self, new_points: Any = None) -> pa.Table:
         """Who serves whom: the nearest member for each row of each hit, or else for each of the new points."""
@@ -64,6 +88,25 @@ class Result:
             hint = "ask before pickling, or solve again with `start=result`"
             raise UsageError("the result was unpickled, and a pickle leaves the data behind", help=hint)
         return self._record.answer
+
+
+def plot_sweep(results: Sequence[Result], path: FilePath | None = None) -> Figure:
+    """The objective against the params that vary among the results."""
+    if not (isinstance(results, Sequence) and results and all(isinstance(result, Result) for result in results)):
+        raise UsageError("`plot_sweep` takes a list of results, as `Spec.sweep` returns")
+    records = [result._record for result in results]
+    with evaluating():
+        return _saved(saving.drawing().sweep_figure(records, records[0].swept or _varying(records)), path)
+
+
+def _varying(records: Sequence[Record]) -> list[str]:
+    return [name for name in records[0].params if len({record.params.get(name) for record in records}) > 1]
+
+
+def _saved(figure: Figure, path: FilePath | None) -> Figure:
+    if path is not None:
+        saving.save_figure(figure, path)
+    return figure
 
 
 @dataclass(frozen=True, repr=False)

@@ -10,6 +10,7 @@ from typing import Any
 
 from logicover.api.problem import Problem
 from logicover.api.result import Result, Verdict
+from logicover.api.watching import Watcher, watching
 from logicover.data import sources
 from logicover.data.bind import bind
 from logicover.data.sources import in_format
@@ -135,6 +136,7 @@ class Spec:
         threads: int | None = None,
         memory: float | str | None = None,
         cancel: threading.Event | None = None,
+        progress: Watcher = False,
     ) -> Result:
         """`compile` and `Problem.solve` under one time limit."""
         run = make_run(time_limit, seed, threads, memory, cancel)
@@ -142,11 +144,11 @@ class Spec:
         wishes = Wishes(keep, drop, start, alternatives, differ)
         data, inputs = in_format(data, format), self._inputs(params, externs, plugin)
         self._analysis.require_solvable(inputs[0], method)
-        with evaluating():
+        with evaluating(), watching(run, progress) as watch:
             try:
-                grounding = replace(run, deadline=run.deadline + _GRACE)
+                grounding = replace(watch.run, deadline=run.deadline + _GRACE)
                 posed = posing.pose(self._analysis, data, *inputs, grounding, method not in METHODS_WITHOUT_MATRIX)
-                return Result(posing.solve(posed, settings, run, wishes))
+                return Result(watch.with_history(posing.solve(posed, settings, watch.run, wishes)))
             except OutOfTime:
                 return self._unknown(inputs[0], method, run)
 
@@ -163,6 +165,7 @@ class Spec:
         threads: int | None = None,
         memory: float | str | None = None,
         cancel: threading.Event | None = None,
+        progress: Watcher = False,
         **options: Any,
     ) -> list[Result]:
         """`solve` with its `options` at each point of a grid of params, the first varying slowest.
@@ -172,10 +175,6 @@ class Spec:
         run, analysis = make_run(time_limit, 0, threads, memory, cancel), self._analysis
         points = points_of(analysis, mapping(grid, "`grid`"))
         fixed, functions = self._inputs(params, externs, plugin)
-        with evaluating():
-            loaded = sources.load(analysis.module, in_format(data, format))
-            # Binding is remembered, so doing it now spares the first points from all doing it at once.
-            bind(analysis.module, loaded, {**fixed, **points[0]}, functions, unset=analysis.form.searched_params)
 
         def solve(point: Point, own: Run) -> Result:
             limits: dict[str, Any] = {"time_limit": own.remaining, "threads": own.threads, "memory": own.memory}
@@ -186,7 +185,13 @@ class Spec:
 
         # Pyomo redirects the whole process's output while it solves, which two threads cannot do at once.
         through_pyomo = options.get("backend") == "pyomo" or options.get("solver") is not None
-        return sweep(points, solve, skip, run, in_parallel=not through_pyomo)
+        with watching(run, progress) as watch:
+            with evaluating():
+                loaded = sources.load(analysis.module, in_format(data, format))
+                # Binding is remembered, so doing it now spares the first points from all doing it at once.
+                bind(analysis.module, loaded, {**fixed, **points[0]}, functions, unset=analysis.form.searched_params)
+            results = sweep(points, solve, skip, watch.run, in_parallel=not through_pyomo)
+        return [Result(replace(result._record, swept=tuple(grid))) for result in results]
 
     def _unknown(self, params: Params, method: str, run: Run) -> Result:
         stop = Stop.INTERRUPTED if run.cancel.is_set() else Stop.TIME_LIMIT

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import os
+import sys
 import time
 from collections.abc import Callable
-from typing import Any
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from logicover import __version__
-from logicover.cli.console import Exit, complain, interruptible, keeping_stdout_clean, show
+from logicover.cli.console import Exit, interruptible, keeping_stdout_clean, show
 from logicover.cli.inputs import Inputs, with_inputs, with_memory, with_solving_options
-from logicover.errors import UsageError
+
+if TYPE_CHECKING:
+    from logicover.cli.outputs import Outputs
 
 _STARTING_AND_ENDING = 0.2  # seconds that the process takes outside its command
 _EXITS = {"infeasible": Exit.INFEASIBLE, "unknown": Exit.UNKNOWN}
@@ -28,44 +33,60 @@ def _inputs(options: dict[str, Any], read_value: Callable[..., Any] | None = Non
     return Inputs(**{name: options.pop(name) for name in names}, read_value=read_value)
 
 
-def _solving_keywords(inputs: Inputs, options: dict[str, Any], output: str | None, started: float) -> dict[str, Any]:
-    """Also checks the output's name, before any work that would be lost."""
-    from logicover.report import files
+def _outputs(inputs: Inputs, options: dict[str, Any]) -> Outputs:
+    from logicover.cli.outputs import Outputs
 
-    if output is not None:
-        files.require_writable(output, files.RESULT_SUFFIXES, inputs.files)
+    answers = [part for given in (*options["keep"], *options["drop"]) for part in (given, given.partition("=")[2])]
+    return Outputs(options.pop("output"), options.pop("assign", None), options.pop("plot"), inputs.files, answers)
+
+
+def _solving_keywords(inputs: Inputs, options: dict[str, Any], outputs: Outputs, started: float) -> dict[str, Any]:
     keywords = inputs.keywords | options | {name: inputs.members(options[name]) for name in ("keep", "drop")}
     if (limit := options["time_limit"]) is not None and limit > 0:
-        keywords["time_limit"] = max(0.0, limit - (time.monotonic() - started) - _STARTING_AND_ENDING)
+        spent = time.monotonic() - started + _STARTING_AND_ENDING + outputs.seconds_within(limit)
+        keywords["time_limit"] = max(0.0, limit - spent)
     return keywords
 
 
-@lcc.command(epilog="Example: lcc solve vq.lc --data points.npz -p eps=0.1 --time-limit 10 -o answer.json")
+def _progress(time_limit: float | None) -> AbstractContextManager[Any]:
+    """The value for the keyword `progress`."""
+    from logicover.report.progress import progress_line
+
+    is_watched = sys.stderr is not None and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+    return progress_line(sys.stderr, time_limit) if is_watched else nullcontext(False)
+
+
+@lcc.command(
+    epilog="Example: lcc solve vq.lc --data points.csv -p eps=0.1 --time-limit 10 -o chosen.csv --plot map.png"
+)
 @with_inputs
 @with_solving_options
+@click.option("--assign", metavar="FILE", help="Save who serves whom as .csv, .parquet or .npz.")
 @click.pass_obj
-def solve(started: float, as_json: bool, output: str | None, **options: Any) -> Exit:
+def solve(started: float, as_json: bool, **options: Any) -> Exit:
     """Compile, solve and verify a spec."""
     from logicover.report import text
 
     inputs = _inputs(options)
-    keywords = _solving_keywords(inputs, options, output, started)
+    outputs = _outputs(inputs, options)
+    keywords = _solving_keywords(inputs, options, outputs, started)
     with interruptible() as cancel:
-        with keeping_stdout_clean():
-            result = inputs.spec.solve(**keywords, cancel=cancel)
+        with keeping_stdout_clean(), _progress(keywords["time_limit"]) as progress:
+            result = inputs.spec.solve(**keywords, cancel=cancel, progress=progress)
         fields = result.to_dict()
-        saved = output is None or _save(fields, output, worth_saving=result.status != "unknown")
+        with keeping_stdout_clean():
+            saved = outputs.save_result(result)
         show(fields, as_json, lambda: text.result_summary(fields))
     if not saved:
         return Exit.BAD_INPUT
     return Exit.INTERRUPTED if cancel.is_set() else _EXITS.get(result.status, Exit.OK)
 
 
-@lcc.command(epilog="Example: lcc sweep sites.lc --data towns.csv -p reach=10,20,40 -p k=1..3")
+@lcc.command(epilog="Example: lcc sweep sites.lc --data towns.csv -p reach=10,20,40 -p k=1..3 --plot curve.png")
 @with_inputs
 @with_solving_options
 @click.pass_obj
-def sweep(started: float, as_json: bool, output: str | None, **options: Any) -> Exit:
+def sweep(started: float, as_json: bool, **options: Any) -> Exit:
     """Solve a grid of params, and print one table.
 
     Each -p takes a list (0.1,0.2), a range of whole numbers (1..3) or a mix. The first -p varies slowest.
@@ -74,32 +95,19 @@ def sweep(started: float, as_json: bool, output: str | None, **options: Any) -> 
     from logicover.report.table import sweep_table
 
     inputs = _inputs(options, parse_values)
-    keywords = _solving_keywords(inputs, options, output, started)
+    outputs = _outputs(inputs, options)
+    keywords = _solving_keywords(inputs, options, outputs, started)
     grid = keywords.pop("params")
     with interruptible() as cancel:
-        with keeping_stdout_clean():
-            results = [result.to_dict() for result in inputs.spec.sweep(**keywords, grid=grid, cancel=cancel)]
-        unknown = [result["status"] == "unknown" for result in results]
-        saved = output is None or _save(results, output, worth_saving=not all(unknown))
-        show(results, as_json, lambda: sweep_table(results, list(grid)))
+        with keeping_stdout_clean(), _progress(keywords["time_limit"]) as progress:
+            results = inputs.spec.sweep(**keywords, grid=grid, cancel=cancel, progress=progress)
+        fields = [result.to_dict() for result in results]
+        saved = outputs.save_sweep(results, list(grid))
+        show(fields, as_json, lambda: sweep_table(fields, list(grid)))
     if not saved:
         return Exit.BAD_INPUT
-    return Exit.INTERRUPTED if cancel.is_set() else Exit.UNKNOWN if any(unknown) else Exit.OK
-
-
-def _save(fields: Any, output: str, worth_saving: bool) -> bool:
-    """A failure is reported and not raised, so that the answer still reaches stdout."""
-    from logicover.report.files import write_result
-
-    if not worth_saving:
-        complain("warning", f"there is no answer to save, so {output} is left as it was")
-        return True
-    try:
-        write_result(fields, output)
-    except UsageError as error:
-        complain("error", str(error))
-        return False
-    return True
+    is_unknown = any(result.status == "unknown" for result in results)
+    return Exit.INTERRUPTED if cancel.is_set() else Exit.UNKNOWN if is_unknown else Exit.OK
 
 
 @lcc.command(epilog="Example: lcc check vq.lc --data points.npz")

@@ -45,7 +45,14 @@ _SOLVING = (
     click.option(
         "--differ", type=int, default=1, metavar="K", help="Members in which any two answers must differ. Default: 1."
     ),
-    click.option("-o", "--output", metavar="FILE.json", help="Save the result."),
+    click.option(
+        "-o",
+        "--output",
+        metavar="FILE",
+        multiple=True,
+        help="Save the result as .json, or its table as .csv, .parquet or .npz. Repeatable.",
+    ),
+    click.option("--plot", metavar="FILE", help="Draw the result as .png, .svg or .pdf."),
     click.option("--backend", metavar="NAME", help="Who solves the LPs and MIPs: highs (the default) or pyomo."),
     click.option("--solver", metavar="NAME", help="Any Pyomo solver. Implies --backend pyomo."),
     click.option(
@@ -90,6 +97,7 @@ class Inputs:
         sources = [parse_argument(argument) for argument in data]
         paths = [source if isinstance(source, str) else source[1] for source in sources]
         self.files = [spec_file, *(file for path in paths for file in files_behind(self.spec._analysis.module, path))]
+        self.files += [plugin] if plugin else []
         self.keywords: dict[str, Any] = {
             "data": sources or None,
             "format": format,

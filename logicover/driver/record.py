@@ -45,6 +45,7 @@ class Record:
     alternatives: list[dict[str, Any]] | None = None
     frequency: dict[str, list[dict[str, Any]]] | None = None  # how many of the alternatives hold each member
     history: Sequence[tuple[float, float | None, float | None]] = ()  # seconds, best objective, bound; not in the JSON
+    swept: Sequence[str] = ()  # the params of the grid that this is a point of; not in the JSON
     answer: Answer | None = field(default=None, repr=False)  # what `selected` stands for; not in the JSON
 
     @property

@@ -68,6 +68,7 @@ def sweep(
     def answer(number: int) -> Answer:
         if abort.is_set() or time.monotonic() > run.deadline + _GRACE:
             return skip(points[number])
+        run.report(f"point {number + 1:,} of {len(points):,}")
         # Points begin in order, so each gets at least an equal share, and more if earlier ones ended early.
         turns_left = math.ceil((len(points) - number) / lanes)
         try:

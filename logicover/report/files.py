@@ -1,9 +1,10 @@
-"""Writes results and programs so that an earlier file survives a failure."""
+"""Writes files so that an earlier one survives a failure, and exports programs."""
 
 from __future__ import annotations
 
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -19,7 +20,6 @@ from logicover.errors import UsageError
 from logicover.ground.columns import ColumnLabels
 from logicover.program import Program
 
-RESULT_SUFFIXES = (".json",)
 PROGRAM_SUFFIXES = (".lp", ".mps", ".npz")
 
 FilePath = str | os.PathLike[str]
@@ -39,8 +39,10 @@ def _check_output(path: Path, name: str, suffixes: Sequence[str], inputs: Iterab
         raise UsageError(f"the output must end in {' or '.join(suffixes)}", file=name or None)
     if not path.parent.is_dir():
         raise UsageError(f"the output's folder {path.parent} does not exist", file=name)
-    if path.is_dir() or not os.access(path.parent, os.W_OK):
+    if path.is_dir() or not os.access(path.resolve().parent, os.W_OK):
         raise UsageError("the output is a folder" if path.is_dir() else "the output's folder is read-only", file=name)
+    if path.exists() and not os.access(path, os.W_OK):
+        raise UsageError("the output is read-only", file=name)
     if path.exists() and any(os.path.exists(other) and path.samefile(other) for other in inputs):
         raise UsageError("the output is one of the inputs", file=name, help="choose another name")
 
@@ -52,9 +54,13 @@ def replacing(path: Path) -> Iterator[Path]:
     draft = target.with_name(f".lcc-{uuid.uuid4().hex}{path.suffix.lower()}")
     try:
         yield draft
+        with draft.open("rb+") as stream:
+            os.fsync(stream.fileno())  # a full disk may only show now, and a crash must not leave an empty file
+        if target.exists():
+            shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
-        raise UsageError(f"cannot write the file: {error.strerror}", file=str(path)) from error
+        raise UsageError(f"cannot write the file: {error.strerror or error}", file=str(path)) from error
     finally:
         with suppress(OSError):
             draft.unlink()
@@ -62,11 +68,6 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def as_json(fields: Any) -> str:
     return json.dumps(fields, ensure_ascii=False, allow_nan=False)
-
-
-def write_result(fields: dict[str, Any] | list[dict[str, Any]], file: FilePath) -> None:
-    with replacing(require_writable(file, RESULT_SUFFIXES)) as draft:
-        draft.write_text(as_json(fields) + "\n", encoding="utf-8")
 
 
 def row_labels(program: Program) -> Iterator[tuple[str, dict[str, Any]]]:

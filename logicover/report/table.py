@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from logicover.report.words import Fields, printable, shown
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _NOTHING = "-"
 
@@ -25,6 +28,37 @@ def sweep_table(results: Sequence[Fields], swept: Sequence[str]) -> str:
     if any(notes := [_note(result) for result in results]):
         columns.append(("note", notes))
     return "\n".join("  ".join(row).rstrip() for row in zip(*map(_padded, columns), strict=True))
+
+
+def sweep_columns(results: Sequence[Fields], swept: Sequence[str]) -> pa.Table:
+    """The same with numbers as numbers, and a column for each of several objectives."""
+    import pyarrow as pa
+
+    from logicover.driver.tables.members import unused
+
+    columns = [(name, [result["params"].get(name) for result in results]) for name in swept]
+    columns.append(("status", [result["status"] for result in results]))
+    for rank in range(max(len(result["objectives"]) for result in results)):
+        for heading in ("objective", "bound"):
+            cells = [next(iter(result[f"{heading}s"][rank:]), None) for result in results]
+            columns.append((f"{heading} {rank + 1}" if rank else heading, cells))
+    columns.append(("members", [_size(result["selected"]) for result in results]))
+    for name in dict.fromkeys(name for result in results for name in result["values"]):
+        columns.append((name, [result["values"].get(name) for result in results]))
+    columns.append(("note", [_note(result) or None for result in results]))
+    table: dict[str, list[Any]] = {}
+    for name, cells in columns:
+        table[unused(name, table)] = _of_one_type(cells)
+    return pa.table(table)
+
+
+def _of_one_type(cells: list[Any]) -> list[Any]:
+    """JSON has the numbers that are not finite as texts."""
+    known = [cell for cell in cells if cell is not None]
+    if all(type(cell) is int and abs(cell) < 2**63 for cell in known):
+        return cells
+    are_numbers = all(type(cell) in (int, float) or cell in ("inf", "-inf", "nan") for cell in known)
+    return [None if cell is None else float(cell) if are_numbers else str(cell) for cell in cells]
 
 
 def _cell(value: Any) -> str:

@@ -21,6 +21,8 @@ from logicover.run import Run
 
 _NO_LINES = {"rule": pa.string(), "row": pa.int64(), "member": pa.int64(), "distance": pa.float64()}
 
+_NUMBERS = {pa.int64(), pa.float64()}
+
 _Lines = dict[str, pa.Array]
 
 
@@ -73,7 +75,7 @@ def _members(store: Store, found: Sequence[Nearest]) -> tuple[pa.Array, pa.Array
         rows = best == way
         entries[rows], distances[rows] = first + nearest.positions[rows], nearest.distances[rows]
         first += nearest.servers.size
-    ids = _joined([ids_array(store, nearest.servers.members) for nearest in found])
+    ids = joined([ids_array(store, nearest.servers.members) for nearest in found])
     return ids.take(pa.array(entries, mask=best < 0)), pa.array(distances, mask=np.isnan(distances))
 
 
@@ -100,12 +102,20 @@ def _labels(store: Store, rows: Frame, variables: Sequence[str]) -> pa.Array:
     return pc.binary_join_element_wise(*named, ", ")
 
 
-def _joined(arrays: Sequence[pa.Array]) -> pa.Array:
-    """End to end, and as texts if they hold ids of different types."""
+def joined(arrays: Sequence[pa.Array]) -> pa.Array:
+    """End to end, and as texts if they mix numbers with other things."""
     types = {array.type for array in arrays if array.null_count < len(array)} or {arrays[0].type}
-    common = types.pop() if len(types) == 1 else pa.string()
-    return pa.concat_arrays([array.cast(common) for array in arrays])
+    common = types.pop() if len(types) == 1 else pa.float64() if types == _NUMBERS else pa.string()
+    return pa.concat_arrays([_as(common, array) for array in arrays])
+
+
+def _as(common: pa.DataType, array: pa.Array) -> pa.Array:
+    if array.null_count == len(array):
+        return pa.nulls(len(array), common)
+    if array.type != common and pa.types.is_nested(array.type):
+        return pa.array([None if cell is None else str(cell) for cell in array.to_pylist()], common)
+    return array.cast(common)
 
 
 def _stacked(parts: Sequence[_Lines]) -> pa.Table:
-    return pa.table({name: _joined([part[name] for part in parts]) for name in parts[0]})
+    return pa.table({name: joined([part[name] for part in parts]) for name in parts[0]})

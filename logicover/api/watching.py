@@ -1,0 +1,54 @@
+"""Who hears of a run's progress: the caller, if they ask, and the result's history."""
+
+from __future__ import annotations
+
+import math
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+from logicover.driver.record import Record
+from logicover.errors import UsageError
+from logicover.report.progress import progress_line
+from logicover.run import Progress, Run
+
+Watcher = bool | Callable[[Progress], object]
+
+
+class Watch:
+    def __init__(self, run: Run, watcher: Callable[[Progress], object] | None) -> None:
+        self.run, self._watcher, self._started = replace(run, listener=self._hear), watcher, time.monotonic()
+        self._history: list[tuple[float, float | None, float | None]] = []
+        self.is_open = True  # an abandoned search may go on reporting
+
+    def _hear(self, news: Progress) -> None:
+        if not self.is_open:
+            return
+        objective, bound = (v if v is not None and math.isfinite(v) else None for v in (news.objective, news.bound))
+        if news.aside is None:
+            self._note(objective, bound)
+        if self._watcher:
+            self._watcher(replace(news, objective=objective, bound=bound))
+
+    def _note(self, objective: float | None, bound: float | None) -> None:
+        if (objective, bound) not in ((None, None), *(entry[1:] for entry in self._history[-1:])):
+            self._history.append((time.monotonic() - self._started, objective, bound))
+
+    def with_history(self, record: Record) -> Record:
+        last = (time.monotonic() - self._started, record.objective, record.bound)
+        return replace(record, history=(*self._history, last))
+
+
+@contextmanager
+def watching(run: Run, progress: Watcher) -> Iterator[Watch]:
+    if not isinstance(progress, bool) and not callable(progress):
+        raise UsageError(f"`progress` must be True, False or a function, not {progress!r:.60}")
+    with ExitStack() as stack:
+        line = stack.enter_context(progress_line(sys.stderr, run.remaining)) if progress is True else None
+        watch = Watch(run, progress if callable(progress) else line)
+        try:
+            yield watch
+        finally:
+            watch.is_open = False
