@@ -60,7 +60,7 @@ def _place(posed: FreeCentres, start: np.ndarray | None, settings: Settings, run
         count = min(grounded.rows, 1)
         return Placement(grounded.witnesses[:count], count)
     none, one = (posed.objective_at(count, run.unstoppable()) for count in (0, 1))
-    searching = searching.translating(lambda news: news.scaled(one - none, none))
+    run = run.translating(lambda news: news.scaled(one - none, none))
     if start is not None:
         start = np.ascontiguousarray(start[:, grounded.axes.varying])
     found = fewest_centres(grounded.balls, grounded.sites, start, settings, run)
