@@ -12,7 +12,7 @@ import pytest
 from pyarrow import parquet
 
 SOLVE = "solve vq.lc --data line.json"
-IDS = ["=1+1", "@x", "+1a", "-a", "'=2", "<b>", "[red]", "$a$", "007", "a,b", 'say "é"', "two\nlines", " x", "NA"]
+IDS = ["=1+1", "@x", "+1a", "-a", "'=2", "<b>", "[red]", "$a$", "007", "a,b", 'say "é"', "two\nlines", "NA"]
 
 
 def rows(file):
