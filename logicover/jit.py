@@ -5,14 +5,19 @@ Importing Numba takes longer than solving a small problem, so nothing is compile
 
 from __future__ import annotations
 
+import atexit
 import os
 import sys
 import threading
+import time
 import traceback
 import zlib
 from collections.abc import Callable
+from functools import cache
 from types import FunctionType
 from typing import Any
+
+STILL_COMPILING = "the time ran out while kernels were being compiled, which is needed only once: run it again"
 
 _lock = threading.RLock()
 _compiled_modules: dict[str, dict[str, Any]] = {}
@@ -70,6 +75,9 @@ def _compile_module(namespace: dict[str, Any]) -> dict[str, Any]:
     """A copy of a module's namespace in which every kernel is a Numba function that sees the others."""
     import numba
 
+    from logicover import kernel_cache
+
+    _stop_compiling_at_exit()
     compiled = dict(namespace)
     kernels = {name: member for name, member in namespace.items() if isinstance(member, Kernel)}
     imported = {name: member for name, member in kernels.items() if member.function.__globals__ is not namespace}
@@ -82,10 +90,32 @@ def _compile_module(namespace: dict[str, Any]) -> dict[str, Any]:
             continue
         twin = FunctionType(member.function.__code__, compiled, name)
         twin.__qualname__ = f"{name}_{version:x}"
-        options: Any = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "cache": True}
-        options |= member.options
-        try:
-            compiled[name] = numba.njit(**options)(twin)
-        except RuntimeError:  # no folder to cache in
-            compiled[name] = numba.njit(**options | {"cache": False})(twin)
+        options: Any = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | member.options
+        is_cached = options.pop("cache", True)
+        compiled[name] = numba.njit(**options)(twin)
+        if is_cached:
+            kernel_cache.enable(compiled[name])
     return compiled
+
+
+@cache
+def _stop_compiling_at_exit() -> None:
+    """An abandoned search must not be inside LLVM when the process tears that down, so it is halted between passes."""
+    from numba.core import event
+
+    exiting = threading.Event()
+
+    class Gate(event.Listener):
+        def on_start(self, _: Any) -> None:
+            if exiting.is_set() and threading.current_thread().daemon:
+                raise SystemExit
+
+        on_end = on_start
+
+    def halt() -> None:
+        exiting.set()
+        while is_compiling():
+            time.sleep(0.01)
+
+    event.register("numba:run_pass", Gate())
+    atexit.register(halt)

@@ -6,13 +6,17 @@ import math
 import os
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
+
+Checkpoint = Callable[[], Any]
+"""Verifies an answer that is not the last word. It returns the result that this would be, or None if it fails."""
 
 
 class OutOfTime(Exception):
@@ -59,6 +63,10 @@ class Run:
     seed: int = 0
     cancel: threading.Event = field(default_factory=threading.Event)
     listener: Callable[[Progress], None] | None = None
+    keeper: Callable[[Checkpoint | None], None] | None = None  # holds the latest checkpoint, for a run that overruns
+    watcher: Callable[[Any, Any, float], None] | None = None  # told of a program, a choice for it, and a bound
+    failures: list[str] = field(default_factory=list)  # of solvers, in any part of the run, even one that went on
+    extern_lock: threading.Lock = field(default_factory=threading.Lock)  # so a checkpoint calls none during another
 
     @property
     def timed(self) -> bool:
@@ -93,10 +101,53 @@ class Run:
         listener = self.listener
         return self if listener is None else replace(self, listener=lambda progress: listener(translate(progress)))
 
+    def keep(self, checkpoint: Checkpoint | None) -> None:
+        """None withdraws the last one, when the caller is about to verify that answer itself."""
+        if self.keeper:
+            self.keeper(checkpoint)
+
+    def keeping(self, finish: Callable[[Any], Any] | None) -> Run:
+        """The same run, for a part whose checkpoints `finish` turns into those of the whole; or that has none."""
+        keeper = self.keeper
+        if keeper is None or finish is None:
+            return replace(self, keeper=None)
+
+        def keep(part: Checkpoint | None) -> None:
+            keeper(None if part is None else lambda: None if (found := part()) is None else finish(found))
+
+        return replace(self, keeper=keep)
+
+    def found(self, program: Any, chosen: Any, bound: float) -> None:
+        """A solver's best so far. The program tells it from the answers to the parts that are solved on the way."""
+        if self.watcher:
+            self.watcher(program, chosen, bound)
+
     def map(self, function: Callable[[Task], Answer], tasks: Iterable[Task]) -> list[Answer]:
         """Apply a function to each task in parallel. Answers come in the tasks' order, so that results repeat."""
         tasks = list(tasks)
         if self.threads == 1 or len(tasks) < 2:
             return [function(task) for task in tasks]
-        with ThreadPoolExecutor(min(self.threads, len(tasks))) as pool:
-            return list(pool.map(function, tasks))
+        # Not a ThreadPoolExecutor, whose threads the interpreter waits for even if the caller has been abandoned.
+        waiting = deque(enumerate(tasks))
+        answers: dict[int, Answer] = {}
+        errors: dict[int, BaseException] = {}
+
+        def work() -> None:
+            while not errors:
+                try:
+                    number, task = waiting.popleft()
+                except IndexError:
+                    return
+                try:
+                    answers[number] = function(task)
+                except BaseException as error:
+                    errors[number] = error
+
+        try:
+            for lane in [in_background(work) for _ in range(min(self.threads, len(tasks)))]:
+                lane.result()
+        finally:
+            waiting.clear()
+        if errors:
+            raise errors[min(errors)]
+        return [answers[number] for number in range(len(tasks))]

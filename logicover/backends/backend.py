@@ -12,6 +12,7 @@ from logicover.run import Run
 BACKENDS = ("highs", "pyomo")
 
 _TINY = 10_000  # nonzeros on which HiGHS overshoots its limit by less than a child takes to start
+_SMALL = 60_000  # and on which it soon notices an interrupt
 
 
 @dataclass(frozen=True)
@@ -31,14 +32,17 @@ class Backend:
             require_solver(str(self.solver))
             object.__setattr__(self, "name", "pyomo")
 
-    def open(self, model: LinearModel, run: Run, nonzeros: int = 0) -> Session:
-        """A session that stops when the run does. `nonzeros` is the size that the model may grow to."""
-        interruptible = self.solver in (None, "highs")
-        if interruptible and not (run.timed and max(nonzeros, model.A.nnz) > _TINY):
+    def open(self, model: LinearModel, run: Run, nonzeros: int = 0, endless: bool = False) -> Session:
+        """A session that stops when the run does. `nonzeros` is the size that the model may grow to.
+
+        HiGHS can be as deaf to an interrupt as to its limit, above all in an `endless` MIP: one with no limit on work.
+        """
+        most = _TINY if run.timed or endless else _SMALL
+        if self.solver in (None, "highs") and max(nonzeros, model.A.nnz) <= most:
             return self.open_here(model)
         from logicover.backends.isolated import IsolatedSession
 
-        return IsolatedSession(model, self.open_here)
+        return IsolatedSession(model, self.open_here, uses_files=self.solver not in (None, "highs"))
 
     def open_here(self, model: LinearModel) -> Session:
         """A session in this process."""

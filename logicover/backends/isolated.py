@@ -10,9 +10,11 @@ import contextlib
 import math
 import os
 import pickle
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import weakref
@@ -26,6 +28,7 @@ from scipy.sparse import csr_array
 
 from logicover.backends.linear import LinearModel, Request, Solution, Status
 from logicover.backends.session import Listener, Session
+from logicover.leftovers import drafts
 from logicover.run import Run
 
 _GRACE_SECONDS = 0.2
@@ -36,8 +39,9 @@ _BOOTSTRAP = "import sys; sys.path[:] = sys.argv[1:]; from logicover.backends.wo
 class IsolatedSession(Session):
     """The child starts at the first solve, and again after one that killed it. `opener` must be picklable."""
 
-    def __init__(self, model: LinearModel, opener: Callable[[LinearModel], Session]) -> None:
+    def __init__(self, model: LinearModel, opener: Callable[[LinearModel], Session], uses_files: bool = False) -> None:
         super().__init__(model)
+        self._uses_files = uses_files
         self._opener = opener
         self._child: _Child | None = None
 
@@ -75,7 +79,7 @@ class IsolatedSession(Session):
     def _solve(self, request: Request, run: Run, listener: Listener) -> Solution:
         if not self._child:
             try:
-                self._child = _Child()
+                self._child = _Child(self._uses_files)
             except OSError as error:
                 return Solution(Status.FAILED, note=f"the solver's process could not start: {error}")
             self._send("open", self._opener, self.model)
@@ -99,7 +103,8 @@ class IsolatedSession(Session):
                 continue
             if message is None:
                 self.close()
-                return Solution(Status.FAILED, values, bound=bound, note=_obituary(child.process.returncode))
+                run.failures.append(note := _obituary(child.process.returncode))
+                return Solution(Status.FAILED, values, bound=bound, note=note)
             if isinstance(message, Solution):
                 best = values if message.values is None else message.values
                 return replace(message, values=best, bound=max(bound, message.bound))
@@ -112,20 +117,31 @@ class IsolatedSession(Session):
 class _Child:
     """A process behind two queues, so that a full or silent pipe never holds the caller past its deadline."""
 
-    def __init__(self) -> None:
+    def __init__(self, uses_files: bool) -> None:
+        scratch = _scratch_folder() if uses_files else None
         self.process = subprocess.Popen(
             [sys.executable, "-c", _BOOTSTRAP, *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             start_new_session=True,  # Ctrl-C is the parent's to handle
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"} | ({"TMPDIR": scratch} if scratch else {}),
         )
         self.outbox: SimpleQueue[bytes | None] = SimpleQueue()
         self.inbox: SimpleQueue[Any] = SimpleQueue()  # ends with None
         threading.Thread(target=_write, args=(self.outbox, self.process.stdin), daemon=True).start()
         threading.Thread(target=_read, args=(self.process.stdout, self.inbox), daemon=True).start()
-        self.kill = weakref.finalize(self, _kill, self.process, self.outbox)
+        self.kill = weakref.finalize(self, _kill, self.process, self.outbox, scratch)
+
+
+def _scratch_folder() -> str | None:
+    """For the files through which Pyomo talks to a solver, which a child that is killed cannot remove."""
+    try:
+        folder = tempfile.mkdtemp(prefix="logicover-solver-")
+    except OSError:
+        return None
+    drafts.add(folder)
+    return folder
 
 
 def _write(outbox: SimpleQueue[bytes | None], pipe: IO[bytes]) -> None:
@@ -144,13 +160,16 @@ def _read(pipe: IO[bytes], inbox: SimpleQueue[Any]) -> None:
         inbox.put(None)
 
 
-def _kill(process: subprocess.Popen[bytes], outbox: SimpleQueue[bytes | None]) -> None:
+def _kill(process: subprocess.Popen[bytes], outbox: SimpleQueue[bytes | None], scratch: str | None) -> None:
     if hasattr(os, "killpg"):  # the group holds any solver that Pyomo runs as a program
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
     process.kill()
     process.wait()
     outbox.put(None)
+    if scratch:
+        shutil.rmtree(scratch, ignore_errors=True)
+        drafts.discard(scratch)
 
 
 def _obituary(code: int) -> str:

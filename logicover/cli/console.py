@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import json
 import os
-import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, redirect_stdout, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, redirect_stdout, suppress
 from enum import IntEnum
 from typing import Any, TextIO
 
+from logicover.cli.signals import interruptible as interruptible
 from logicover.cli.spelling import encodable
 from logicover.errors import UsageError
+
+_pinned: dict[str, TextIO] = {}
+
+answered = threading.Event()
+"""Set once stdout has the command's result, or part of it. An error must not follow it there."""
 
 
 class Exit(IntEnum):
@@ -25,10 +30,28 @@ class Exit(IntEnum):
     INTERRUPTED = 130
 
 
+def pin_streams() -> None:
+    """Take private copies of the process's streams, since work that is abandoned may leave them redirected."""
+    for name in ("stdout", "stderr"):
+        with suppress(AttributeError, OSError):  # it is closed
+            stream = getattr(sys, name)
+            _pinned[name] = open(os.dup(stream.fileno()), "w", encoding=stream.encoding, errors=stream.errors)  # noqa: SIM115
+
+
+def stdout() -> TextIO | None:
+    return _pinned.get("stdout", sys.stdout)
+
+
+def stderr() -> TextIO | None:
+    return _pinned.get("stderr", sys.stderr)
+
+
 def show(fields: Any, as_json: bool, summary: Callable[[], str]) -> None:
     from logicover.report.words import printable
 
-    write(sys.stdout, json.dumps(fields, allow_nan=False) if as_json else printable(summary()))
+    text = json.dumps(fields, allow_nan=False) if as_json else printable(summary())
+    answered.set()
+    write(stdout(), text)
     results = fields if isinstance(fields, list) else [fields]
     for warning in dict.fromkeys(warning for result in results for warning in result.get("warnings", ())):
         complain("warning", warning)
@@ -38,7 +61,7 @@ def complain(level: str, message: str) -> None:
     from logicover.report.words import printable
 
     with suppress(UsageError):
-        write(sys.stderr, f"{level}: {printable(message)}")
+        write(stderr(), f"{level}: {printable(message)}")
 
 
 def write(stream: TextIO | None, text: str) -> None:
@@ -57,22 +80,6 @@ def write(stream: TextIO | None, text: str) -> None:
 
 def keeping_stdout_clean() -> AbstractContextManager[Any]:
     """What a plugin prints goes to stderr, so that stdout holds the result alone."""
+    if len(_pinned) == 2:  # for good: an extern that is abandoned may go on printing, and so may a program that it runs
+        os.dup2(_pinned["stderr"].fileno(), 1)
     return redirect_stdout(sys.stderr)
-
-
-@contextmanager
-def interruptible() -> Iterator[threading.Event]:
-    """Ctrl-C and SIGTERM set the event, so that a search ends with its best. A second one stops at once."""
-    cancel = threading.Event()
-
-    def handle(_number: int, _frame: Any) -> None:
-        if cancel.is_set():
-            raise KeyboardInterrupt
-        cancel.set()
-
-    earlier = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield cancel
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)

@@ -10,28 +10,75 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NoReturn
 
-import click
-
-from logicover.cli.commands import lcc
-from logicover.cli.console import Exit, complain, write
+from logicover import leftovers
+from logicover.cli.console import Exit, answered, complain, pin_streams, stderr, stdout, write
+from logicover.cli.signals import WATCHER, end_on_signals, ignore_signals
 from logicover.errors import LimitError, LogicoverError, UsageError
 
 
 def main() -> None:
+    pin_streams()
+    _end_on_signals("--json" in sys.argv[1:])
     # A command makes many objects as it imports, and next to no cycles: collecting them would only cost time.
     gc.set_threshold(100_000)
     status = run(sys.argv[1:])
-    if threading.active_count() > 1:  # an abandoned search, which the interpreter would wait for or trip over
-        os._exit(status)
+    ignore_signals()
+    if _has_abandoned_work():
+        _leave(status)  # the interpreter would wait for abandoned work, or trip over it
     gc.freeze()
     sys.exit(status)
 
 
-def run(arguments: Sequence[str]) -> int:
-    as_json = "--json" in arguments
+def _has_abandoned_work() -> bool:
+    """A thread that has just handed over its result gets a moment to end."""
+    others = [thread for thread in threading.enumerate() if thread.name not in (WATCHER, "MainThread")]
+    until = time.monotonic() + 0.02
+    while not set(others).isdisjoint(threading.enumerate()):
+        if time.monotonic() > until:
+            return True
+        time.sleep(0.001)
+    return False
+
+
+def _end_on_signals(as_json: bool) -> None:
+    out, err = stdout(), stderr()
+    ending, begun = threading.RLock(), threading.Event()
+
+    def end() -> None:
+        """It bypasses the streams' buffers, which the command may be in the middle of writing to."""
+        ending.acquire()  # for good, so that the other thread waits for the exit
+        if begun.is_set():
+            return
+        begun.set()
+        with suppress(OSError):
+            if as_json and not answered.is_set() and out:
+                os.write(out.fileno(), json.dumps({"error": LogicoverError("interrupted").to_dict()}).encode() + b"\n")
+        with suppress(OSError):
+            if err:
+                os.write(err.fileno(), b"error: interrupted\n")
+        _leave(Exit.INTERRUPTED)
+
+    end_on_signals(end)
+
+
+def _leave(status: int) -> NoReturn:
     try:
-        return int(lcc.main(list(arguments), "lcc", standalone_mode=False, obj=time.monotonic()) or 0)
+        leftovers.remove_all()
+    finally:
+        os._exit(status)
+
+
+def run(arguments: Sequence[str]) -> int:
+    as_json, started = "--json" in arguments, time.monotonic()
+    import click  # only now, so that a signal is already handled while it loads
+
+    from logicover.cli.commands import lcc
+
+    answered.clear()
+    try:
+        return int(lcc.main(list(arguments), "lcc", standalone_mode=False, obj=started) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         write(sys.stderr, error.format_message())
         return Exit.BAD_INPUT
@@ -52,8 +99,8 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _fail(error: LogicoverError, status: Exit, as_json: bool) -> int:
-    if as_json:
+    if as_json and not answered.is_set():
         with suppress(UsageError):
-            write(sys.stdout, json.dumps({"error": error.to_dict()}))
+            write(stdout(), json.dumps({"error": error.to_dict()}))
     complain("error", str(error))
     return status

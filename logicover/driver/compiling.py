@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,10 @@ class Compiled:
     goals: list[Goal]
     seconds: dict[str, float]
     refusal: TooLarge | None = None  # why the matrix is not stored
+
+    def apart(self) -> Compiled:
+        """With caches of its own, for another thread."""
+        return replace(self, layout=self.layout.apart())
 
     @property
     def allowed(self) -> np.ndarray:

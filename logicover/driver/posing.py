@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from logicover.driver import checking
@@ -18,6 +19,7 @@ from logicover.driver.radius.solving import solve_question
 from logicover.driver.record import Record
 from logicover.driver.saved import Saved, Wishes
 from logicover.driver.solving import solve_compiled
+from logicover.outcome import Stop
 from logicover.run import Run
 from logicover.solve.settings import Settings
 
@@ -38,6 +40,19 @@ def pose(
 
 
 def solve(posed: Posed, settings: Settings, run: Run, wishes: Wishes) -> Record:
+    return _with_failures(_solve(posed, settings, run.keeping(lambda record: _with_failures(record, run)), wishes), run)
+
+
+def _with_failures(record: Record, run: Run) -> Record:
+    """A search may go on without its solver, and end as if nothing had happened."""
+    if not run.failures:
+        return record
+    untold = [note for note in dict.fromkeys(run.failures) if not any(note in told for told in record.warnings)]
+    stopped = record.stopped or (Stop.SOLVER_FAILED.value if record.status in ("feasible", "unknown") else None)
+    return replace(record, warnings=[*record.warnings, *untold], stopped=stopped)
+
+
+def _solve(posed: Posed, settings: Settings, run: Run, wishes: Wishes) -> Record:
     if isinstance(posed, PosedMixture):
         from logicover.driver.mixture.solving import solve_posed_mixture  # SciPy's optimisers are slow to load
 

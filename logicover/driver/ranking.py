@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -73,7 +74,7 @@ def best_answer(
     start: np.ndarray | None = None,
     goals: Sequence[int] | None = None,
 ) -> Ranked:
-    """`goals` are the ranks to solve: by default all, and with none, any answer will do."""
+    """`goals` are the ranks to solve: by default all, and with none, any answer will do. Checkpoints are `Ranked`."""
     ranks = list(range(len(compiled.goals)) if goals is None else goals)
     if (limits.kept & ~limits.allowed).any():
         return Ranked("infeasible")
@@ -84,9 +85,10 @@ def best_answer(
     best = Ranked("optimal", start)
     for position, rank in enumerate(ranks):
         share = run.within(run.remaining / (1 if rank == ranks[-1] else 1.5))
-        best = _solve_rank(compiled, program, ranks[: position + 1], best, referee, settings, share)
+        best = _solve_rank(compiled, program, ranks, position, best, referee, settings, share)
         if best.chosen is None or rank == ranks[-1]:
             break
+        run.keep(partial(replace, best, status="feasible", bounds=_padded(best.bounds, len(ranks))))
         assert isinstance(program, Program)
         program = _holding(program, compiled, rank, best.values[position])
     return best
@@ -111,7 +113,9 @@ def any_answer(
     program: Program | Unstored, settings: Settings, run: Run, referee: Referee, start: np.ndarray | None = None
 ) -> Outcome:
     costless = replace(program, cost=np.zeros(len(program.cost)))
-    return solve(costless, settings, replace(run, listener=None), start, lambda chosen: None if referee(chosen) is None else 0.0)
+    return solve(
+        costless, settings, replace(run, listener=None), start, lambda chosen: None if referee(chosen) is None else 0.0
+    )
 
 
 def _ceiling(value: float) -> float:
@@ -122,16 +126,16 @@ def _solve_rank(
     compiled: Compiled,
     program: Program | Unstored,
     ranks: Sequence[int],
+    position: int,
     known: Ranked,
     referee: Referee,
     settings: Settings,
     run: Run,
 ) -> Ranked:
-    """For the last of the ranks. `known` holds the answer of the earlier ones, or else just the start."""
-    goal, position = compiled.goals[ranks[-1]], len(ranks) - 1
-    signs = [compiled.goals[rank].sign for rank in ranks]
+    """For the rank at a position. `known` holds the answer of the earlier ones, or else just the start."""
+    goal, signs = compiled.goals[ranks[position]], [compiled.goals[rank].sign for rank in ranks[: position + 1]]
 
-    def judge(chosen: np.ndarray) -> float | None:
+    def judge(chosen: np.ndarray, referee: Referee = referee) -> float | None:
         values = referee(chosen)
         if values is None or not math.isfinite(values[position]):
             return None
@@ -141,11 +145,28 @@ def _solve_rank(
         )
         return None if any(worse) else goal.sign * values[position] - goal.offset
 
+    def checkpoint(chosen: np.ndarray, bound: float) -> Ranked | None:
+        """Never optimal: the solver has yet to check its bound against its answers."""
+        own = Referee(compiled.apart(), ranks, run)
+        if (cost := judge(chosen, own)) is None:
+            return None
+        least = goal.sign * (bound + goal.offset) if -math.inf < bound < cost else None
+        found = _ranked(Outcome(chosen), compiled, own, known.notes)
+        return replace(found, status="feasible", bounds=_padded((*known.bounds, least), len(ranks)))
+
+    def watch(solved: Program | Unstored, chosen: np.ndarray, bound: float) -> None:
+        if solved is posed and not ended:
+            run.keep(partial(checkpoint, chosen, bound))
+
     upper = program.upper.copy()
     upper[goal.ruinous] = 0
+    posed, ended = replace(program, cost=goal.cost, upper=upper), False
     aside = f"objective {position + 1}" if position else None
     telling = run.translating(lambda news: replace(news.scaled(goal.sign, goal.sign * goal.offset), aside=aside))
-    outcome = solve(replace(program, cost=goal.cost, upper=upper), settings, telling, known.chosen, judge)
+    outcome = solve(posed, settings, replace(telling, watcher=watch if run.keeper else None), known.chosen, judge)
+    ended = True
+    if outcome.chosen is not None:
+        run.keep(None)
     status, least = outcome.status, outcome.bound + goal.offset
     if outcome.chosen is None and position:
         outcome = replace(outcome, chosen=known.chosen)
@@ -167,6 +188,10 @@ def _solve_rank(
         lp=None if outcome.lp is None else outcome.lp + goal.offset,
         weights=outcome.weights,
     )
+
+
+def _padded(bounds: tuple[float | None, ...], count: int) -> tuple[float | None, ...]:
+    return (*bounds, *[None] * (count - len(bounds)))
 
 
 def _require_agreement(

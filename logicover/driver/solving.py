@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -33,15 +34,23 @@ def solve_compiled(compiled: Compiled, settings: Settings, run: Run, wishes: Wis
     if wishes.alternatives > 1 and settings.method in LP_METHODS:
         raise UsageError(f"`{settings.method}` cannot find alternatives", help="use `auto` or `exact`")
     limits, start = limits_of(compiled, wishes), start_of(compiled.layout, wishes)
+
+    def checkpoint(answers: list[Ranked]) -> Record:
+        own = compiled.apart()
+        record = replace(record_of(own, answers[0], limits, settings, run), seconds=compiled.seconds)
+        return with_alternatives(record, own.layout, cut_short(answers, wishes), wishes)
+
     run.report("solve")
     # Checking an answer asks much what grounding did, of far fewer candidates.
     searching = replace(run, deadline=run.deadline - 0.6 * compiled.seconds["compile"] - 0.02)
-    answers = _answers(compiled, settings, searching, limits, start, wishes)
+    answers = _answers(compiled, settings, searching.keeping(checkpoint), limits, start, wishes)
     solved = time.monotonic()
     run.report("verify")
-    record = record_of(compiled, answers[0], limits, settings, run)
-    if wishes.alternatives > 1 and record.selected is not None:
-        record = with_alternatives(record, compiled.layout, answers)
+    if answers[0].status != "unknown":
+        run.keep(lambda: checkpoint(answers))
+    record = with_alternatives(record_of(compiled, answers[0], limits, settings, run), compiled.layout, answers, wishes)
+    if record.status == "infeasible":
+        record = replace(record, violations=explain(compiled, limits, settings, run.keeping(None)))
     return replace(record, seconds={**compiled.seconds, "solve": solved - started, "verify": time.monotonic() - solved})
 
 
@@ -69,10 +78,9 @@ def _answers(
 ) -> list[Ranked]:
     """The best answer, then each best that differs enough from those before it, up to one that is no answer."""
     answers: list[Ranked] = []
+    signs = [goal.sign for goal in compiled.goals]
     while len(answers) < wishes.alternatives:
-        share = run.within(run.remaining / min(wishes.alternatives - len(answers), 2 if not answers else 20))
-        if answers:
-            share = share.translating(lambda news: replace(news, aside=f"alternative {len(answers) + 1}"))
+        share = sharing(run, signs, answers, wishes.alternatives)
         answers.append(best_answer(compiled, settings, share, limits, start))
         if (start := answers[-1].chosen) is None:
             break
@@ -80,7 +88,22 @@ def _answers(
             raise InternalError("an alternative does not differ enough from an earlier answer")
         limits = replace(limits, earlier=(*limits.earlier, start))
         start = None
-    return best_first([goal.sign for goal in compiled.goals], answers)
+    return best_first(signs, answers)
+
+
+def sharing(run: Run, signs: list[int], answers: list[Ranked], count: int) -> Run:
+    """The part of the run for the next of `count` answers. Its checkpoints are one answer, and the run's are lists."""
+    share = run.within(run.remaining / min(count - len(answers), 20 if answers else 2))
+    if not answers:
+        return share.keeping(lambda first: [first])
+    run.keep(partial(best_first, signs, list(answers)))
+    aside = f"alternative {len(answers) + 1}"
+    return share.keeping(None).translating(lambda news: replace(news, aside=aside))
+
+
+def cut_short(answers: list[Ranked], wishes: Wishes) -> list[Ranked]:
+    """The answers so far, as if the search for the next had found none."""
+    return answers if answers[-1].chosen is None else [*answers, Ranked("unknown")][: wishes.alternatives]
 
 
 def best_first(signs: list[int], answers: list[Ranked]) -> list[Ranked]:
@@ -124,9 +147,7 @@ def record_of(compiled: Compiled, ranked: Ranked, limits: Limits, settings: Sett
         stopped=None if ranked.stop is Stop.FINISHED or ranked.status == "optimal" else ranked.stop.value,
     )
     if chosen is None:
-        return replace(
-            record, violations=explain(compiled, limits, settings, run) if ranked.status == "infeasible" else []
-        )
+        return record
     if (limits.kept & ~chosen).any() or (chosen & ~limits.allowed).any():
         raise InternalError("the answer ignores a kept or dropped member")
     selected, selection = _selected(layout, chosen), layout.selection(chosen)
@@ -153,8 +174,10 @@ def _shaped_like(ids: Any, weights: list[float]) -> Any:
     return {owner: [next(remaining) for _ in members] for owner, members in ids.items()}
 
 
-def with_alternatives(record: Record, layout: Layout, answers: list[Ranked]) -> Record:
+def with_alternatives(record: Record, layout: Layout, answers: list[Ranked], wishes: Wishes) -> Record:
     """The last of the answers may be the search that found no further one."""
+    if wishes.alternatives == 1 or record.selected is None:
+        return record
     found = [(answer, answer.chosen) for answer in answers if answer.chosen is not None]
     alternatives = [
         {

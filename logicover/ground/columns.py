@@ -18,6 +18,10 @@ class Layout:
         self.spans = {name: slice(ends[k], ends[k + 1]) for k, name in enumerate(candidates)}
         self.size: int = ends[-1]
 
+    def apart(self) -> Layout:
+        """With caches of its own, for another thread."""
+        return Layout(self.store.fresh(), self.candidates)
+
     def selection(self, chosen: np.ndarray) -> dict[str, Members]:
         return {name: self.candidates[name].subset(np.flatnonzero(chosen[span])) for name, span in self.spans.items()}
 

@@ -107,7 +107,10 @@ def call_extern(ev: Evaluator, node: n.ExternCall, frame: Frame) -> Value:
         return number(np.zeros(frame.size), undefined)
     step = min((16 * argument.of.block for argument in arguments if argument.kind is Kind.VECTOR), default=len(rows))
     parts = [rows[start : start + step] for start in range(0, len(rows), step)]
-    results = [_apply(ev.store, node, [argument.take(part) for argument in arguments], len(part)) for part in parts]
+    results = []
+    for part in parts:
+        with ev.run.extern_lock:
+            results.append(_apply(ev.store, node, [argument.take(part) for argument in arguments], len(part)))
     source = np.zeros(frame.size, np.intp)
     source[rows] = np.arange(len(rows))
     value = _extern_result(ev.store, np.concatenate(results), node).take(source)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from logicover.geometry.points import Points
 from logicover.query.values import Kind, Origin, Undefined, Value, gather, only_where
 
 T = TypeVar("T")
+
+_interning = threading.RLock()  # a store may be copied for a checkpoint while another thread uses it
 
 _ROW_BITS = 40
 _LAST_ROW = (1 << _ROW_BITS) - 1
@@ -54,7 +57,8 @@ class Store:
     def fresh(self) -> Store:
         """With nothing cached. The texts keep their codes, so values that are defined mean the same in both."""
         store = Store(self.instance, self.tuning)
-        store.words, store._codes = self.words.copy(), self._codes.copy()
+        with _interning:
+            store.words, store._codes = self.words.copy(), self._codes.copy()
         return store
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
@@ -68,10 +72,11 @@ class Store:
 
     def intern(self, texts: Iterable[str]) -> np.ndarray:
         codes = []
-        for text in texts:
-            codes.append(self._codes.setdefault(text, len(self.words)))
-            if codes[-1] == len(self.words):
-                self.words.append(text)
+        with _interning:
+            for text in texts:
+                codes.append(self._codes.setdefault(text, len(self.words)))
+                if codes[-1] == len(self.words):
+                    self.words.append(text)
         return np.array(codes, np.intp)
 
     def text_codes(self, column: Column) -> np.ndarray:

@@ -7,10 +7,8 @@ from concurrent.futures import wait
 
 import numpy as np
 
-from logicover.jit import is_compiling
+from logicover.jit import STILL_COMPILING, is_compiling
 from logicover.run import Run, in_background
-
-_STILL_COMPILING = "the time ran out while kernels were being compiled, which is needed only once: run it again"
 
 
 class BackgroundSearch:
@@ -27,4 +25,4 @@ class BackgroundSearch:
         """Its notes for the user. One that has not ended after `grace` seconds is abandoned."""
         if wait([self._pending], grace).done:
             return self._pending.result() or []
-        return [_STILL_COMPILING] if is_compiling() else []
+        return [STILL_COMPILING] if is_compiling() else []

@@ -99,8 +99,10 @@ class Covering:
         return cost <= target or bound > target
 
     def report(self, run: Run, stage: str, answer: Answer) -> None:
-        if run.listener:
-            run.report(stage, *self._cost_and_bound(answer))
+        if run.listener or run.watcher:
+            cost, bound = self._cost_and_bound(answer)
+            run.report(stage, cost, bound)
+            run.found(self.program, answer.chosen, bound)
 
     def outcome(self, answer: Answer) -> Outcome:
         chosen = answer.chosen

@@ -53,11 +53,12 @@ def _search(covering: Covering, best: Answer, backend: Backend, run: Run, steps:
 
     def show(values: np.ndarray | None, bound: float) -> None:
         nonlocal shown
-        shown = Answer(shown.chosen if values is None else widen(values), max(shown.bound, bound))
+        chosen = shown.chosen if values is None else min(widen(values), shown.chosen, key=covering.price_of)
+        shown = Answer(chosen, max(shown.bound, bound))
         covering.report(run, "exact", shown)
 
-    with backend.open(model, run) as session:
-        listener = show if run.listener else None
+    with backend.open(model, run, endless=steps is None) as session:
+        listener = show if run.listener or run.watcher else None
         solution = session.solve_mip(run, start=best.chosen[columns], nodes=steps, steps=steps, listener=listener)
     chosen = best.chosen
     if solution.values is not None:

@@ -41,16 +41,19 @@ _SECONDS_AN_ENTRY = 5e-7  # that the search of a restriction gets
 
 def solve_unstored(problem: Unstored, settings: Settings, run: Run) -> Outcome:
     pieces = _Pieces(problem, run)
-    best = _greedy(pieces)
-    if best is None:
+    first = _greedy(pieces)
+    if first is None:
         return Outcome(bound=math.inf)
+    best, terms = first
+    pieces.report(terms, run, "greedy", best)
     if settings.method == "colgen":
-        relaxation = generate(pieces.holding(best.chosen), problem.source, best, settings.backend, run)
-        support = best.chosen if relaxation.weights is None else best.chosen | (relaxation.weights > 0)
-        best = round_up(pieces.holding(support), best, relaxation, settings)
+        relaxation = generate(terms, problem.source, best, settings.backend, run)
+        if relaxation.weights is not None:
+            terms = pieces.holding(best.chosen | (relaxation.weights > 0))
+        best = round_up(terms, best, relaxation, settings)
     elif settings.method == "auto":
-        best = _improve(pieces, best, settings, run)
-    return pieces.holding(best.chosen).outcome(best)
+        best, terms = _improve(pieces, terms, best, settings, run)
+    return terms.outcome(best)
 
 
 class _Pieces:
@@ -78,29 +81,39 @@ class _Pieces:
         """Some rows, with all their entries. Its bounds hold, but its answers do not."""
         return self._covering(rows, np.flatnonzero(self.allowed))
 
+    def report(self, terms: Covering, run: Run, stage: str, best: Answer) -> None:
+        """`terms` hold all the rows and the answer's columns."""
+        terms.report(run, stage, best)
+        if run.watcher:
+            run.found(self.problem, best.chosen, terms.outcome(best).bound)
+
     def some_rows(self, rows: np.ndarray, share: float) -> np.ndarray:
         """As many of these as fill a share of a piece."""
         count = min(len(rows), max(1, int(share * self.share * len(self.problem.nu))))
         return np.sort(self.random.choice(rows, count, replace=False))
 
 
-def _greedy(pieces: _Pieces) -> Answer | None:
-    """Cover a sample of the unmet rows until there are none. None if some row cannot be met."""
+def _greedy(pieces: _Pieces) -> tuple[Answer, Covering] | None:
+    """Cover a sample of the unmet rows until there are none. None if some row cannot be met.
+
+    An answer comes with a piece that holds it, since grounding another takes as long as verifying.
+    """
     chosen, bound = pieces.taken, 0.0
     while len(unmet := pieces.source.violated(chosen.astype(np.float64), 0.5)):
         covering = pieces.on_rows(pieces.some_rows(unmet, _FIRST_SHARE))
         if len(covering.program.unmet(pieces.allowed)):
             return None
         chosen, bound = extend(covering, chosen), bound or ascent_bound(covering)
-    return Answer(prune(pieces.holding(chosen), chosen), bound)
+    terms = pieces.holding(chosen)
+    return Answer(prune(terms, chosen), bound), terms
 
 
-def _improve(pieces: _Pieces, best: Answer, settings: Settings, run: Run) -> Answer:
-    terms, relaxation = pieces.holding(best.chosen), _RowRelaxation(pieces)
+def _improve(pieces: _Pieces, terms: Covering, best: Answer, settings: Settings, run: Run) -> tuple[Answer, Covering]:
+    relaxation = _RowRelaxation(pieces)
     rounds, setting_up = 0, 0.0
     while not terms.proves(best) and (run.timed or rounds < _UNTIMED_ROUNDS):
         if run.stopped or run.remaining < setting_up:
-            return replace(best, stop=Status.of_stopped(run).stop)
+            return replace(best, stop=Status.of_stopped(run).stop), terms
         rounds += 1
         if rounds.bit_count() == 1:  # the bound gains less and less, so its turns grow rarer
             share, limited = min(1.0, _FIRST_SHARE * rounds), run.within(run.remaining / 4)
@@ -114,8 +127,9 @@ def _improve(pieces: _Pieces, best: Answer, settings: Settings, run: Run) -> Ans
             restricted, Answer(best.chosen), settings, replace(limited, seed=run.seed + rounds, listener=None)
         )
         best = replace(best, chosen=found.chosen, notes=found.notes)
-        terms.report(run, "search", best)
-    return best
+        terms = replace(restricted, allowed=pieces.allowed)
+        pieces.report(terms, run, "search", best)
+    return best, terms
 
 
 def _next_columns(pieces: _Pieces, best: np.ndarray, promise: np.ndarray) -> np.ndarray:

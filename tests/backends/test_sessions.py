@@ -177,10 +177,12 @@ def test_a_users_own_highs_may_have_other_threads(open_session):
     highspy.Highs.resetGlobalScheduler(True)
 
 
-def test_only_a_timed_model_of_some_size_is_isolated():
+def test_only_a_model_that_could_overrun_is_isolated():
     large, timed = LinearModel.of(points_program(1000)), Run().within(60)
     assert isinstance(Backend().open(large, timed), IsolatedSession)
     assert not isinstance(Backend().open(large, Run()), IsolatedSession)
+    assert isinstance(Backend().open(large, Run(), endless=True), IsolatedSession)
+    assert isinstance(Backend().open(large, Run(), nonzeros=10**6), IsolatedSession)
     assert not isinstance(Backend().open(triangle(), timed), IsolatedSession)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -30,14 +31,21 @@ def solve_free(posed: FreeCentres, settings: Settings, run: Run, wishes: Wishes)
     start = None if wishes.start is None else space.saved_centres(Saved.of(wishes.start), len(grounded.axes.rest))
     instance = space.store.instance
     record = Record("infeasible", "cover", settings.method, dict(instance.params), sets=describe_sets(instance))
+
+    def checkpoint(found: Placement, blank: Record = record) -> Record:
+        own = replace(posed, space=replace(space, store=space.store.fresh()))
+        return replace(_with_answer(blank, own, _restored(posed, found), run.unstoppable()), seconds=posed.seconds)
+
     run.report("solve")
-    placement = None if grounded.hopeless else _place(posed, start, settings, run)
+    placement = None if grounded.hopeless else _place(posed, start, settings, run.keeping(checkpoint))
     solved = time.monotonic()
     run.report("verify")
     if placement is None:
+        run.keep(partial(replace, record, seconds=posed.seconds))
         ev = space.evaluator(grounded.witnesses, run.unstoppable())
         record = replace(record, violations=[row for rule in grounded.hopeless for row in violations(ev, rule, ev)])
     else:
+        run.keep(None)
         record = _with_answer(record, posed, placement, run.unstoppable())
     return replace(record, seconds={**posed.seconds, "solve": solved - started, "verify": time.monotonic() - solved})
 
@@ -63,8 +71,11 @@ def _place(posed: FreeCentres, start: np.ndarray | None, settings: Settings, run
     run = run.translating(lambda news: news.scaled(one - none, none))
     if start is not None:
         start = np.ascontiguousarray(start[:, grounded.axes.varying])
-    found = fewest_centres(grounded.balls, grounded.sites, start, settings, run)
-    return replace(found, centres=grounded.axes.restored(found.centres[np.lexsort(found.centres.T[1::-1])]))
+    return _restored(posed, fewest_centres(grounded.balls, grounded.sites, start, settings, run))
+
+
+def _restored(posed: FreeCentres, found: Placement) -> Placement:
+    return replace(found, centres=posed.grounded.axes.restored(found.centres[np.lexsort(found.centres.T[1::-1])]))
 
 
 def _with_answer(record: Record, posed: FreeCentres, placement: Placement, run: Run) -> Record:

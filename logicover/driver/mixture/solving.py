@@ -33,6 +33,11 @@ def solve_posed_mixture(posed: PosedMixture, settings: Settings, run: Run, wishe
     _require_supported(posed, settings, wishes)
     started, instance, hint = time.monotonic(), posed.store.instance, _hint(posed, wishes)
     record = Record("unknown", "mixture", settings.method, dict(instance.params), sets=describe_sets(instance))
+
+    def checkpoint(found: Found, blank: Record = record) -> Record:
+        own = replace(posed, store=posed.store.fresh())
+        return replace(_with_answer(blank, own, found, run.unstoppable()), seconds=posed.seconds)
+
     run.report("solve")
     task, found = _task(posed), None
     if (
@@ -46,12 +51,14 @@ def solve_posed_mixture(posed: PosedMixture, settings: Settings, run: Run, wishe
             record = replace(record, status="infeasible", violations=violations)
     if not record.violations:
         checking = min(_checking_seconds(task), run.remaining / 2)
-        found = solve_mixture(task, hint, settings.backend, replace(run, deadline=run.deadline - checking))
+        searching = replace(run, deadline=run.deadline - checking).keeping(checkpoint)
+        found = solve_mixture(task, hint, settings.backend, searching)
         stopped = None if found.stop is Stop.FINISHED else found.stop.value
         record = replace(record, stopped=stopped, warnings=list(found.notes))
     solved = time.monotonic()
     run.report("verify")
     if found and len(found.best.weights):
+        run.keep(None)
         record = _with_answer(record, posed, found, run.unstoppable())
     return replace(record, seconds={**posed.seconds, "solve": solved - started, "verify": time.monotonic() - solved})
 

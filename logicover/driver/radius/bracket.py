@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -22,6 +23,9 @@ class Bracket:
     """No answer holds below `bound`, and `chosen` holds at `level` and no lower."""
 
     sign: int  # turns a level into a value of the param
+    watcher: Callable[[np.ndarray, float, float], None] | None = (
+        None  # told of a better choice, its level and the bound
+    )
     bound: float = -math.inf
     level: float = math.inf
     chosen: np.ndarray | None = None
@@ -35,6 +39,8 @@ class Bracket:
     def offer(self, chosen: np.ndarray, level: float) -> None:
         if self.chosen is None or level < self.level:
             self.chosen, self.level = chosen, level
+            if self.watcher:
+                self.watcher(chosen, level, self.bound)
 
     def report(self, run: Run) -> None:
         best, bound = (self.sign * level if math.isfinite(level) else None for level in (self.level, self.bound))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
@@ -31,9 +32,10 @@ _SHARE_WITH_LATER = 2 / 3  # of the rest, for the param if objectives follow it
 def best_in_rank_order(
     question: Question, settings: Settings, run: Run, limits: Limits, start: np.ndarray | None
 ) -> Ranked:
+    """Checkpoints are `Ranked`."""
     threshold, objectives = question.threshold, question.analysis.form.objectives
     rank, later = threshold.rank, range(threshold.rank + 1, len(objectives))
-    before = Ranked("optimal", start)
+    before, keep, run = Ranked("optimal", start), run.keep, run.keeping(None)
     if rank:  # they can only gain from a looser param
         before = question.answer_at(math.inf, settings, run, _SHARE_BEFORE * run.remaining, limits, start, range(rank))
         if before.chosen is None:
@@ -41,7 +43,17 @@ def best_in_rank_order(
     rules = [*question.analysis.module.all(Rule), *map(_holding, objectives, before.values)]
     share = run.within(_SHARE_WITH_LATER * run.remaining) if later else run
     alone = question.restated(rules, objectives[rank : rank + 1])
-    bracket = _least_level(alone, settings, share, limits, before.chosen)
+
+    def checkpoint(chosen: np.ndarray, level: float, bound: float) -> Ranked:
+        values = _verified_values(question, chosen, level, limits, run.unstoppable())
+        least = question.value_at(bound) if -math.inf < bound < level else None
+        return Ranked("feasible", chosen, values, (*before.bounds, least, *[None] * len(later)), notes=before.notes)
+
+    def watch(chosen: np.ndarray, level: float, bound: float) -> None:
+        if level > -math.inf:
+            keep(partial(checkpoint, chosen, level, bound))
+
+    bracket = _least_level(alone, Bracket(threshold.sign, watch), settings, share, limits, before.chosen)
     notes, stop = (*before.notes, *bracket.notes), stop_of(share) if before.stop is Stop.FINISHED else before.stop
     if bracket.chosen is None:
         return Ranked("infeasible" if bracket.infeasible else "unknown", stop=stop, notes=notes)
@@ -55,6 +67,7 @@ def best_in_rank_order(
     if bracket.level == -math.inf:
         message = f"every value of `{threshold.name}` can be met, so there is no best one"
         raise SpecError(message, objectives[rank].term.span, help="is a rule on the size of the choice missing?")
+    keep(None)
     values = _verified_values(question, bracket.chosen, bracket.level, limits, run.unstoppable())
     proved = before.status == after.status == "optimal" and bracket.closed
     bound = question.value_at(min(bracket.bound, bracket.level)) if bracket.bound > -math.inf else None
@@ -70,9 +83,9 @@ def _holding(objective: Objective, value: float) -> Rule:
     return Rule(span, f"the objective on line {span.line}", n.Truth(True, span=span) if math.isnan(value) else test)
 
 
-def _least_level(question: Question, settings: Settings, run: Run, limits: Limits, start: np.ndarray | None) -> Bracket:
-    bracket = Bracket(question.threshold.sign)
-
+def _least_level(
+    question: Question, bracket: Bracket, settings: Settings, run: Run, limits: Limits, start: np.ndarray | None
+) -> Bracket:
     def offer(guess: np.ndarray | None) -> None:
         if guess is not None and _is_within(guess, limits) and question.holds(guess, math.inf, run.unstoppable()):
             bracket.offer(guess, question.tightest(guess, -math.inf, math.inf, run.unstoppable()))

@@ -15,7 +15,15 @@ from logicover.driver.radius.ranks import best_in_rank_order
 from logicover.driver.ranking import Limits, Ranked
 from logicover.driver.record import Record
 from logicover.driver.saved import Wishes
-from logicover.driver.solving import best_first, describe_sets, start_of, wished_limits, with_alternatives
+from logicover.driver.solving import (
+    best_first,
+    cut_short,
+    describe_sets,
+    sharing,
+    start_of,
+    wished_limits,
+    with_alternatives,
+)
 from logicover.outcome import Stop
 from logicover.query.choices import fingerprints, ids_of
 from logicover.query.evaluator import Evaluator
@@ -31,14 +39,25 @@ def solve_question(question: Question, settings: Settings, run: Run, wishes: Wis
     layout, started = question.layout, time.monotonic()
     question.analysis.require_method(settings.method)
     limits, start = wished_limits(layout, wishes), start_of(layout, wishes)
+
+    def checkpoint(answers: list[Ranked]) -> Record:
+        own = replace(question, layout=layout.apart())
+        record = replace(_record(own, answers[0], settings, run), seconds=question.seconds)
+        return with_alternatives(record, own.layout, cut_short(answers, wishes), wishes)
+
     run.report("solve")
     searching = replace(run, deadline=run.deadline - _CHECKING_SECONDS_A_CANDIDATE * layout.size - 0.02)
-    answers = _answers(question, settings, searching, limits, start, wishes.alternatives)
+    answers = _answers(question, settings, searching.keeping(checkpoint), limits, start, wishes.alternatives)
     solved = time.monotonic()
     run.report("verify")
-    record = _record(question, answers[0], limits, settings, run)
-    if wishes.alternatives > 1 and record.selected is not None:
-        record = with_alternatives(record, layout, answers)
+    if answers[0].status != "unknown":
+        run.keep(lambda: checkpoint(answers))
+    record = with_alternatives(_record(question, answers[0], settings, run), layout, answers, wishes)
+    if record.status == "infeasible":
+        compiled = question.compiled_at(math.inf, run.unstoppable())
+        limits = replace(limits, allowed=limits.allowed & compiled.allowed)
+        violations = explain(compiled, limits, settings, run.keeping(None))
+        record = replace(record, violations=violations, warnings=compiled.warnings)
     return replace(record, seconds={**question.seconds, "solve": solved - started, "verify": time.monotonic() - solved})
 
 
@@ -47,17 +66,17 @@ def _answers(
 ) -> list[Ranked]:
     """The best answer, then each best that differs enough from those before it, up to one that is no answer."""
     answers: list[Ranked] = []
+    signs = [-1 if objective.maximize else 1 for objective in question.analysis.form.objectives]
     while len(answers) < count:
-        share = run.within(run.remaining / min(count - len(answers), 20 if answers else 2))
+        share = sharing(run, signs, answers, count)
         answers.append(best_in_rank_order(question, settings, share, limits, start))
         if (chosen := answers[-1].chosen) is None:
             break
         limits = replace(limits, earlier=(*limits.earlier, chosen))
-    signs = [-1 if objective.maximize else 1 for objective in question.analysis.form.objectives]
     return best_first(signs, answers)
 
 
-def _record(question: Question, ranked: Ranked, limits: Limits, settings: Settings, run: Run) -> Record:
+def _record(question: Question, ranked: Ranked, settings: Settings, run: Run) -> Record:
     threshold, layout, form = question.threshold, question.layout, question.analysis.form
     record = Record(
         status=ranked.status,
@@ -73,10 +92,6 @@ def _record(question: Question, ranked: Ranked, limits: Limits, settings: Settin
         if ranked.stop is Stop.FINISHED or ranked.status in ("optimal", "infeasible")
         else ranked.stop.value,
     )
-    if ranked.status == "infeasible":
-        compiled = question.compiled_at(math.inf, run.unstoppable())
-        limits = replace(limits, allowed=limits.allowed & compiled.allowed)
-        return replace(record, violations=explain(compiled, limits, settings, run), warnings=compiled.warnings)
     if ranked.chosen is None:
         return record
     value = ranked.values[threshold.rank]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -52,21 +53,26 @@ class Placement:
 def fewest_centres(
     balls: Balls, sites: np.ndarray, start: np.ndarray | None, settings: Settings, run: Run
 ) -> Placement:
-    """There is an answer even if the run has already stopped. `sites` are the candidates of the finite cover."""
+    """There is an answer even if the run has already stopped. `sites` are the candidates of the finite cover.
+
+    Checkpoints are `Placement`s.
+    """
     if balls.dimension == 1 and balls.height == balls.count:
         centres = stab(balls)
         return Placement(centres, len(centres))
     if balls.dimension == 1:
         points, sites = (np.pad(matrix, ((0, 0), (0, 1))) for matrix in (balls.points, sites))
         start = None if start is None else np.pad(start, ((0, 0), (0, 1)))
-        found = fewest_centres(replace(balls, points=points), sites, start, settings, run)
-        return replace(found, centres=found.centres[:, :1])
+        return _on_the_line(
+            fewest_centres(replace(balls, points=points), sites, start, settings, run.keeping(_on_the_line))
+        )
     patient = run.unstoppable()
     if settings.method == "exact":
         _require_complete_candidates(balls, patient)
     started = time.monotonic()
     board = Board(balls, settings, net(balls, run))
     verifying = _seconds_to_verify(balls, board.centres, time.monotonic() - started)
+    run.keep(partial(Placement, board.centres, board.bound))
     if start is not None:
         board.offer(start, patient)
     run = replace(run, deadline=run.deadline - min(verifying, 0.75 * run.remaining))
@@ -74,11 +80,16 @@ def fewest_centres(
     for _ in pending.watch(run):
         if shown != (shown := (len(board.centres), board.bound)):
             run.report("search", *shown)
+            run.keep(partial(Placement, board.centres, shown[1]))
     stop = Status.of_stopped(run).stop if run.stopped else Stop.FINISHED
     notes = [*pending.leave(_GRACE_SECONDS), *board.notes]
     if stop is Stop.FINISHED:
         stop = Stop.SOLVER_FAILED if board.failed else Stop.TIME_LIMIT if board.hurried else stop
     return Placement(board.centres, board.bound, stop, () if board.proved else tuple(dict.fromkeys(notes)))
+
+
+def _on_the_line(found: Placement) -> Placement:
+    return replace(found, centres=found.centres[:, :1])
 
 
 def _seconds_to_verify(balls: Balls, centres: np.ndarray, netting: float) -> float:

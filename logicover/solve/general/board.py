@@ -27,6 +27,8 @@ class Board:
     def propose(self, chosen: np.ndarray, cost: float) -> None:
         if cost < self.cost:
             self.chosen, self.cost = chosen, cost
+            if cost < self._standing.cost and not self.run.stopped:
+                self._standing.propose(chosen.copy(), self.bound)
             self._report()
 
     def prove(self, bound: float) -> None:

@@ -56,7 +56,7 @@ def solve_mip(standing: Standing, backend: Backend, run: Run, effort: Effort) ->
             return
         dearest = _dearest_open(standing)
         scaled = Scaled.of(standing.program, standing.objective, standing.cost)
-        with backend.open(scaled.model, run) as session:
+        with backend.open(scaled.model, run, endless=effort.steps is None) as session:
             closed = _Search(standing, scaled, session, run, effort).close_gap()
         if effort.first or not closed or standing.settled:
             return
@@ -114,6 +114,8 @@ class _Search:
             cost = cost if values is None else scaled.cost_of(values)
             least = max(least, scaled.bound_of(bound))
             standing.report("exact", cost, least)
+            if values is not None and cost < standing.cost:
+                standing.propose(values[: standing.program.candidates] > 0.5)
 
         def enough() -> bool:
             far = time.monotonic() > effort.close_by and not cost - least <= _SMALL_GAP * abs(least)

@@ -50,7 +50,12 @@ class Standing:
         if cost is not None and cost < self.cost:
             self.chosen, self.cost = chosen.copy(), cost
             self.report(stage)
+            self.propose(self.chosen)
         return cost
+
+    def propose(self, chosen: np.ndarray, bound: float = -math.inf) -> None:
+        """A choice that seems the best so far, for a run that may end before the judge has seen it."""
+        self._run.found(self.program, chosen, max(bound, self.bound))
 
     def raise_bound(self, bound: float) -> None:
         self.bound = max(self.bound, float(self.objective.rounded_up(bound)))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -34,7 +36,10 @@ class Columns:
 class Standing:
     """The best mixture and the best bound so far, which outlive a run that stops."""
 
-    def __init__(self, centre: np.ndarray, least_size: float) -> None:
+    def __init__(
+        self, centre: np.ndarray, least_size: float, watcher: Callable[[Standing], None] | None = None
+    ) -> None:
+        self._watcher = watcher  # given a copy after each change
         self.least_size = least_size  # a gap is measured against the objective, or against this if it is larger
         self.keys, self.centres, self.weights = np.zeros(0, np.intp), centre[:0], np.zeros(0)
         self.value, self.bound = -math.inf, math.inf
@@ -45,6 +50,8 @@ class Standing:
             support = np.flatnonzero(weights)
             self.keys, self.centres, self.weights = columns.keys[support], columns.centres[support], weights[support]
             self.value = value
+            if self._watcher:
+                self._watcher(copy(self))
         return taken
 
     @property

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -49,8 +50,16 @@ class Found:
 
 @one_blas_thread()
 def solve_mixture(task: Task, hint: tuple[np.ndarray, np.ndarray] | None, backend: Backend, run: Run) -> Found:
-    """`hint` is the centres and weights of a saved answer. For `loglik`, some candidate reaches each point."""
-    best = Standing(task.candidates, 1e-300 if _is_margin(task) else 1e-9)
+    """`hint` is the centres and weights of a saved answer. For `loglik`, some candidate reaches each point.
+
+    Checkpoints are `Found`.
+    """
+
+    def watch(copy: Standing) -> None:
+        copy.bound = math.inf if task.is_free else copy.bound  # so far it is that of the finite candidates
+        run.keep(partial(Found, copy))
+
+    best = Standing(task.candidates, 1e-300 if _is_margin(task) else 1e-9, watch)
     try:
         tiles = Tiles(task.points, task.bandwidth)
         if not task.is_free:
