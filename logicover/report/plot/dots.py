@@ -1,0 +1,105 @@
+"""Draws a cloud of points: as markers, or where there are too many, as an image of their density."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+
+from logicover.driver.scene.parts import Cloud, Role
+from logicover.report.plot.palette import ALARM, BLUE, GREY, INK, MUTED, of_classes
+
+MOST_MARKERS = 12_000
+_MOST_AS_VECTORS = 1_500
+_BINS_AN_INCH = 75
+_MEMBER_MARKERS = "D^sPvX"
+
+
+class Style(NamedTuple):
+    marker: str
+    colour: str
+    width: float  # in points
+    is_hollow: bool = False
+    has_outline: bool = False
+
+    def for_legend(self) -> dict[str, Any]:
+        return {
+            "marker": self.marker,
+            "markersize": float(np.clip(self.width, 5, 7)),
+            "markerfacecolor": "none" if self.is_hollow else self.colour,
+            "markeredgecolor": INK if self.has_outline else self.colour,
+            "markeredgewidth": 1.4 if self.marker == "x" else 0.8,
+        }
+
+
+def _width(count: int, widest: float, least: float) -> float:
+    return float(np.clip(widest * (120 / max(count, 1)) ** 0.3, least, widest))
+
+
+def style_of(cloud: Cloud, crowd: int, turn: int) -> Style:
+    """`crowd` counts all the points of the picture, and `turn` the clouds of the same role before this one."""
+    count, small, by_class = len(cloud.xy), _width(crowd, 5.5, 1.6), cloud.classes is not None
+    match cloud.role:
+        case Role.MEMBER if cloud.weights is not None:
+            return Style("o", "#F0E442", _width(count * 4, 15, 4), has_outline=True)
+        case Role.MEMBER:
+            marker, width = _MEMBER_MARKERS[turn % len(_MEMBER_MARKERS)], _width(count * 4, 7, 1.2)
+            return Style(marker, "white" if by_class else INK, width, has_outline=by_class)
+        case Role.CANDIDATE:
+            return Style("s", MUTED, _width(count * 2, 6, 1.5), is_hollow=True)
+        case Role.UNCOVERED:
+            return Style("x", ALARM, max(_width(count, 5.5, 1.6), small))
+        case Role.UNMET:
+            return Style("X", ALARM, _width(count * 2, 9, 2))
+        case Role.EXEMPT | Role.UNCHOSEN:
+            return Style("o", GREY, small, is_hollow=count <= MOST_MARKERS)
+    marker = "o" if turn == 0 else _MEMBER_MARKERS[turn % len(_MEMBER_MARKERS)]
+    return Style(marker, MUTED if by_class or cloud.role is Role.POINT else BLUE, small)
+
+
+def draw_cloud(axes: Axes, cloud: Cloud, style: Style, inches: tuple[float, float], layer: float) -> None:
+    """The limits of the axes are set. A row in trouble keeps its own colour, whatever its class."""
+    classes = None if cloud.role in (Role.UNCOVERED, Role.UNMET) else cloud.classes
+    label = f"{cloud.role.name.lower()} {cloud.name}"
+    if len(cloud.xy) > MOST_MARKERS:
+        _draw_binned(axes, cloud, classes, style, inches).set(zorder=layer, label=label)
+        return
+    colours: Any = [style.colour] if classes is None else of_classes(classes)
+    areas: Any = style.width**2
+    if cloud.weights is not None and len(cloud.weights):
+        areas = np.maximum(areas * cloud.weights / cloud.weights.max(), 3)
+    look: dict[str, Any] = {"facecolors": colours, "edgecolors": "none", "linewidths": 0}
+    if style.marker == "x":
+        look = {"facecolors": colours, "linewidths": style.width / 4.5}
+    elif style.is_hollow:
+        look = {"facecolors": "none", "edgecolors": colours, "linewidths": style.width / 6.5, "alpha": 0.8}
+    elif cloud.role in (Role.MEMBER, Role.UNMET):
+        rim = INK if style.has_outline else "white"
+        look |= {"edgecolors": rim, "linewidths": min(style.width / 7, 0.9) * (style.width > 2.5)}
+    rasterized = len(cloud.xy) > _MOST_AS_VECTORS
+    axes.scatter(*cloud.xy.T, s=areas, marker=style.marker, zorder=layer, label=label, rasterized=rasterized, **look)
+
+
+def _draw_binned(
+    axes: Axes, cloud: Cloud, classes: np.ndarray | None, style: Style, inches: tuple[float, float]
+) -> Any:
+    """A bin is stronger the more points it holds, and has the class of a random one of them."""
+    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+    across, down = (int(length * _BINS_AN_INCH) for length in inches)
+    columns = np.clip((cloud.xy[:, 0] - left) * (across / (right - left)), 0, across - 1).astype(np.intp)
+    rows = np.clip((cloud.xy[:, 1] - bottom) * (down / (top - bottom)), 0, down - 1).astype(np.intp)
+    bins = rows * across + columns
+    counts = np.bincount(bins, minlength=across * down)
+    image = np.tile(to_rgba(INK if style.has_outline else style.colour), (across * down, 1))
+    if classes is not None and cloud.role is not Role.MEMBER:
+        shown, order = np.full(across * down, -1), np.random.default_rng(0).permutation(len(bins))
+        shown[bins[order]] = classes[order]
+        image = of_classes(shown)
+    faintest, strongest = {Role.EXEMPT: (0.15, 0.3), Role.MEMBER: (0.6, 0.9)}.get(cloud.role, (0.4, 0.85))
+    full = max(float(np.quantile(counts[counts > 0], 0.99)), 2)
+    strength = np.minimum(np.log(np.maximum(counts, 1)) / np.log(full), 1)
+    image[:, 3] = (counts > 0) * (faintest + (strongest - faintest) * strength)
+    pixels = (image * 255).astype(np.uint8).reshape(down, across, 4)
+    return axes.imshow(pixels, extent=(left, right, bottom, top), origin="lower", aspect="auto", interpolation="none")

@@ -1,0 +1,181 @@
+"""The page that every picture shares: a heading, panels, a legend beside them, and text that stays text."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
+from matplotlib.ticker import Formatter
+
+from logicover.report.plot.palette import FAINT, GREY, INK, MUTED
+from logicover.report.words import printable
+
+DPI = 150
+
+# In inches.
+_LEFT, _RIGHT, _BOTTOM, _BETWEEN = 1.0, 2.5, 0.7, 0.5
+_TITLE, _NOTE, _LEGEND_LINE = 0.55, 0.19, 0.215
+
+_LEGEND_WIDTH = 28  # characters
+_WIDE_FONTS = re.compile(
+    r"Noto Sans( CJK .*| [A-Z][a-z]+)?|Arial Unicode MS|PingFang SC|Hiragino Sans|Microsoft YaHei|Yu Gothic|"
+    r"Malgun Gothic|Nirmala UI|WenQuanYi .*|Droid Sans Fallback"
+)
+
+Entry = tuple[Artist, str]
+
+
+class QuietFigure(Figure):
+    """A letter that no font has is drawn as a box, without a warning."""
+
+    def draw(self, renderer: Any) -> None:
+        with _without_glyph_warnings():
+            super().draw(renderer)
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with _without_glyph_warnings():
+            super().savefig(*arguments, **options)
+
+
+@contextmanager
+def _without_glyph_warnings() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        yield
+
+
+class Sheet:
+    """It is laid out in inches, since a layout engine would draw everything twice."""
+
+    def __init__(self, width: float, height: float, rows: int = 1, columns: int = 1) -> None:
+        """The size is that of one panel."""
+        self.figure = QuietFigure(dpi=DPI, facecolor="white", layout="none")
+        self.width, self.height, self._rows, self._columns = width, height, rows, columns
+        self.entries: list[Entry] = []
+        self.notes: list[str] = []
+        self._panels: list[Axes] = []
+
+    def panel(self, **sharing: Axes | None) -> Axes:
+        axes = self.figure.add_axes((0, 0, 1, 1), facecolor="white", axisbelow=True, **sharing)
+        axes.grid(color=FAINT, linewidth=0.6)
+        axes.tick_params(color=GREY, labelcolor=MUTED, labelsize=9, length=3)
+        for side, spine in axes.spines.items():
+            spine.set(color=GREY, linewidth=0.8, visible=side in ("left", "bottom"))
+        for axis in axes.xaxis, axes.yaxis:
+            axis.label.set(color=INK, fontsize=10)
+        self._panels.append(axes)
+        return axes
+
+    def key(self, label: str, **style: Any) -> None:
+        """A line of the legend. With no style it is a heading."""
+        self.entries.append((Line2D([], [], **{"linestyle": "none", **style}), label))
+
+    def finished(self, title: str) -> Figure:
+        across = self._columns * (self.width + _BETWEEN) - _BETWEEN
+        down = self._rows * (self.height + _BETWEEN) - _BETWEEN
+        width = max(_LEFT + across + (_RIGHT if self.entries else _BETWEEN), 8.0)
+        notes = [line for note in self.notes for line in _wrapped(note, int((width - _LEFT) * 13.5), 3)]
+        labels = [_wrapped(label, _LEGEND_WIDTH, 3) or [""] for _, label in self.entries]
+        top = _TITLE + _NOTE * len(notes) + (0.35 if len(self._panels) > 1 else 0.15)
+        height = top + max(down + _BOTTOM, _LEGEND_LINE * sum(map(len, labels)) + 0.2)
+        figure = self.figure
+        figure.set_size_inches(width, height)
+        for number, axes in enumerate(self._panels):
+            row, column = divmod(number, self._columns)
+            left, above = _LEFT + column * (self.width + _BETWEEN), top + row * (self.height + _BETWEEN)
+            axes.set_position(
+                (left / width, 1 - (above + self.height) / height, self.width / width, self.height / height)
+            )
+        size = min(13.0, (width - _LEFT) * 105 / max(len(title), 1))
+        figure.suptitle(title, x=_LEFT / width, y=1 - 0.22 / height, ha="left", size=size, weight="bold", color=INK)
+        figure.text(
+            _LEFT / width, 1 - _TITLE / height, "\n".join(notes), va="top", size=9, color=MUTED, linespacing=1.45
+        )
+        if self.entries:
+            corner = (_LEFT + across + 0.12) / width, 1 - top / height
+            # A label that begins with `_` would be dropped, so the labels go in afterwards.
+            legend = figure.legend(
+                [handle for handle, _ in self.entries],
+                ["label"] * len(labels),
+                loc="upper left",
+                bbox_to_anchor=corner,
+                borderaxespad=0,
+                frameon=False,
+                fontsize=9,
+                labelcolor=INK,
+                handlelength=1.5,
+                handletextpad=0.6,
+            )
+            for text, lines in zip(legend.get_texts(), labels, strict=True):
+                text.set_text("\n".join(lines))
+        _keep_as_text(figure)
+        return figure
+
+
+def _keep_as_text(figure: Figure) -> None:
+    fallbacks = None
+    for text in figure.findobj(Text):
+        text.set(parse_math=False, usetex=False)
+        if max(text.get_text(), default=" ") > "\u052f":  # past Latin, Greek and Cyrillic
+            if fallbacks is None:
+                fallbacks = sorted({font.name for font in fontManager.ttflist if _WIDE_FONTS.fullmatch(font.name)})
+            text.set_fontfamily(["DejaVu Sans", *fallbacks])
+
+
+def _wrapped(text: str, width: int, most: int) -> list[str]:
+    return textwrap.wrap(short(text, width * most), width, max_lines=most, placeholder="…")
+
+
+def short(text: str, most: int = 24) -> str:
+    """On one line."""
+    text = printable(text[: most + 1]).replace("\n", " ")
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def figures(value: float, digits: int = 7) -> str:
+    """Whole numbers in full, and with separators."""
+    if 10**digits <= abs(value) < 1e13:
+        return f"{value:,.0f}".replace("-", "−")
+    return re.sub("^-", "−", f"{value + 0.0:,.{digits}g}")
+
+
+class _Plain(Formatter):
+    """Ticks in full, with no offset or power of ten in a corner."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return figures(x)
+
+    def format_ticks(self, values: list[float]) -> list[str]:
+        largest = max(map(abs, values), default=0)
+        even = len(values) > 2 and abs(values[0] + values[2] - 2 * values[1]) <= 1e-9 * largest
+        values = [0.0 if even and abs(value) < 1e-12 * largest else value for value in values]
+        unit, suffix = next(((u, s) for u, s in ((1e9, " bn"), (1e6, " M")) if 10 * u <= largest < 1e4 * u), (1, ""))
+        unit, suffix = (unit, suffix) if even else (1, "")
+        for digits in range(7, 17):
+            labels = [figures(value / unit, digits) + suffix * bool(value) for value in values]
+            if len(set(labels)) == len(labels):
+                break
+        return labels
+
+
+def plain_ticks(*axes: Axis) -> None:
+    for axis in axes:
+        axis.set_major_formatter(_Plain())
+
+
+def say(axes: Axes, lines: Sequence[str]) -> None:
+    """In place of a plot."""
+    axes.set_axis_off()
+    text = "\n".join("\n    ".join(_wrapped(line, 84, 3)) for line in lines)
+    axes.text(0, 1, text, transform=axes.transAxes, va="top", size=10, color=INK, linespacing=1.6)
