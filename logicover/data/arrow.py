@@ -28,12 +28,25 @@ def mask_of(mask: np.ndarray) -> Any:
     return pa.Array.from_buffers(pa.bool_(), len(mask), [None, pa.py_buffer(np.packbits(mask, bitorder="little"))])
 
 
+def integers_of(integers: np.ndarray) -> Any:
+    return pa.Array.from_buffers(pa.int64(), len(integers), [None, pa.py_buffer(integers.astype(np.int64))])
+
+
 def strings_of(words: Sequence[str]) -> Any:
     encoded = [word.encode() for word in words]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
     return pa.Array.from_buffers(
         pa.string(), len(words), [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
     )
+
+
+def bytes_of(strings: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each chunk of a chunked array of strings, views of its bytes and of the offsets that bound each string."""
+    width = np.dtype(np.int64 if pa.types.is_large_string(strings.type) else np.int32)
+    for chunk in filter(len, strings.chunks):
+        _, offsets, content = chunk.buffers()
+        bounds = np.frombuffer(offsets, width, len(chunk) + 1, chunk.offset * width.itemsize)
+        yield np.frombuffer(content or b"", np.uint8, bounds[-1]), bounds
 
 
 def matches(strings: Any, pattern: str) -> np.ndarray:

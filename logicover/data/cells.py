@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from logicover.data.arrow import encode, keys_of, mask_of, matches, strings_of, to_numpy
+from logicover.data.arrow import bytes_of, encode, keys_of, mask_of, matches, strings_of, to_numpy
 from logicover.data.columns import MISSING_MARKERS, NUMERAL, BaseColumn, Keys, Kind, is_missing_marker, is_numeral
 from logicover.data.instance import Texts
 from logicover.data.origin import Origin, quoted
@@ -34,11 +34,12 @@ class DecimalComma(Enum):
 
 
 class CellColumn(BaseColumn):
-    def __init__(self, origin: Origin, cells: Any, comma: DecimalComma, padded_quotes: bool) -> None:
+    def __init__(self, origin: Origin, cells: Any, comma: DecimalComma, exported: bool = False) -> None:
+        """`exported` cells were split from a text file, and may have spaces, quotes and apostrophes around them."""
         super().__init__(origin, len(cells))
         self._cells = cells
         self._comma = comma
-        self._padded_quotes = padded_quotes
+        self._exported = exported
 
     @property
     def kind(self) -> Kind:
@@ -67,7 +68,9 @@ class CellColumn(BaseColumn):
     @cached_property
     def _trimmed(self) -> Any:
         cells = self._cells
-        if self._padded_quotes:
+        if not self._exported or _are_bare(cells):
+            return cells
+        if pc.any(pc.starts_with(cells, " ")).as_py() and any(ord('"') in content for content, _ in bytes_of(cells)):
             # Arrow takes quotes that follow a space for part of the cell.
             cells = pc.replace_substring_regex(cells, r'^ +"([^"]*)" *$', r"\1")
         cells = pc.utf8_trim_whitespace(cells)
@@ -123,6 +126,17 @@ class CellColumn(BaseColumn):
                 " so its point may mark thousands",
                 help="write numbers with no thousands separator, and with one kind of decimal mark",
             )
+
+
+def _are_bare(cells: Any) -> bool:
+    """Whether each cell starts and ends with ASCII above the apostrophe. This takes far less time than trimming."""
+    for content, bounds in bytes_of(cells):
+        if len(content) and content.view(np.int8).min() <= ord("'"):
+            # A blank cell gives its neighbours' bytes, and those beyond ASCII are negative.
+            edges = (content.view(np.int8).take(bounds - back, mode="clip") for back in (0, 1))
+            if any(edge.min() <= ord("'") for edge in edges):
+                return False
+    return True
 
 
 def _are_missing(cells: Any) -> np.ndarray:

@@ -75,6 +75,8 @@ def _of_array(declared: Data, array: Array) -> ByPosition:
     axes, shape = len(declared.sets), array.shape
     if len(shape) == axes:
         return ByPosition(array, shape, array.entries)
+    if array.saved_shape and len(array.saved_shape) == axes:
+        return ByPosition(array, array.saved_shape, array.entries)
     if len(shape) == axes + 1:
         # Texts have no vectors; asking for their numbers raises the error that places one.
         vectors = array.vectors or VectorColumn(array.origin, array.entries.numbers.reshape(-1, shape[-1] or 1))

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from logicover.data.arrow import StringColumn, encode
+from logicover.data.arrow import StringColumn, encode, integers_of, to_numpy
 from logicover.data.columns import BaseColumn, NumberColumn, VectorColumn
 from logicover.data.memory import to_column
 from logicover.data.origin import Origin
@@ -79,32 +79,90 @@ def from_arrow(given: Any, origin: Origin) -> Value:
     return Frame(origin, given.num_rows, names, lambda i: _arrow_column(given.column(i), origin.column(names[i])))
 
 
+def from_table(table: Any, origin: Origin) -> Value:
+    """A table from a file. If pandas saved it, it is read as the frame was, with its index."""
+    try:
+        saved = table.schema.pandas_metadata or {}
+        levels = [_saved_level(entry, table) for entry in saved.get("index_columns", ())]
+        stored = [entry for entry in saved.get("index_columns", ()) if isinstance(entry, str)]
+        numbered = [index["pandas_type"] for index in saved.get("column_indexes", ())] == ["int64"]
+    except (ValueError, LookupError, TypeError, AttributeError):
+        # Other tools drop rows and columns, and leave pandas's note about them as it was.
+        levels, stored, numbered = [], [], False
+    if len(levels) == 1 and not levels[0][0] and _counts_rows(levels[0][1]):
+        levels = []
+    named = [*levels, *(pair for pair in zip(table.column_names, table.columns, strict=True) if pair[0] not in stored)]
+    names = tuple(name.strip() for name, _ in named)
+
+    def convert(position: int) -> BaseColumn:
+        where = origin.part("the index") if position < len(levels) else origin.column(names[position])
+        return _arrow_column(_as_exported(named[position][1]), where, trim=True)
+
+    is_numeric = all(_is_number(values.type) for _, values in named)
+    if not levels and numbered and is_numeric and names and names == tuple(map(str, range(len(names)))):
+        return Array.of_columns(origin, list(map(convert, range(len(names)))))
+    return Frame(origin, table.num_rows, names, convert, indexed=len(levels) == 1)
+
+
+def _saved_level(entry: Any, table: Any) -> tuple[str, Any]:
+    """The name and values of a level of a pandas index, which is saved as a column or as a range."""
+    if isinstance(entry, str):
+        return "" if entry.startswith("__index_level_") else entry, table.column(entry)
+    span = range(entry["start"], entry["stop"], entry["step"])
+    if span[table.num_rows :] or len(span) != table.num_rows:
+        raise ValueError("the index is not of these rows")
+    name = "" if entry["name"] is None or entry["name"] in table.column_names else str(entry["name"])
+    return name, integers_of(np.arange(span.start, span.stop, span.step))
+
+
+def _counts_rows(values: Any) -> bool:
+    is_whole = values.type == pa.int64() and not values.null_count
+    return not len(values) or (is_whole and np.array_equal(to_numpy(values, np.int64), np.arange(len(values))))
+
+
+def _as_exported(values: Any) -> Any:
+    """Times that are all midnight become dates, as in a CSV file of the same table."""
+    if pa.types.is_timestamp(values.type) and values.type.tz is None:
+        dates = values.cast(pa.date32(), safe=False)
+        if dates.cast(values.type, safe=False).equals(values):
+            return dates
+    return values
+
+
 def _as_array(column: BaseColumn, origin: Origin) -> Array:
     if column.kind == "vector":
         return Array.of_numbers(origin, column.vectors)
     return Array(origin, (column.size,), column)
 
 
-def _arrow_column(values: Any, origin: Origin) -> BaseColumn:
+def _arrow_column(values: Any, origin: Origin, trim: bool = False) -> BaseColumn:
     if isinstance(values, pa.Array):
         values = pa.chunked_array([values])
     kind = values.type
     if pa.types.is_dictionary(kind):
         plain = pa.large_string() if _is_text(kind.value_type) else kind.value_type
         decoded = [chunk.dictionary.cast(plain).take(chunk.indices) for chunk in values.chunks]
-        return _arrow_column(pa.chunked_array(decoded, plain), origin)
+        return _arrow_column(pa.chunked_array(decoded, plain), origin, trim)
     if _is_text(kind):
-        return StringColumn(origin, encode(values.cast(pa.large_string()).fill_null("")))
+        strings = values.cast(pa.large_string())
+        strings = strings.fill_null("") if strings.null_count else strings
+        return StringColumn(origin, encode(pc.utf8_trim_whitespace(strings) if trim else strings))
     if _is_number(kind):
         return NumberColumn(origin, _numbers(values))
     if _is_list(kind) and _is_number(kind.value_type) and len(values) and not values.null_count:
         shortest, longest = pc.min_max(pc.list_value_length(values)).as_py().values()
         if shortest == longest:
             return VectorColumn(origin, _numbers(pc.list_flatten(values)).reshape(len(values), longest))
-    return to_column(values.to_pylist(), origin)
+    try:
+        items = values.to_pylist()
+    except (ValueError, OverflowError, LookupError) as error:
+        raise DataError(f"{origin.label} holds {kind} values that cannot be read: {error}") from None
+    return to_column(items, origin)
 
 
 def _numbers(values: Any) -> np.ndarray:
+    if not values.null_count and values.type in (pa.int64(), pa.float64()):
+        return to_numpy(values, np.int64 if values.type == pa.int64() else np.float64)
     if values.null_count and not pa.types.is_floating(values.type):
         values = values.cast(pa.float64(), safe=False)
     # Arrow's own memory is read-only, which would make each compiled kernel compile twice.

@@ -10,6 +10,7 @@ from logicover.data.entries import ById, ByPosition, Entries
 from logicover.data.ids import Ids, Positions, first_rows, merge
 from logicover.data.origin import Origin, listed
 from logicover.data.sets import BoundSet
+from logicover.data.sizes import require_backed
 from logicover.errors import DataError
 from logicover.syntax.statements import Data
 
@@ -31,7 +32,9 @@ def infer_set(name: str, uses: Mapping[Data, Entries]) -> BoundSet:
         ids = merge([_ids_in(name, data, entries) for data, entries in keyed.items()])
     elif arrays:
         data, array = next(iter(arrays.items()))
-        ids = Positions(array.shape[data.sets.index(name)])
+        size = array.shape[data.sets.index(name)]
+        require_backed([size], array.values.size, array.source.origin.label)
+        ids = Positions(size)
     source = f"inferred from {listed(data.name for data in keyed or list(arrays or uses)[:1])}"
     return BoundSet(name, ids, Origin(f"`{name}`"), source, [array.source for array in arrays.values()])
 

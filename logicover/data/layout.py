@@ -93,7 +93,7 @@ class Layout:
 
 def find_layout(content: bytes, file: str) -> Layout:
     samples = {separator: list(islice(filled_rows(content, separator), _SAMPLE_ROWS)) for separator in _SEPARATORS}
-    layouts = [_split_titles(separator, rows) for separator, rows in samples.items() if rows]
+    layouts = [split_titles(separator, rows) for separator, rows in samples.items() if rows]
     if not layouts:
         cause = "its first row has a quote that is never closed" if content.strip() else "the file is empty"
         raise DataError(cause, file=file, help="an empty table still needs its header")
@@ -103,6 +103,22 @@ def find_layout(content: bytes, file: str) -> Layout:
         best = layouts[-1]
     _refuse_split_decimals(best, file)
     return best
+
+
+def is_evenly_delimited(content: bytes) -> bool:
+    """Whether a text is plainly a table. Lines of prose may have one comma each, but not a table's other marks."""
+    for separator in _SEPARATORS:
+        sample = list(islice(filled_rows(content, separator), _SAMPLE_ROWS))
+        rows = split_titles(separator, sample).rows if sample else []
+        if len(rows) < 2 or 2 * len(rows) <= len(sample) or len({len(row.cells) for row in rows}) > 1:
+            continue
+        names = [cell for cell in rows[0].cells if cell]
+        if len(names) < 2 or names[-1][-1] in ".!?":
+            continue
+        columns = zip(*(row.cells for row in rows[1:]), strict=True)
+        if any(all(map(_looks_numeric, cells)) for cells in columns) or f"{separator} ".encode() not in content:
+            return True
+    return False
 
 
 def _looks_numeric(cell: str) -> bool:
@@ -115,7 +131,7 @@ def _margin(rows: list[Row]) -> int:
     return min(next(position for position, cell in enumerate(row.cells) if cell) for row in rows)
 
 
-def _split_titles(separator: str, rows: list[Row]) -> Layout:
+def split_titles(separator: str, rows: list[Row]) -> Layout:
     first = _margin(rows) + 1
     count = next((position for position, row in enumerate(rows) if row.extent > first), 0)
     titled = Layout(separator, rows[:count], rows[count:])

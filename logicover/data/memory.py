@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import math
 import numbers
+import uuid
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
@@ -14,6 +15,7 @@ import numpy as np
 from logicover.data.columns import BaseColumn, NumberColumn, SpeltColumn, TextColumn, is_missing_marker, texts_of
 from logicover.data.ids import LARGEST_EXACT, spell
 from logicover.data.origin import Origin, counted, quoted
+from logicover.data.sizes import require_backed
 from logicover.data.values import Array, Frame, Single, Sparse, Value, describe
 from logicover.errors import DataError
 
@@ -62,6 +64,7 @@ def _from_sparse(given: Any, origin: Origin) -> Sparse:
 
     if given.dtype.kind not in "biuf":
         raise DataError(f"{origin.label} holds {given.dtype} values, not real numbers")
+    require_backed(given.shape[:1], given.nnz, origin.label)
     # Repeated entries add up, which overflows a narrow integer but is the right "or" for truth values.
     widened = given if given.dtype.kind == "b" else given.astype(np.float64, copy=False)
     matrix = sparse.csr_array(widened) if given.ndim == 2 else sparse.coo_array(widened)
@@ -162,10 +165,12 @@ def _from_leaves(leaves: list[Any], shape: tuple[int, ...], origin: Origin) -> A
 def _plain(leaf: Any, cells: Origin, position: int) -> int | float | str | None:
     if leaf is None or leaf is np.ma.masked or type(leaf).__name__ in ("NAType", "NaTType"):
         return None
-    if isinstance(leaf, str | datetime.date | datetime.time | np.datetime64):
+    if isinstance(leaf, str | datetime.date | datetime.time | np.datetime64 | uuid.UUID):
         return str(leaf)
     if isinstance(leaf, numbers.Integral):
         return int(leaf)
+    if isinstance(leaf, Decimal) and leaf.is_finite() and leaf == leaf.to_integral() and leaf.adjusted() < 300:
+        return int(leaf)  # Databases export long integer ids as decimals, which a float would round.
     if isinstance(leaf, _NUMBERS):
         return float(leaf)
     if isinstance(leaf, np.ndarray):
@@ -180,6 +185,7 @@ def _plain(leaf: Any, cells: Origin, position: int) -> int | float | str | None:
 
 def _from_array(array: np.ndarray, origin: Origin) -> Value:
     kind = array.dtype.kind
+    require_backed(array.shape, array.size if array.itemsize else 0, origin.label)
     if array.dtype.names:
         return frame_of_mapping({name: np.atleast_1d(array[name]) for name in array.dtype.names}, origin)
     if array.ndim == 0:

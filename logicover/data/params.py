@@ -14,8 +14,9 @@ from typing import Any
 import numpy as np
 
 from logicover.data.columns import is_numeral
+from logicover.data.ids import are_exact_integers
 from logicover.data.origin import listed, quoted
-from logicover.data.values import Single, Value, describe
+from logicover.data.values import Array, Single, Value, describe
 from logicover.errors import DataError, UsageError, suggest
 from logicover.syntax.statements import Module, Param, Scalar
 
@@ -94,11 +95,18 @@ def _from_caller(param: Param, given: Any) -> Scalar:
 
 
 def _from_data(param: Param, found: Value) -> Scalar:
+    if isinstance(found, Array) and found.saved_shape and found.shape == (1,):
+        only = found.entries
+        found = Single(found.origin, only.texts.words[0] if only.kind == "text" else _as_written(only.numbers[0]))
     value = _scalar(found.value) if isinstance(found, Single) else None
     if value is None:
         actual = "missing or NaN" if isinstance(found, Single) else describe(found)
         raise DataError(f"the param `{param.name}` takes one value, but {found.origin.label} is {actual}", param.span)
     return value
+
+
+def _as_written(number: float) -> int | float:
+    return int(number) if are_exact_integers(np.asarray(number)) else number
 
 
 def _scalar(given: Any) -> Scalar | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from logicover.data.archives import read_npy, read_npz
@@ -15,11 +16,9 @@ from logicover.data.values import Bundle, Value
 from logicover.errors import DataError
 
 
-def _read_delimited(file: str) -> Value:
-    # Importing Arrow would double the time that a small solve on other formats takes to load.
-    from logicover.data.delimited import read_delimited
-
-    return read_delimited(file)
+def _deferred(module: str, reader: str) -> Callable[[str], Value | Bundle]:
+    """Importing Arrow or SciPy would double the time that a small solve on other formats takes to load."""
+    return lambda file: getattr(import_module(f"logicover.data.{module}"), reader)(file)
 
 
 def _read_json(file: str) -> Value | Bundle:
@@ -35,16 +34,28 @@ def _read_json(file: str) -> Value | Bundle:
 
 
 READERS: dict[str, Callable[[str], Value | Bundle]] = {
-    ".csv": _read_delimited,
-    ".tsv": _read_delimited,
-    ".dat": _read_delimited,
+    **dict.fromkeys((".csv", ".tsv", ".dat"), _deferred("delimited", "read_delimited")),
     ".json": _read_json,
     ".npy": read_npy,
     ".npz": read_npz,
+    ".parquet": _deferred("parquet", "read_parquet"),
+    **dict.fromkeys((".xlsx", ".xlsm"), _deferred("workbooks", "read_workbook")),
+    ".mat": _deferred("matlab", "read_mat"),
+    ".txt": _deferred("plain", "read_txt"),
+    ".md": _deferred("plain", "read_markdown"),
 }
 COVERING_SUFFIXES = {".gr": "pace", ".hgr": "pace"}
+PROSE_SUFFIXES = (".txt", ".md")
 _SUFFIXES = (*READERS, *COVERING_SUFFIXES)
-_BINARY = {".npy", ".npz"}
+_WORKING_COPIES = (".parquet", ".xlsx", ".xlsm", ".mat")
+_BINARY = (".npy", ".npz", *_WORKING_COPIES)
+_LOCK = "~$"
+_ADVICE = {
+    **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), 'save it as an Excel Workbook (.xlsx), or as "CSV UTF-8"'),
+    **dict.fromkeys((".pkl", ".pickle"), "nothing is unpickled: save a table as Parquet, an array with `numpy.save`"),
+    **dict.fromkeys((".zip", ".bz2", ".xz", ".zst", ".tar", ".7z"), "unpack it first; only .gz is unpacked on reading"),
+    **dict.fromkeys((".docx", ".rtf", ".pdf"), "save it as plain text (.txt) in UTF-8"),
+}
 
 
 def split_name(file: str) -> tuple[str, str]:
@@ -64,16 +75,24 @@ def read_file(file: str) -> Value | Bundle:
         raise DataError(
             f"{suffix} files are not read" if suffix else "the file's name has no suffix to say what it holds",
             file=file,
-            help=f"the suffixes that are read are {', '.join(_SUFFIXES)}; a text format may add .gz;"
+            help=_ADVICE.get(suffix)
+            or f"the suffixes that are read are {', '.join(_SUFFIXES)}; a text format may add .gz;"
             " a covering instance under another name needs `--format`",
         )
+    if suffix in (".xlsx", ".xlsm") and Path(file).name.startswith(_LOCK):
+        raise DataError("this is the lock that Excel keeps beside an open workbook", file=file, help="leave it out")
     if suffix in _BINARY and file.lower().endswith(".gz"):
         raise DataError("only text formats may be gzipped", file=file, help="unpack it first")
     return READERS[suffix](file)
 
 
+def is_folder(path: str) -> bool:
+    """Whether it holds a file for each name, and not the parts of one table."""
+    return os.path.isdir(path) and split_name(path)[1] != ".parquet"
+
+
 def files_in(folder: str) -> dict[str, list[str]]:
-    """A folder's files by stem. Where a stem has files that can be read, it has only those."""
+    """A folder's files by stem. Of those that share a stem, it has only the likeliest to be the data."""
     try:
         names = sorted(os.listdir(folder))
     except OSError as error:
@@ -81,6 +100,17 @@ def files_in(folder: str) -> dict[str, list[str]]:
     files: dict[str, list[str]] = {}
     for name in names:
         stem, suffix = split_name(name)
-        if suffix != ".lc" and not os.path.isdir(file := os.path.join(folder, name)):
+        if suffix != ".lc" and not name.startswith((".", _LOCK)) and not is_folder(file := os.path.join(folder, name)):
             files.setdefault(stem, []).append(file)
-    return {stem: [f for f in group if split_name(f)[1] in _SUFFIXES] or group[:1] for stem, group in files.items()}
+    return {stem: _likeliest(group) for stem, group in files.items()}
+
+
+def _likeliest(files: list[str]) -> list[str]:
+    """An export goes before the workbook that it came from, and both go before the notes on them."""
+
+    def rank(file: str) -> tuple[bool, bool, bool]:
+        suffix = split_name(file)[1]
+        return suffix not in _SUFFIXES, suffix in PROSE_SUFFIXES, suffix in _WORKING_COPIES
+
+    best = min(map(rank, files))
+    return files[:1] if best[0] else [file for file in files if rank(file) == best]

@@ -178,6 +178,9 @@ def bind_set(declared: Set, value: Value, columns_read: Sequence[str]) -> BoundS
     name, label = declared.name, value.origin.label
     if isinstance(value, Single):
         raise DataError(f"the set `{name}` takes an array or a table, but {label} is a single value")
+    if isinstance(value, Frame) and value.lines and not (declared.key or declared.at or columns_read):
+        lines = TextColumn(Origin.of_file(label), texts_of(value.lines))
+        return BoundSet(name, _distinct_ids(lines, None), value.origin, value.origin.source)
     if isinstance(value, Frame):
         if not (declared.key or columns_read or (declared.at and declared.at.columns)):
             _refuse_numbers_as_header(value)

@@ -10,9 +10,9 @@ from typing import Any
 
 from logicover.data.memory import to_value
 from logicover.data.origin import Origin, listed
-from logicover.data.readers import COVERING_SUFFIXES, files_in, read_file, split_name
+from logicover.data.readers import COVERING_SUFFIXES, files_in, is_folder, read_file, split_name
 from logicover.data.supplied import COST, RELATION, file_in_format, misnamed, require_format, supplied_by
-from logicover.data.takers import only_taker
+from logicover.data.takers import only_taker, suits, takers_of
 from logicover.data.values import Bundle, Frame, Value, folded
 from logicover.errors import DataError, UsageError, suggest
 from logicover.syntax.statements import Data, Module, Param, Set
@@ -72,7 +72,7 @@ def load(module: Module, data: Any) -> Loaded:
 
 def files_behind(module: Module, path: str) -> list[str]:
     """The file itself, or those in a folder that are named after a declaration."""
-    if not os.path.isdir(path):
+    if not is_folder(path):
         return [path]
     names = {folded(s.name) for s in module.statements if isinstance(s, Set | Data | Param)}
     return [file for stem, group in files_in(path).items() if folded(stem) in names for file in group]
@@ -106,7 +106,7 @@ class _Loader:
     def add_arguments(self, arguments: Sequence[Any]) -> None:
         covering = None
         if self._format and not any(argument[0] == RELATION for argument in arguments if not _is_path(argument)):
-            files = [os.fspath(path) for path in arguments if _is_path(path) and not os.path.isdir(path)]
+            files = [os.fspath(path) for path in arguments if _is_path(path) and not is_folder(path)]
             covering = file_in_format(files, self._declared, self._format)
         for argument in arguments:
             if not _is_path(argument):
@@ -133,7 +133,7 @@ class _Loader:
                 raise misnamed(path)
             hint = suggest(name, self._declared) or f"it declares {listed(self._declared) or 'none'}"
             raise UsageError(f"{path} is given for `{name}`, but the spec has no set or data of that name", help=hint)
-        if os.path.isdir(path):
+        if is_folder(path):
             files = files_in(path)
             stem = next((stem for stem in files if self._name_for(stem, files) == name), None)
             if stem is None:
@@ -148,7 +148,7 @@ class _Loader:
         self._assign(name, self._pick(name, content) if isinstance(content, Bundle) else content)
 
     def add_path(self, path: str) -> None:
-        if os.path.isdir(path):
+        if is_folder(path):
             self._add_folder(path)
             return
         if self._is_covering(None, path):
@@ -157,6 +157,8 @@ class _Loader:
         content, stem = self._read(path), _normal(split_name(path)[0])
         if not isinstance(content, Bundle):
             self.add_nameless(content, stem)
+        elif content.casual:
+            self._add_casual(content, stem)
         elif isinstance(self._declared.get(stem), Set | Data) and self._is_table_for(stem, content):
             self.add_named(stem, path)
         elif any(_normal(member) in self._declared for member in content.members):
@@ -205,6 +207,30 @@ class _Loader:
             self._assign(name, value)
         self._implied, self._has_covering = implied, True
 
+    def _add_casual(self, bundle: Bundle, stem: str) -> None:
+        names = {member: self._name_for(member, bundle.members) for member in bundle.members}
+        if not any(names.values()):
+            own = self._declared.get(self._name_for(stem, ()) or "")
+            takers = [own] if isinstance(own, Set | Data) else takers_of(self._module)
+            if (only := self._sole_member(bundle, takers)) is not None:
+                self.add_nameless(only, stem)
+                return
+        for member, name in names.items():
+            if name is None:
+                self._unused.append(member)
+            elif self._takes_data(name) and not (bundle.noun == "sheet" and isinstance(self._declared[name], Param)):
+                self._assign(name, bundle.members[member]())
+
+    def _sole_member(self, bundle: Bundle, takers: Sequence[Set | Data]) -> Value | None:
+        """The member that stands for a whole file: the only one, or the only sheet that suits a taker."""
+        shown = [read for member, read in bundle.members.items() if member not in bundle.hidden]
+        if len(shown) == 1:
+            return shown[0]()
+        if bundle.noun != "sheet":
+            return None
+        suited = [read() for read in shown if any(suits(self._module, taker, read()) for taker in takers)]
+        return suited[0] if len(suited) == 1 else None
+
     def _add_folder(self, folder: str) -> None:
         files = files_in(folder)
         for stem, group in files.items():
@@ -212,7 +238,7 @@ class _Loader:
             if name is None:
                 self._unused.append(stem)
                 continue
-            may_be_scalar = split_name(group[0])[1] in (".json", ".npy")
+            may_be_scalar = split_name(group[0])[1] in (".json", ".npy", ".mat")
             if self._takes_data(name) and (may_be_scalar or not isinstance(self._declared[name], Param)):
                 self.add_named(name, _only_file(name, group))
 
@@ -257,14 +283,17 @@ class _Loader:
             return bundle.table
         if name in members:
             return members[name]()
-        if len(members) == 1:
-            return next(iter(members.values()))()
+        if bundle.casual and (own := [m for m in members if self._name_for(m, members) == name]):
+            return members[_only_file(name, own)]()
+        declared = self._declared[name]
+        if (only := self._sole_member(bundle, [] if isinstance(declared, Param) else [declared])) is not None:
+            return only
         if bundle.flaw:
             raise DataError(f"it has no member `{name}`, and is no table: {bundle.flaw}", file=bundle.origin.file)
         raise DataError(
-            f"the file is not one table and has no member `{name}`; it has {listed(members) or 'none'}",
+            f"the file is not one table and has no {bundle.noun} `{name}`; it has {listed(members) or 'none'}",
             file=bundle.origin.file,
-            help=suggest(name, members),
+            help=suggest(name, members) or (f"name the {bundle.noun} to read `{name}`" if bundle.casual else None),
         )
 
     def _assign(self, name: str, value: Value) -> None:

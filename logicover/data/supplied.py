@@ -10,7 +10,7 @@ from logicover.data.columns import BaseColumn, KeyColumn, Keys, NumberColumn
 from logicover.data.covering import FORMATS, read_covering
 from logicover.data.ids import Ids
 from logicover.data.origin import Origin, listed
-from logicover.data.readers import COVERING_SUFFIXES, READERS, split_name
+from logicover.data.readers import COVERING_SUFFIXES, PROSE_SUFFIXES, READERS, split_name
 from logicover.data.values import Frame
 from logicover.errors import DataError, UsageError, suggest
 from logicover.syntax.statements import Data, Declaration, Set
@@ -30,7 +30,8 @@ def file_in_format(files: Sequence[str], declared: Collection[str], format: str)
 
     def doubt(file: str) -> tuple[bool, bool, bool]:
         stem, suffix = split_name(file)
-        return suffix in READERS, stem in declared and stem != RELATION, suffix in READERS and suffix != ".dat"
+        is_table = suffix in READERS and suffix not in PROSE_SUFFIXES
+        return is_table, stem in declared and stem != RELATION, is_table and suffix != ".dat"
 
     least = min(map(doubt, files), default=None)
     likeliest = [file for file in files if doubt(file) == least]

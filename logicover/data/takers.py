@@ -32,6 +32,21 @@ def only_taker(module: Module, value: Value, taken: Collection[str], *, last: bo
     raise UsageError(f"{label} is {describe(value)} that fits none of {listed(d.name for d in free)}", help=hint)
 
 
+def suits(module: Module, declared: Set | Data, value: Value) -> bool:
+    """Whether one sheet among several has all that the spec asks of a name. A single column is taken for notes."""
+    if not _fits(declared, value):
+        return False
+    if not isinstance(value, Frame):
+        return True
+    read = {folded(column) for owner, column in module.columns_read if owner == declared.name}
+    return len(value.names) > 1 and read <= set(map(folded, value.names))
+
+
+def takers_of(module: Module) -> list[Set | Data]:
+    """The names that cannot do without data."""
+    return [s for s in module.statements if isinstance(s, Set | Data) and _needs_data(s, module)]
+
+
 def _needs_data(declared: Set | Data, module: Module) -> bool:
     if isinstance(declared, Data) or declared.key or declared.at:
         return True

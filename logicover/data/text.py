@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import codecs
 import gzip
+import io
 import json
 import os
 import zlib
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
+from logicover.data.sizes import inflated, most_unpacked
 from logicover.errors import DataError, suggest
 
 FilePath = str | os.PathLike[str]
 
+_PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 _SAVE_AS_UTF8 = 'save it as UTF-8: in Excel choose "CSV UTF-8", in an editor "Save with encoding"'
 
 
@@ -31,19 +34,48 @@ def read_utf8(path: FilePath) -> bytes:
     except (OSError, ValueError) as error:
         raise unreadable(file, error) from None
     if file.lower().endswith(".gz"):
-        try:
-            content = gzip.decompress(content)
-        except (OSError, EOFError, zlib.error) as error:
-            raise DataError(f"this is not a complete gzip file: {error}", file=file) from None
+        content = _unpacked(content, file)
     try:
         if not content.isascii():
             content.decode()
     except UnicodeDecodeError as error:
+        _refuse_pickle(content, file)
         line = content.count(b"\n", 0, error.start) + 1
         raise DataError("this is not UTF-8 text", file=file, line=line, help=_SAVE_AS_UTF8) from None
     if b"\0" in content:
         raise DataError("this is not UTF-8 text: it holds NUL bytes", file=file, help=_SAVE_AS_UTF8)
     return content.removeprefix(codecs.BOM_UTF8)
+
+
+def _unpacked(packed: bytes, file: str) -> bytes:
+    content, limit = io.BytesIO(), most_unpacked(len(packed))
+    try:
+        with gzip.open(io.BytesIO(packed)) as stream:
+            while content.write(stream.read(1 << 22)):
+                if content.tell() > limit:
+                    raise inflated(file, "if that is its true size, unpack it first")
+    except (OSError, EOFError, zlib.error) as error:
+        raise DataError(f"this is not a complete gzip file: {error}", file=file) from None
+    return content.getvalue()
+
+
+def open_binary(file: str) -> BinaryIO:
+    """The file, once it is known to be neither empty nor a pickle."""
+    try:
+        with open(file, "rb") as stream:
+            start = stream.read(2)
+        if not start:
+            raise DataError("the file is empty", file=file)
+        _refuse_pickle(start, file)
+        return open(file, "rb")
+    except (OSError, ValueError) as error:
+        raise unreadable(file, error) from None
+
+
+def _refuse_pickle(content: bytes, file: str) -> None:
+    if content[:2] in _PICKLE_STARTS:
+        hint = "save a table as CSV or Parquet, and an array with `numpy.save`"
+        raise DataError("the file holds pickled Python objects, which are never loaded", file=file, help=hint)
 
 
 def read_json(path: FilePath) -> Any:

@@ -33,6 +33,7 @@ class Array:
     shape: tuple[int, ...]
     entries: BaseColumn  # one for each entry, in row-major order
     vectors: BaseColumn | None = None  # one for each run along the last axis; None for texts and for one axis
+    saved_shape: tuple[int, ...] | None = None  # of a row or a column, from a format that has no plain lists
 
     @classmethod
     def of_numbers(cls, origin: Origin, numbers: np.ndarray) -> Array:
@@ -71,6 +72,7 @@ class Frame:
     names: tuple[str, ...]
     convert: Callable[[int], BaseColumn]
     indexed: bool = False  # the first column is a data frame's own index
+    lines: Sequence[str] = ()  # the other reading of a text whose lines could be ids
     _converted: dict[int, BaseColumn] = field(default_factory=dict)
 
     @property
@@ -114,6 +116,9 @@ class Bundle:
     members: Mapping[str, Callable[[], Value]]
     table: Frame | None = None  # the other reading of a JSON object whose members could be columns
     flaw: str | None = None  # why a JSON object whose members are all lists is no table
+    casual: bool = False  # its members were not named with a spec in mind, so their names may match in any case, or not
+    hidden: frozenset[str] = frozenset()  # members that are read only under their own names
+    noun: str = "member"
 
 
 def folded(name: str) -> str:
