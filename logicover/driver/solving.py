@@ -146,6 +146,9 @@ def record_of(compiled: Compiled, ranked: Ranked, limits: Limits, settings: Sett
         warnings=[*compiled.warnings, *ranked.notes],
         stopped=None if ranked.stop is Stop.FINISHED or ranked.status == "optimal" else ranked.stop.value,
     )
+    if ranked.status == "infeasible":
+        utmost = layout.selection(limits.allowed | limits.kept)
+        return replace(record, utmost=Answer(compiled.analysis, layout.store, utmost))
     if chosen is None:
         return record
     if (limits.kept & ~chosen).any() or (chosen & ~limits.allowed).any():
