@@ -25,6 +25,7 @@ from logicover.run import OutOfTime, Run
 MOST_BALLS = 6000
 _MOST_BALLS_OFF_MEMBERS = 120  # around rows or candidates, which lie much closer together
 _MOST_LINKS = 1500
+_MOST_LINKS_OFF_THE_PLANE = 300  # where they cross each other far more
 _MOST_IDS = 30
 
 Violations = Sequence[Mapping[str, Any]]
@@ -134,7 +135,7 @@ class _Builder:
         self._drawn.add(family)
         if not self._answered:
             if is_apart or not chosen.all():
-                self._add(Role.CANDIDATE, name, hull.take(np.flatnonzero(chosen)))
+                self._add(Role.CANDIDATE, _name_of(hull, name), hull.take(np.flatnonzero(chosen)))
             return
         if is_apart:
             others = ~chosen
@@ -177,9 +178,9 @@ class _Builder:
 
     def _add_links(self, timed: Evaluator, need: Need, rows: Frame) -> None:
         view, total = self._scene.view, rows.size
+        if total > _MOST_LINKS_OFF_THE_PLANE and isinstance(view, Line | Projection):
+            return
         if total > _MOST_LINKS:
-            if isinstance(view, Line | Projection):
-                return
             rows = rows.subset(np.sort(np.random.default_rng(0).choice(total, _MOST_LINKS, replace=False)))
         found = [Nearest(timed, rows, way) for way in need.hit.ways]
         best, starts = best_ways(found), self._xy(rows[need.variable].full(rows.size))

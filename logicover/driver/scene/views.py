@@ -16,7 +16,7 @@ LONGITUDE = re.compile(r"(.*[ _.])?(lon|lng|long|longitude)", re.IGNORECASE)
 
 _FARTHEST = 1e150  # beyond it, spans and squares overflow
 _SAMPLED_ENTRIES = 2_000_000  # that principal axes are found from
-_OPEN_SEA = 60  # degrees of longitude without a point, which let a map be cut there
+_OPEN_SEA = 120  # degrees of longitude without a point, which let a map be cut there
 
 
 class View:

@@ -13,7 +13,7 @@ from logicover.driver.scene.parts import Scene
 from logicover.driver.scene.views import Line, Map
 from logicover.report.plot.sheet import figures, plain_ticks, short
 
-_WIDEST, _TALLEST, _LEAST = 8.0, 6.0, 3.2  # inches
+_WIDEST, _TALLEST, _LEAST = 10.0, 6.0, 3.2  # inches
 _MOST_ELONGATED = 12  # past this, equal scales would leave a sliver
 _MOST_OVERHANG = 0.35  # of the points' span, that is added to show more of the balls
 
@@ -44,7 +44,7 @@ def framing_of(scene: Scene) -> Framing:
     margin = np.where(margin > 1e-250, np.maximum(margin, 1e-12 * magnitude), np.maximum(1, 1e-6 * magnitude))
     low, high = low - margin, high + margin
     if isinstance(view, Line):
-        return Framing(low, high, (_WIDEST, _LEAST), True)
+        return Framing(low, high, (7.5, _LEAST), True)
     if lean:
         return Framing(low, high, (7.0, 5.0), False)
     # On a map, a degree of longitude has its true length at the middle latitude.
@@ -77,7 +77,7 @@ def apply(axes: Axes, scene: Scene, framing: Framing) -> None:
     is_map = isinstance(scene.view, Map)
     for axis, inches, span in zip((axes.xaxis, axes.yaxis), framing.inches, framing.high - framing.low, strict=True):
         steps = [1, 1.5, 3, 6, 10] if is_map and span > 60 else [1, 2, 5, 10]
-        axis.set_major_locator(MaxNLocator(max(4, round(inches * 1.15)), steps=steps))
+        axis.set_major_locator(MaxNLocator(max(4, round(inches * (1.4 if is_map else 1.6))), steps=steps))
     if is_map:
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: _degrees((value + 180) % 360 - 180, "W", "E")))
         axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: _degrees(value, "S", "N")))

@@ -8,7 +8,7 @@ from typing import Any
 
 from logicover.driver.record import Record
 from logicover.report.plot.sheet import figures, short
-from logicover.report.words import shown
+from logicover.report.words import assignments, shown
 
 
 def title_of(record: Record) -> str:
@@ -51,6 +51,6 @@ def subtitle_of(record: Record) -> str:
 def reasons(record: Record, most: int) -> list[str]:
     lines = []
     for violation in record.violations[:most]:
-        where = f" at {settings(violation['where'])}" if violation["where"] else ""
+        where = f" at {assignments(violation['where'])}" if violation["where"] else ""
         lines.append(f"{violation['rule']}{where}: {violation['reason']}")
     return lines + ([f"… and {len(record.violations) - most:,} more"] if len(record.violations) > most else [])

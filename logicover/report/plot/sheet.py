@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -28,31 +26,14 @@ _LEFT, _RIGHT, _BOTTOM, _BETWEEN = 1.0, 2.5, 0.7, 0.5
 _TITLE, _NOTE, _LEGEND_LINE = 0.55, 0.19, 0.215
 
 _LEGEND_WIDTH = 28  # characters
+_FONT = "DejaVu Sans"
 _WIDE_FONTS = re.compile(
     r"Noto Sans( CJK .*| [A-Z][a-z]+)?|Arial Unicode MS|PingFang SC|Hiragino Sans|Microsoft YaHei|Yu Gothic|"
     r"Malgun Gothic|Nirmala UI|WenQuanYi .*|Droid Sans Fallback"
 )
+_LAST_RESORT = "Last Resort High-Efficiency"  # a box for any letter; Matplotlib warns of it unless it is asked for
 
 Entry = tuple[Artist, str]
-
-
-class QuietFigure(Figure):
-    """A letter that no font has is drawn as a box, without a warning."""
-
-    def draw(self, renderer: Any) -> None:
-        with _without_glyph_warnings():
-            super().draw(renderer)
-
-    def savefig(self, *arguments: Any, **options: Any) -> None:
-        with _without_glyph_warnings():
-            super().savefig(*arguments, **options)
-
-
-@contextmanager
-def _without_glyph_warnings() -> Iterator[None]:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
-        yield
 
 
 class Sheet:
@@ -60,7 +41,7 @@ class Sheet:
 
     def __init__(self, width: float, height: float, rows: int = 1, columns: int = 1) -> None:
         """The size is that of one panel."""
-        self.figure = QuietFigure(dpi=DPI, facecolor="white", layout="none")
+        self.figure = Figure(dpi=DPI, facecolor="white", layout="none")
         self.width, self.height, self._rows, self._columns = width, height, rows, columns
         self.entries: list[Entry] = []
         self.notes: list[str] = []
@@ -98,7 +79,7 @@ class Sheet:
                 (left / width, 1 - (above + self.height) / height, self.width / width, self.height / height)
             )
         size = min(13.0, (width - _LEFT) * 105 / max(len(title), 1))
-        figure.suptitle(title, x=_LEFT / width, y=1 - 0.22 / height, ha="left", size=size, weight="bold", color=INK)
+        figure.suptitle(title, x=_LEFT / width, y=1 - 0.25 / height, ha="left", size=size, weight="bold", color=INK)
         figure.text(
             _LEFT / width, 1 - _TITLE / height, "\n".join(notes), va="top", size=9, color=MUTED, linespacing=1.45
         )
@@ -126,11 +107,11 @@ class Sheet:
 def _keep_as_text(figure: Figure) -> None:
     fallbacks = None
     for text in figure.findobj(Text):
-        text.set(parse_math=False, usetex=False)
-        if max(text.get_text(), default=" ") > "\u052f":  # past Latin, Greek and Cyrillic
+        text.set(parse_math=False, usetex=False, fontfamily=_FONT)
+        if not text.get_text().isascii():
             if fallbacks is None:
                 fallbacks = sorted({font.name for font in fontManager.ttflist if _WIDE_FONTS.fullmatch(font.name)})
-            text.set_fontfamily(["DejaVu Sans", *fallbacks])
+            text.set_fontfamily([_FONT, *fallbacks, _LAST_RESORT])
 
 
 def _wrapped(text: str, width: int, most: int) -> list[str]:
