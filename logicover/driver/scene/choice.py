@@ -12,7 +12,7 @@ from logicover.driver.answer import Answer
 from logicover.driver.assign.nearest import Nearest, best_ways
 from logicover.driver.scene.classes import Classes
 from logicover.driver.scene.needs import EXEMPT, SERVED, UNMET, UNSERVED, Need, needs_of
-from logicover.driver.scene.outlines import balls_around, has_balls
+from logicover.driver.scene.outlines import MOST_BALLS, balls_around, has_balls
 from logicover.driver.scene.parts import Links, Role, Scene
 from logicover.driver.scene.places import Places, family_of
 from logicover.driver.scene.reach import Reach
@@ -22,7 +22,6 @@ from logicover.query.evaluator import Evaluator
 from logicover.query.values import Frame, Kind, Value
 from logicover.run import OutOfTime, Run
 
-MOST_BALLS = 6000
 _MOST_BALLS_OFF_MEMBERS = 120  # around rows or candidates, which lie much closer together
 _MOST_LINKS = 1500
 _MOST_LINKS_OFF_THE_PLANE = 300  # where they cross each other far more
@@ -171,7 +170,7 @@ class _Builder:
             self._ringed.add(key)
             whose = "a row" if not of_members else "a member" if self._answered else "a candidate"
             label = f"within {_extent(radii)}{' km' * (reach.metric == 'haversine')} of {whose}"
-            label += f", same {reach.classes[0].name}" if reach.classes else ""
+            label += f" with the same {reach.classes[0].name}" if reach.classes else ""
             classes = self._classes.of(centres) if reach.classes else None
             scene.balls.append(balls_around(scene.view, reach.metric, xy, radii, classes, label))
         return of_members

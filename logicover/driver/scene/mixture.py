@@ -6,13 +6,14 @@ import numpy as np
 
 from logicover.driver.mixture.answer import MixtureAnswer
 from logicover.driver.mixture.posed import Located
+from logicover.driver.scene.outlines import MOST_BALLS, balls_around, has_balls
 from logicover.driver.scene.parts import Responses, Role, Scene
 from logicover.driver.scene.views import Line, Map, Projection, view_of
 from logicover.geometry.points import Points
 from logicover.query.values import Kind, Value
 from logicover.run import OutOfTime, Run
 
-_STEPS = 260  # of the grid along each axis of the plane
+_STEPS = 320  # of the grid along each axis of the plane
 _STEPS_ON_A_LINE = 2000
 
 
@@ -25,6 +26,10 @@ def mixture_scene(answer: MixtureAnswer, run: Run) -> Scene:
     scene.add(Role.MEMBER, posed.statement.name, scene.view.place(centres), weights=answer.weights)
     if not posed.is_free and posed.over is not posed.points:
         scene.add(Role.CANDIDATE, _name(posed.over), scene.view.place(posed.over.vectors))
+    if posed.statement.kernel == "disc" and has_balls(scene.view, "dist") and not isinstance(scene.view, Line):
+        radii, label = np.full((len(answer.centres), 1), posed.bandwidth), f"within {posed.bandwidth:,g} of a centre"
+        if len(radii) <= MOST_BALLS:
+            scene.balls.append(balls_around(scene.view, "dist", scene.view.place(centres), radii, None, label))
     try:
         if not isinstance(scene.view, Projection):
             _add_responses(scene, answer, run)

@@ -8,6 +8,8 @@ from logicover.driver.scene.parts import Balls
 from logicover.driver.scene.views import Line, Map, Projection, View
 from logicover.geometry.metrics import EARTH_RADIUS_KM
 
+MOST_BALLS = 6000
+
 _CORNERS = {
     "manhattan": np.array([[1, 0], [0, 1], [-1, 0], [0, -1], [1, 0]]),
     "chebyshev": np.array([[1, 1], [-1, 1], [-1, -1], [1, -1], [1, 1]]),

@@ -15,7 +15,7 @@ from logicover.report.plot.sheet import figures, plain_ticks, short
 
 _WIDEST, _TALLEST, _LEAST = 10.0, 6.0, 3.2  # inches
 _MOST_ELONGATED = 12  # past this, equal scales would leave a sliver
-_MOST_OVERHANG = 0.35  # of the points' span, that is added to show more of the balls
+_MOST_OVERHANG = 0.6  # of the points' span, that is added to show more of the balls
 
 
 class Framing(NamedTuple):
@@ -31,9 +31,10 @@ def framing_of(scene: Scene) -> Framing:
     span = high - low
     lean = span.min() > 0 and span.max() > _MOST_ELONGATED * span.min() and not isinstance(view, Map | Line)
     around = [balls.areas.reshape(-1, 2) for balls in scene.balls]
-    if (responses := scene.responses) is not None:
-        heights = [0, 0] if responses.y is None else responses.y[[0, -1]]
-        around.append(np.column_stack([responses.x[[0, -1]], heights]))
+    if scene.responses:
+        x, y, values = scene.responses
+        rows, columns = np.nonzero(np.atleast_2d(values) >= values.max() / 50)
+        around.append(np.column_stack([x[columns], rows * 0 if y is None else y[rows]]))
     outer_low, outer_high = _bounds([*around, np.array([low, high])])
     overhang = _MOST_OVERHANG * (span if lean else span[0] if isinstance(view, Line) else span.max())
     overhang = np.where(overhang > 0, overhang, np.inf)

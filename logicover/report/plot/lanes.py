@@ -22,11 +22,16 @@ def in_lanes(scene: Scene) -> tuple[Scene, list[str]]:
     for cloud in ordered:
         is_row = cloud.role not in (Role.MEMBER, Role.CANDIDATE)
         split = is_row and cloud.classes is not None and len(scene.classes) <= len(CLASSES)
-        for number, name in enumerate(scene.classes if split else [cloud.name]):
+        for number, name in enumerate(
+            [f"{short(scene.class_title, 5)} = {name}" for name in scene.classes] if split else [cloud.name]
+        ):
             lanes.setdefault((is_row, cloud.name, number), short(name, 11))
         firsts.append((list(lanes).index((is_row, cloud.name, 0)), split))
-    crowded = sum(len(cloud.xy) for cloud in ordered if cloud.role is not Role.MEMBER) > _MOST_IN_SINGLE_FILE
-    clouds = [_lifted(cloud, *first, crowded) for cloud, first in zip(ordered, firsts, strict=True)]
+    clouds = []
+    for cloud, (lane, split) in zip(ordered, firsts, strict=True):
+        count = sum(len(other.xy) for other, first in zip(ordered, firsts, strict=True) if first[0] == lane)
+        crowded = any(map(_overlap, scene.balls)) if cloud.role is Role.MEMBER else count > _MOST_IN_SINGLE_FILE
+        clouds.append(_lifted(cloud, lane, split, crowded))
     rows = [cloud.xy for cloud in clouds if cloud.role not in (Role.MEMBER, Role.CANDIDATE)]
     servers = [cloud.xy for cloud in clouds if cloud.role is Role.MEMBER] or [cloud.xy for cloud in clouds]
     balls = [_as_bands(each, [cloud.xy for cloud in clouds]) for each in scene.balls]
@@ -37,13 +42,18 @@ def in_lanes(scene: Scene) -> tuple[Scene, list[str]]:
     return replace(scene, clouds=clouds, balls=balls, links=links), list(lanes.values())
 
 
+def _overlap(balls: Balls) -> bool:
+    ends = balls.rims[np.argsort(balls.rims[:, 0, 0]), :, 0]
+    return bool((ends[1:, 0] <= ends[:-1, 1]).any())
+
+
 def _lifted(cloud: Cloud, lane: int, by_class: bool, crowded: bool) -> Cloud:
     heights = np.full(len(cloud.xy), float(lane))
     if by_class and cloud.classes is not None:
         heights += np.maximum(cloud.classes, 0)
     if cloud.role is not Role.MEMBER:
         heights += crowded * np.random.default_rng(lane).uniform(-0.3, 0.3, len(heights))
-    elif cloud.weights is None:  # so that the reaches of neighbours can be told apart
+    elif crowded:  # so that the reaches of neighbours can be told apart
         heights[np.argsort(cloud.xy[:, 0])] += np.resize(_STAGGER, len(heights))
     return replace(cloud, xy=np.column_stack([cloud.xy[:, 0], heights]))
 

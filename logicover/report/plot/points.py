@@ -9,14 +9,14 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.colors import ListedColormap, to_rgba
+from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
 from logicover.driver.scene.parts import Balls, Cloud, Responses, Role, Scene
 from logicover.driver.scene.views import Line, Projection
-from logicover.report.plot.dots import MOST_MARKERS, draw_cloud, style_of
+from logicover.report.plot.dots import MOST_MEMBERS, draw_cloud, is_binned, sample_of, style_of
 from logicover.report.plot.framing import Framing, apply, framing_of
 from logicover.report.plot.lanes import in_lanes
 from logicover.report.plot.palette import BLUE, CLASSES, GREY, INK, MUTED, of_classes
@@ -46,7 +46,7 @@ def points_sheet(scene: Scene) -> Sheet:
     lines = _OVER_CROWDS if crowd > 2000 else _LINES
     _draw_clouds(sheet, axes, scene, crowd)
     for turn, balls in enumerate(scene.balls):
-        _draw_balls(sheet, axes, balls, _REACH_COLOURS[turn % len(_REACH_COLOURS)], lines)
+        _draw_balls(sheet, axes, balls, _REACH_COLOURS[turn % len(_REACH_COLOURS)], lines, not scene.responses)
     for label, ends in scene.links:
         few = len(ends) <= _MOST_AS_VECTORS
         look: dict[str, Any] = {"color": GREY if few else MUTED, "linewidth": 0.7 if few else 0.3, "alpha": 0.7}
@@ -55,7 +55,7 @@ def points_sheet(scene: Scene) -> Sheet:
     if scene.responses and lanes:
         _draw_curve(sheet, axes, scene.responses, lanes)
     elif scene.responses:
-        _draw_contours(sheet, axes, scene.responses, lines)
+        _draw_contours(sheet, axes, scene.responses, None if scene.balls else lines)
     _list_classes(sheet, scene)
     _write_ids(axes, scene, framing)
     sheet.notes = _notes(scene, framing)
@@ -69,8 +69,10 @@ def _notes(scene: Scene, framing: Framing) -> list[str]:
         notes.insert(0, f"A projection of {what}: points that look close may be far apart.")
     if not framing.is_to_scale:
         notes.append("The two axes have different scales.")
-    if any(len(cloud.xy) > MOST_MARKERS for cloud in scene.clouds):
+    if any(map(is_binned, scene.clouds)):
         notes.append("Points are binned: a stronger colour holds more.")
+    if any(cloud.role is Role.MEMBER and len(cloud.xy) > MOST_MEMBERS for cloud in scene.clouds):
+        notes.append(f"A random {MOST_MEMBERS:,} of the members are drawn.")
     if scene.unplaced:
         notes.append(f"Not drawn: {counted(scene.unplaced, 'point')} with a missing or extreme coordinate.")
     return [" ".join(notes)] if notes else []
@@ -82,19 +84,20 @@ def _draw_clouds(sheet: Sheet, axes: Axes, scene: Scene, crowd: int) -> None:
     for cloud in sorted(scene.clouds, key=lambda cloud: [*listing, cloud.role].index(cloud.role)):
         style = style_of(cloud, crowd, turns[cloud.role])
         turns[cloud.role] += 1
-        draw_cloud(axes, cloud, style, (sheet.width, sheet.height), _CLOUDS + roles.index(cloud.role) / 10)
-        sheet.key(_label(cloud), **style.for_legend())
+        height = -1 if cloud.role is Role.CANDIDATE and style.is_hollow else roles.index(cloud.role)
+        draw_cloud(axes, cloud, style, (sheet.width, sheet.height), _CLOUDS + height / 10)
+        sheet.entries.append((sample_of(cloud, style), _label(cloud)))
 
 
 def _label(cloud: Cloud) -> str:
     name, count = short(cloud.name), len(cloud.xy)
     if cloud.weights is not None:
-        return f"{name}: {counted(count, 'centre')}, with area by weight"
+        return f"{name}: {counted(count, 'centre')}, sized by weight"
     nouns = {Role.MEMBER: "member", Role.POINT: "point", Role.CANDIDATE: "candidate"}
     return f"{name}: {counted(count, nouns[cloud.role]) if cloud.role in nouns else f'{count:,} {cloud.role.value}'}"
 
 
-def _draw_balls(sheet: Sheet, axes: Axes, balls: Balls, colour: str, layer: float) -> None:
+def _draw_balls(sheet: Sheet, axes: Axes, balls: Balls, colour: str, layer: float, filled: bool) -> None:
     """Over a crowd of points the rims are dark, since the points have the balls' own colour."""
     count = len(balls.areas)
     if not count:
@@ -104,26 +107,26 @@ def _draw_balls(sheet: Sheet, axes: Axes, balls: Balls, colour: str, layer: floa
     width, many = float(np.clip(5 / count**0.4, 0.2, 0.9)), count > _MOST_AS_VECTORS
     areas = PolyCollection(balls.areas, facecolors=colours, edgecolors="none", alpha=0.09, label="balls")  # type: ignore[arg-type]
     edges = LineCollection(list(balls.rims), colors=rims, linewidths=width, alpha=0.6, label="rims")
-    for collection, zorder in (areas, _AREAS), (edges, layer):
+    for collection, zorder in [(edges, layer), *[(areas, _AREAS)] * filled]:
         collection.set(zorder=zorder, rasterized=many)
         axes.add_collection(collection, autolim=False)
     shown = colour if balls.classes is None else MUTED
     edge = shown if layer == _LINES else MUTED
-    sheet.entries.append((Patch(facecolor=to_rgba(shown, 0.12), edgecolor=edge, linewidth=0.8), balls.label))
+    sheet.entries.append((Patch(facecolor=to_rgba(shown, 0.12 * filled), edgecolor=edge, linewidth=0.8), balls.label))
 
 
-def _draw_contours(sheet: Sheet, axes: Axes, responses: Responses, layer: float) -> None:
-    """The lowest level is well above 0, and shows how far the lightest centres reach."""
+def _draw_contours(sheet: Sheet, axes: Axes, responses: Responses, layer: float | None) -> None:
+    """The lowest level is well above 0, and shows how far the lightest centres reach. `layer` is for the lines."""
     x, y, values = responses
     if not (top := float(values.max())) > 0:
         return
     levels = np.asarray(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]).tick_values(0, top))
     levels[0] = levels[1] / 5
     shades = colormaps["Blues"](np.linspace(0.1, 0.7, len(levels) - 1))
-    filled = axes.contourf(x, y, values, levels, colors=shades, zorder=_AREAS)
-    edges = ListedColormap(["#08519C"])
-    lines = axes.contour(x, y, values, levels[:-1], cmap=edges, linewidths=0.5, alpha=0.7, zorder=layer)
-    for contours in filled, lines:
+    drawn = [axes.contourf(x, y, values, levels, colors=shades, zorder=_AREAS)]
+    if layer:
+        drawn.append(axes.contour(x, y, values, levels[:-1], colors="#08306B", linewidths=0.5, alpha=0.7, zorder=layer))
+    for contours in drawn:
         contours.set_rasterized(sum(len(np.asarray(path.vertices)) for path in contours.get_paths()) > 8000)
     sheet.key("response")
     for shade, low, high in reversed(list(zip(shades, levels, levels[1:], strict=False))):
@@ -139,6 +142,7 @@ def _draw_curve(sheet: Sheet, axes: Axes, responses: Responses, lanes: list[str]
     levels = [level for level in MaxNLocator(4).tick_values(0, top) if 0 < level <= top * 1.15]
     ticks = [*range(len(lanes)), *(floor + level * _CURVE_HEIGHT / top for level in levels)]
     axes.set_yticks(ticks, [*lanes, *(figures(level, 3) for level in levels)])
+    axes.set_ylabel("response", y=0.7)
     sheet.key("response", linestyle="-", color=BLUE, linewidth=1.4)
 
 

@@ -11,7 +11,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import findfont, fontManager, get_font
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.ticker import Formatter
@@ -105,13 +105,15 @@ class Sheet:
 
 
 def _keep_as_text(figure: Figure) -> None:
-    fallbacks = None
+    """Matplotlib complains of a letter that its font lacks, and of a font that lacks the weight."""
     for text in figure.findobj(Text):
         text.set(parse_math=False, usetex=False, fontfamily=_FONT)
         if not text.get_text().isascii():
-            if fallbacks is None:
-                fallbacks = sorted({font.name for font in fontManager.ttflist if _WIDE_FONTS.fullmatch(font.name)})
-            text.set_fontfamily([_FONT, *fallbacks, _LAST_RESORT])
+            font = get_font(findfont(text.get_fontproperties()))
+            if not all(font.get_char_index(ord(letter)) for letter in text.get_text().replace("\n", "")):
+                regular = {entry.name for entry in fontManager.ttflist if entry.weight == 400}
+                families = [_FONT, *sorted(filter(_WIDE_FONTS.fullmatch, regular)), _LAST_RESORT]
+                text.set(fontfamily=families, fontweight="normal")
 
 
 def _wrapped(text: str, width: int, most: int) -> list[str]:

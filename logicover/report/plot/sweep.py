@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from logicover.driver.record import Record
 from logicover.report.plot.headings import settings, value_of
-from logicover.report.plot.palette import ALARM, CLASSES, INK, MUTED
+from logicover.report.plot.palette import ALARM, CLASSES, FAINT, INK, MUTED
 from logicover.report.plot.sheet import Sheet, plain_ticks, short
 
 _MOST_PANELS = 12
@@ -22,7 +23,7 @@ _MOST_MARKED = 60  # points of a curve
 _MOST_TICKS = 14
 _LOG_RATIO = 100
 
-_WITHOUT_VALUE = {"infeasible": "x", "no answer found": "|", "infinite": "^"}  # and their markers
+_WITHOUT_VALUE = {"infeasible": "x", "no answer found": "|", "infinite": "*"}  # and their markers
 
 
 class _Param:
@@ -62,13 +63,16 @@ def sweep_sheet(records: Sequence[Record], swept: Sequence[str]) -> Sheet:
         sheet.notes.append(f"The first {len(shown)} of {len(panels):,} panels.")
     colours, first = _colours(series), None
     lanes = sorted({series.rank(record) if series else 0 for record in records if _lack(record)})
+    foot = min(0.035 * len(lanes), 0.16)
     for number, key in enumerate(shown):
         axes = sheet.panel(sharex=first, sharey=first)
         first = first or axes
         for rank, curve in sorted(panels[key].items()):
             lane = lanes.index(rank) / len(lanes) if rank in lanes else 0
-            height = 0.03 + lane * min(0.035 * len(lanes), 0.16)
-            _draw_curve(axes, across, sorted(curve, key=across.rank), colours[rank], height, bool(series))
+            height = 0.03 + lane * foot
+            _draw_curve(axes, across, sorted(curve, key=across.rank), colours[rank], height, rank if series else None)
+        if lanes:
+            axes.add_artist(Rectangle((0, 0), 1, 0.025 + foot, transform=axes.transAxes, color=FAINT, alpha=0.6, lw=0))
         if rest:
             values = {param.name: param.values[rank] for param, rank in zip(rest, key, strict=True)}
             axes.set_title(short(settings(values), 100 // columns), loc="left", size=9, color=INK)
@@ -77,7 +81,7 @@ def sweep_sheet(records: Sequence[Record], swept: Sequence[str]) -> Sheet:
         axes.tick_params(labelbottom=is_lowest, labelleft=is_leftmost)
     assert first
     _scale_across(first, across, sheet.width)
-    _scale_up(first, records, min(0.035 * len(lanes), 0.16))
+    _scale_up(first, records, foot)
     for axes in sheet.figure.axes:
         if not across.is_scale and sum(len(value_of(v)) + 2 for v in across.values[:_MOST_TICKS]) > 12 * sheet.width:
             for label in axes.get_xticklabels():
@@ -93,6 +97,11 @@ def _colours(series: _Param | None) -> Sequence[Any]:
     return list(map(tuple, colormaps["viridis"](np.linspace(0, 0.9, count))))
 
 
+def _shape(rank: int) -> str:
+    """Curves often coincide, and then only their markers show that there are two."""
+    return "oD^svP<X>h"[rank % 10]
+
+
 def _finite(value: float | None) -> float:
     return value if value is not None and abs(value) < 1e300 else math.nan
 
@@ -104,7 +113,7 @@ def _lack(record: Record) -> str | None:
 
 
 def _draw_curve(
-    axes: Axes, across: _Param, records: list[Record], colour: Any, height: float, is_one_of_many: bool
+    axes: Axes, across: _Param, records: list[Record], colour: Any, height: float, rank: int | None
 ) -> None:
     """Points without a value lie along the foot of the panel, at this share of its height."""
     x = np.array([across.position(record) for record in records], float)
@@ -112,21 +121,21 @@ def _draw_curve(
     bounds = np.array([_finite(record.bound) for record in records])
     proved = np.array([record.status == "optimal" for record in records])
     size = 6 if len(x) <= _MOST_MARKED / 3 else 4 if len(x) <= _MOST_MARKED else 2
-    line = "-" if across.is_ordered else ":"
+    line, shape = "-" if across.is_ordered else ":", _shape(rank or 0)
     axes.plot(x, objectives, line, color=colour, linewidth=1.5 if across.is_ordered else 0.8, label="objective")
     if (open := ~proved & ~np.isnan(bounds)).any():
         axes.vlines(x[open], bounds[open], objectives[open], color=colour, linewidth=1, alpha=0.5)
         axes.plot(x[open], bounds[open], "_", color=colour, markersize=size + 3, markeredgewidth=1.5, label="bound")
     for label, which, face in ("optimal", proved, colour), ("feasible", ~proved, "white"):
         if (which := which & ~np.isnan(objectives)).any():
-            axes.plot(x[which], objectives[which], "o", color=colour, markerfacecolor=face, ms=size, label=label)
+            axes.plot(x[which], objectives[which], shape, color=colour, markerfacecolor=face, ms=size, label=label)
     for lack, marker in _WITHOUT_VALUE.items():
         if len(places := x[[_lack(record) == lack for record in records]]):
             axes.plot(
                 places,
                 np.full(len(places), height),
                 marker,
-                color=colour if is_one_of_many else ALARM,
+                color=ALARM if rank is None else colour,
                 markersize=size + 1,
                 markeredgewidth=1.5,
                 label=lack,
@@ -185,7 +194,9 @@ def _list(sheet: Sheet, series: _Param | None, colours: Sequence[Any]) -> None:
         count = len(series.values)
         ranks = range(count) if count <= len(CLASSES) else np.linspace(0, count - 1, _MOST_NAMED_CURVES).astype(int)
         for rank in ranks:
-            sheet.key(settings({series.name: series.values[rank]}), linestyle="-", linewidth=2, color=colours[rank])
+            sheet.key(
+                settings({series.name: series.values[rank]}), linestyle="-", color=colours[rank], marker=_shape(rank)
+            )
         if len(ranks) < count:
             sheet.key(f"and {count - len(ranks):,} between them")
     colour = MUTED if series else colours[0]
