@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -11,17 +13,35 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from logicover.data.columns import BaseColumn, Keys, TextColumn
-from logicover.data.ids import IntegerIds, TextIds, are_exact_integers, ids_of
+from logicover.data.distinct import are_distinct, hashes_of
+from logicover.data.ids import Ids, IntegerIds, TextIds, are_exact_integers, ids_of
 from logicover.data.instance import Texts
+
+_SAMPLE = 100
+_MANY = 100_000  # rows that repay starting threads
 
 
 def to_numpy(array: Any, dtype: Any) -> np.ndarray:
     """A writable copy of an array or chunked array with no nulls, cast to the dtype."""
     stored = np.dtype(np.uint8 if dtype is bool else dtype)
-    array = array.cast(pa.from_numpy_dtype(stored))
-    chunks = array.chunks if isinstance(array, pa.ChunkedArray) else [array]
-    views = [np.frombuffer(c.buffers()[1], stored, len(c), c.offset * stored.itemsize) for c in chunks if len(c)]
-    return np.concatenate(views or [np.empty(0, stored)]).view(dtype)
+    chunks = list(filter(len, array.chunks if isinstance(array, pa.ChunkedArray) else [array]))
+    starts, copy = [0, *accumulate(map(len, chunks))], np.empty(len(array), stored)
+
+    def fill(position: int) -> None:
+        chunk = chunks[position].cast(pa.from_numpy_dtype(stored))
+        view = np.frombuffer(chunk.buffers()[1], stored, len(chunk), chunk.offset * stored.itemsize)
+        copy[starts[position] : starts[position + 1]] = view
+
+    _map(fill, range(len(chunks)), threaded=pa.types.is_string(array.type) and len(array) > _MANY)
+    return copy.view(dtype)
+
+
+def _map(work: Callable[[Any], Any], chunks: Sequence[Any], threaded: bool) -> list[Any]:
+    """On as many threads as Arrow's own readers use."""
+    if not threaded or len(chunks) < 2:
+        return list(map(work, chunks))
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(work, chunks))
 
 
 def mask_of(mask: np.ndarray) -> Any:
@@ -96,15 +116,41 @@ def keys_of(column: BaseColumn) -> Keys:
     lengths = to_numpy(pc.binary_length(words.strings), np.int64)
     if not lengths.all():
         raise column.blank_id(int(np.argmax(lengths[codes] == 0)))
-    if lengths.max(initial=0) <= 17 and isinstance(ids_of(words.strings[:100].to_pylist()), IntegerIds):
-        try:
-            parsed = words.strings.cast(pa.int64())
-        except pa.ArrowInvalid:
-            return Keys(codes, TextIds(words))
-        integers = to_numpy(parsed, np.int64)
-        if parsed.cast(words.strings.type).equals(words.strings) and are_exact_integers(integers).all():
-            return Keys(codes, IntegerIds(integers))
-    return Keys(codes, TextIds(words))
+    integers = _plain_integers(pa.chunked_array([words.strings]))
+    return Keys(codes, TextIds(words) if integers is None else IntegerIds(integers))
+
+
+def distinct_ids(strings: Any) -> Ids | None:
+    """The strings as ids, if it is quick to show that they are filled and distinct, as a `key` column's are."""
+    head = strings[:_SAMPLE].to_pylist()
+    if len(set(head)) < _SAMPLE:
+        return None
+    if (integers := _plain_integers(strings)) is not None:
+        return IntegerIds(integers) if are_distinct(integers) else None
+    chunks = list(bytes_of(strings))
+    if not all((bounds[1:] > bounds[:-1]).all() for _, bounds in chunks):
+        return None
+    hashes = _map(lambda chunk: hashes_of(*chunk), chunks, threaded=len(strings) > _MANY)
+    return TextIds(Words(strings)) if are_distinct(np.concatenate(hashes)) else None
+
+
+def _plain_integers(strings: Any) -> np.ndarray | None:
+    """The integers that the strings spell, if each is the plain spelling of one that a float64 holds."""
+    if not isinstance(ids_of(strings[:_SAMPLE].to_pylist()), IntegerIds):
+        return None
+    try:
+        integers = to_numpy(strings, np.int64)
+    except pa.ArrowInvalid:
+        return None
+    # Arrow also takes `007`, `-0`, `+7` and `0x1F`.
+    for content, bounds in bytes_of(strings):
+        first = content[bounds[:-1]]
+        odd = np.flatnonzero(first <= ord("0"))
+        is_zero = bounds[odd + 1] - bounds[odd] == 1
+        is_negative = (first[odd] == ord("-")) & (content.take(bounds[odd] + 1, mode="clip") > ord("0"))
+        if not (is_zero | is_negative).all():
+            return None
+    return integers if are_exact_integers(integers).all() else None
 
 
 class StringColumn(TextColumn):

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from logicover.data.arrow import bytes_of, encode, keys_of, mask_of, matches, strings_of, to_numpy
+from logicover.data.arrow import bytes_of, distinct_ids, encode, keys_of, mask_of, matches, strings_of, to_numpy
 from logicover.data.columns import MISSING_MARKERS, NUMERAL, BaseColumn, Keys, Kind, is_missing_marker, is_numeral
 from logicover.data.instance import Texts
 from logicover.data.origin import Origin, quoted
@@ -55,7 +55,8 @@ class CellColumn(BaseColumn):
 
     @cached_property
     def keys(self) -> Keys:
-        return keys_of(self)
+        ids = distinct_ids(self._trimmed)
+        return keys_of(self) if ids is None else Keys(np.arange(self.size), ids)
 
     @cached_property
     def numbers(self) -> np.ndarray:
@@ -107,8 +108,13 @@ class CellColumn(BaseColumn):
         row = int(np.argmin(matches(cells, NUMERAL) | _are_missing(cells)))
         cell = self._trimmed[row].as_py()
         hint = None
-        if re.fullmatch(r"[+\-−]?[0-9][0-9.,'’\s]*", cell):
+        if cell.startswith("#"):
+            hint = "mend the formula that gave this error, or clear the cell"
+        elif re.fullmatch(r"\([0-9.,]+\)|[0-9.,]+-", cell):
+            hint = "write a negative number with a minus sign before it"
+        elif re.fullmatch(r"[+\-−]?[0-9][0-9.,'’\s]*", cell):
             hint = "write numbers with no thousands separator; a decimal comma needs a file separated by semicolons"
+            hint = hint if self._exported else "the cell is stored as text: convert it to a number"
         elif re.search("[0-9]", cell):
             hint = "write the number alone, with no unit or symbol"
         return DataError(f"{self.place(row)} holds {quoted(cell)}, which is not a number", help=hint)

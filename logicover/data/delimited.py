@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
@@ -47,22 +49,29 @@ def _split(content: bytes, layout: Layout, file: str) -> Any:
         return pa.Table.from_batches([], schema)
     blank_row = re.compile(rf'[\s"{layout.separator}]*')
     # A row must fit in a block, and each block costs some work for every column.
-    block_size = min(max(1 << 22, layout.width << 14), 1 << 28)
+    block_size = min(max(1 << 20, layout.width << 14), 1 << 28)
     # An Arrow thread that lets go of a Python object while the interpreter exits aborts the process. So the bytes
-    # are copied to Arrow's own memory, and the parser, which holds the row handler, stays on this thread.
+    # are copied to Arrow's own memory, and a parser that holds a row handler stays on this thread.
     body = pa.allocate_buffer(len(content) - start)
     pa.FixedSizeBufferWriter(body).write(memoryview(content)[start:])
-    try:
+
+    is_quoted = content.find(b'"', start) >= 0
+
+    def read(handler: Callable[[Any], str] | None, block_size: int) -> Any:
         return pyarrow.csv.read_csv(
             pa.BufferReader(body),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=block_size, use_threads=False),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=block_size, use_threads=handler is None),
             pyarrow.csv.ParseOptions(
-                delimiter=layout.separator,
-                newlines_in_values=b'"' in content,
-                invalid_row_handler=lambda row: "skip" if blank_row.fullmatch(row.text) else "error",
+                delimiter=layout.separator, newlines_in_values=is_quoted, invalid_row_handler=handler
             ),
             pyarrow.csv.ConvertOptions(column_types=schema, check_utf8=False),
         )
+
+    if len(body) > block_size:
+        with suppress(pa.ArrowInvalid):
+            return read(None, block_size)
+    try:
+        return read(lambda row: "skip" if blank_row.fullmatch(row.text) else "error", 4 * block_size)
     except pa.ArrowInvalid as error:
         raise _ragged(content, layout, file, error) from None
 
@@ -95,9 +104,15 @@ def _ragged(content: bytes, layout: Layout, file: str, error: Exception) -> Data
     )
 
 
+def _count_quotes(content: bytes) -> int:
+    """Several times faster than `bytes.count`."""
+    codes, block = np.frombuffer(content, np.uint8), 1 << 18
+    return sum(int(np.count_nonzero(codes[at : at + block] == ord('"'))) for at in range(0, len(codes), block))
+
+
 def _refuse_open_quote(content: bytes, layout: Layout, file: str) -> None:
     """Arrow lets a quote that is never closed swallow the rest of the file."""
-    if b'"' not in content or content.count(b'"') % 2 == 0:
+    if b'"' not in content or _count_quotes(content) % 2 == 0:
         return
     reader = csv.reader(lines_of(content), delimiter=layout.separator, strict=True)
     line = 1

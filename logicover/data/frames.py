@@ -96,7 +96,7 @@ def from_table(table: Any, origin: Origin) -> Value:
 
     def convert(position: int) -> BaseColumn:
         where = origin.part("the index") if position < len(levels) else origin.column(names[position])
-        return _arrow_column(_as_exported(named[position][1]), where, trim=True)
+        return _arrow_column(_as_exported(named[position][1]), where)
 
     is_numeric = all(_is_number(values.type) for _, values in named)
     if not levels and numbered and is_numeric and names and names == tuple(map(str, range(len(names)))):
@@ -135,18 +135,17 @@ def _as_array(column: BaseColumn, origin: Origin) -> Array:
     return Array(origin, (column.size,), column)
 
 
-def _arrow_column(values: Any, origin: Origin, trim: bool = False) -> BaseColumn:
+def _arrow_column(values: Any, origin: Origin) -> BaseColumn:
     if isinstance(values, pa.Array):
         values = pa.chunked_array([values])
     kind = values.type
     if pa.types.is_dictionary(kind):
         plain = pa.large_string() if _is_text(kind.value_type) else kind.value_type
         decoded = [chunk.dictionary.cast(plain).take(chunk.indices) for chunk in values.chunks]
-        return _arrow_column(pa.chunked_array(decoded, plain), origin, trim)
+        return _arrow_column(pa.chunked_array(decoded, plain), origin)
     if _is_text(kind):
         strings = values.cast(pa.large_string())
-        strings = strings.fill_null("") if strings.null_count else strings
-        return StringColumn(origin, encode(pc.utf8_trim_whitespace(strings) if trim else strings))
+        return StringColumn(origin, encode(strings.fill_null("") if strings.null_count else strings))
     if _is_number(kind):
         return NumberColumn(origin, _numbers(values))
     if _is_list(kind) and _is_number(kind.value_type) and len(values) and not values.null_count:

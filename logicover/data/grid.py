@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from logicover.data.arrow import mask_of, to_numpy
+from logicover.data.arrow import bytes_of, mask_of, to_numpy
 from logicover.data.columns import BaseColumn
 from logicover.data.origin import Origin
 from logicover.data.values import Array, Frame
@@ -42,7 +42,17 @@ def _are_blank(cells: Any) -> np.ndarray:
     return (to_numpy(pc.binary_length(cells), np.int32) == 0) | to_numpy(pc.utf8_is_space(cells), bool)
 
 
+def _is_plainly_filled(cells: Any) -> bool:
+    """Whether each cell starts with visible ASCII. Other bytes are negative as int8."""
+    return all(
+        (bounds[1:] > bounds[:-1]).all() and content.view(np.int8).take(bounds[:-1]).min() > ord(" ")
+        for content, bounds in bytes_of(cells)
+    )
+
+
 def _without_blank_rows(table: Any) -> Any:
+    if any(map(_is_plainly_filled, table.itercolumns())):
+        return table
     blank = np.ones(table.num_rows, bool)
     for cells in table.itercolumns():
         blank &= _are_blank(cells)

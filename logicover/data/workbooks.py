@@ -104,7 +104,8 @@ def _read_sheet(file: str, name: str, origin: Origin) -> Value:
     table = pa.Table.from_arrays(strings, names=list(map(str, columns)))
     lines = [row.line for row in body]
     origin = replace(origin, locate=lambda row: f"row {row + 1} (row {lines[row]} of the sheet)")
-    return value_of_grid(table, layout.rows[0].cells if layout.has_header else None, origin, _column)
+    column = partial(_column, comma=DecimalComma.SEEN if layout.has_decimal_commas else DecimalComma.REFUSED)
+    return value_of_grid(table, layout.rows[0].cells if layout.has_header else None, origin, column)
 
 
 def _filled_cells(file: str, name: str, origin: Origin) -> Cells:
@@ -151,9 +152,9 @@ def _spelling(cell: Any) -> str:
     return str(value)
 
 
-def _column(origin: Origin, cells: Any) -> BaseColumn:
+def _column(origin: Origin, cells: Any, comma: DecimalComma) -> BaseColumn:
     if len(cells) and cells[0].as_py() in _TRUTHS:
         codes, words = texts = encode(cells)
         if all(word in _TRUTHS for word in words):
             return SpeltColumn(origin, np.array([_TRUTHS[word] for word in words])[codes], texts)
-    return CellColumn(origin, cells, DecimalComma.REFUSED)
+    return CellColumn(origin, cells, comma)

@@ -24,7 +24,7 @@ def ids(elements):
         PORTS.set_index(["port", "y"]).to_parquet,
         PORTS.set_axis([5, 9]).to_parquet,
         PORTS.astype({"port": "category", "x": "Float32", "y": "Int8"}).to_parquet,
-        PORTS.assign(port=["Åbo  ", " Hull"], extra=[{"a": 1}, None]).to_parquet,
+        PORTS.assign(extra=[{"a": 1}, None]).to_parquet,
         pl.from_pandas(PORTS).with_columns(pl.col("port").cast(pl.Categorical)).write_parquet,
         lambda file: pq.write_table(pa.table(PORTS), file, row_group_size=1, compression="zstd"),
         lambda file: pq.write_table(pa.table(pd.concat([PORTS, PORTS], ignore_index=True)).slice(2), file),
