@@ -24,15 +24,20 @@ from queue import Empty, SimpleQueue
 from typing import IO, Any
 
 import numpy as np
+import psutil
 from scipy.sparse import csr_array
 
 from logicover.backends.linear import LinearModel, Request, Solution, Status
 from logicover.backends.session import Listener, Session
 from logicover.leftovers import drafts
-from logicover.run import Run
+from logicover.run import Run, gigabytes
 
 _GRACE_SECONDS = 0.2
 _POLL_SECONDS = 0.02
+_WEIGHING_SECONDS = 0.1
+_BYTES_OF_THE_PARENT = 200e6
+_PARENTS_BYTES_AN_ENTRY = 30
+_LEAST_ROOM = 300e6
 _BOOTSTRAP = "import sys; sys.path[:] = sys.argv[1:]; from logicover.backends.worker import serve; serve()"
 
 
@@ -92,7 +97,14 @@ class IsolatedSession(Session):
 
     def _follow(self, child: _Child, run: Run, listener: Listener) -> Solution:
         values, bound, kill_at = None, -math.inf, math.inf
+        room = max(run.memory - _BYTES_OF_THE_PARENT - _PARENTS_BYTES_AN_ENTRY * self.model.A.nnz, _LEAST_ROOM)
         while time.monotonic() < kill_at:
+            if child.resident_bytes() > room:
+                self.close()
+                run.failures.append(
+                    note := f"the solver was stopped on taking over {gigabytes(room)}: raise `--memory`"
+                )
+                return Solution(Status.FAILED, values, bound=bound, note=note)
             if run.stopped and kill_at == math.inf:
                 kill_at = time.monotonic() + _GRACE_SECONDS
                 if run.cancel.is_set():
@@ -132,6 +144,17 @@ class _Child:
         threading.Thread(target=_write, args=(self.outbox, self.process.stdin), daemon=True).start()
         threading.Thread(target=_read, args=(self.process.stdout, self.inbox), daemon=True).start()
         self.kill = weakref.finalize(self, _kill, self.process, self.outbox, scratch)
+        self._weighed_at, self._runs_programs = time.monotonic(), uses_files
+
+    def resident_bytes(self) -> int:
+        """With any solver that it runs as a program; or 0 if it has only just been weighed."""
+        if time.monotonic() > self._weighed_at + _WEIGHING_SECONDS:
+            self._weighed_at = time.monotonic()
+            with contextlib.suppress(psutil.Error):
+                own = psutil.Process(self.process.pid)
+                family = [own, *(own.children(recursive=True) if self._runs_programs else ())]
+                return sum(member.memory_info().rss for member in family)
+        return 0
 
 
 def _scratch_folder() -> str | None:

@@ -16,6 +16,7 @@ from typing import Any
 
 from logicover.backends.backend import Backend
 from logicover.driver.analysis import Externs
+from logicover.driver.memory import free_memory
 from logicover.errors import UsageError
 from logicover.run import Run, available_threads
 from logicover.solve.settings import Settings
@@ -41,7 +42,7 @@ def make_run(
         raise UsageError(f"`cancel` must be a threading.Event, not {cancel!r}")
     return Run(
         deadline=math.inf if time_limit is None else time.monotonic() + float(time_limit),
-        memory=_SHARE_OF_FREE_MEMORY * _free_memory() if memory is None else _bytes(memory),
+        memory=_SHARE_OF_FREE_MEMORY * free_memory() if memory is None else _bytes(memory),
         threads=available_threads() if threads is None else int(threads),
         seed=int(seed),
         cancel=cancel or threading.Event(),
@@ -63,12 +64,6 @@ def _bytes(size: float | str) -> float:
     if not match or float(match[1]) == 0:
         raise UsageError(f"{size!r} is not a size of memory", help="write it as in `2GB` or `500MiB`")
     return float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " ")
-
-
-def _free_memory() -> float:
-    import psutil
-
-    return float(psutil.virtual_memory().available)
 
 
 def file_name(path: Any) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,11 @@ from scipy.sparse import csr_array
 from logicover.ground.affine import Affine
 from logicover.ground.budget import Budget
 from logicover.ground.columns import Layout
+from logicover.ground.queries import Search
 from logicover.program import Nearest, RowBlock, RowKind
 from logicover.query.bindings import Found
 from logicover.query.evaluator import Evaluator
+from logicover.query.sampling import WORTH_ESTIMATING
 from logicover.query.values import Frame
 from logicover.syntax.statements import Objective, Rule
 
@@ -77,8 +79,14 @@ class Assembly:
         self.blocks.append(RowBlock(name_of(statement), kind, self.height, self.height + len(nu), ids, defining, total))
         self.patterns.append(matrix)
         self.nu.append(nu)
+        self.budget.hold(statement, len(nu), matrix.nnz)
 
-    def counted(self, statement: Rule | Objective, blocks: Iterable[Found]) -> Iterator[Found]:
-        for found in blocks:
+    def counted(self, statement: Rule | Objective, search: Search) -> Iterator[Found]:
+        listed, foreseen = 0, False
+        for found in search:
+            listed += found.frame.size
+            if not foreseen and (listed > WORTH_ESTIMATING or not self.budget.has_room(found.frame.size)):
+                foreseen = True
+                self.budget.foresee(statement, max(search.estimate(), listed) - listed + found.frame.size)
             self.budget.spend(statement, found.frame.size, 0, 0)
             yield found

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from functools import cache
 
 from logicover.errors import LimitError
 from logicover.ground.estimate import Estimate
 from logicover.ground.pattern import WIDEST
+from logicover.run import gigabytes
 from logicover.syntax.statements import Objective, Rule
 
 _BYTES_OF_THE_LIBRARIES = 350e6
 _WORTH_STORING = 1e8  # entries; past this a dense matrix takes longer to build than to do without
+_DOUBT = 1.2  # by which an estimate from a sample may be too high
 _DENSE = 500  # entries a row
 
 
@@ -20,9 +23,10 @@ class TooLarge(LimitError):
 
     def __init__(self, rule: Rule | Objective, size: Estimate, room: float) -> None:
         blamed = f"the rule `{rule.name}`" if isinstance(rule, Rule) else "the objective"
+        entries = f"{size.nonzeros:,.0f} nonzeros" if size.nonzeros else "terms"
         super().__init__(
-            f"the program would take about {size.bytes / 1e9:.3g} GB, for {size.rows:,.0f} rows and"
-            f" {size.nonzeros:,.0f} nonzeros, and has {room / 1e9:.3g} GB; most of it is for {blamed}",
+            f"the program would take about {gigabytes(size.bytes)}, for {size.rows:,.0f} rows and {entries},"
+            f" and has {gigabytes(room)}; most of it is for {blamed}",
             rule.span,
             help="raise `--memory` or tighten the rule; `auto`, `colgen` and `greedy` can do without a cover's matrix",
         )
@@ -37,18 +41,44 @@ class Budget:
         self._room = memory - min(_BYTES_OF_THE_LIBRARIES, memory / 2)
         self._estimate, self._dispensable = cache(estimate), dispensable
         self._spent = Estimate()
+        self._held: dict[Rule | Objective, Estimate] = {}
+        self._foreseen = 0.0  # rows
+        self._bytes_of: Counter[Rule | Objective] = Counter()
+
+    def has_room(self, rows: float) -> bool:
+        return self._fits(Estimate(self._spent.rows + rows, 0, self._spent.nonzeros))
+
+    def foresee(self, rule: Rule | Objective, rows: float) -> None:
+        """Refuse now if about this many more rows are far too many."""
+        self._foreseen = self._spent.rows + rows
+        if not self.has_room(rows / _DOUBT):
+            raise self._refusal_of_rows(rule, rows)
+
+    def _refusal_of_rows(self, rule: Rule | Objective, more: float) -> TooLarge:
+        """The rule that is in hand when the room runs out may be the least of them."""
+        size = Estimate(max(self._spent.rows + more, self._foreseen), 0, self._spent.nonzeros)
+        shares = self._bytes_of + Counter({rule: int(Estimate(size.rows - self._spent.rows).bytes) + 1})
+        return TooLarge(shares.most_common(1)[0][0], size, self._room)
 
     def spend(self, rule: Rule | Objective, rows: int, entries: int, projected: float) -> None:
         """`projected` is how many entries the clause will have if the latest rows are typical."""
         spent = self._spent
         spent.rows, spent.nonzeros = spent.rows + rows, spent.nonzeros + entries
+        self._bytes_of[rule] += int(Estimate(rows, 0, entries).bytes)
         if not self._fits(spent):
-            raise TooLarge(rule, spent, self._room) if rows else self._refusal(at_least=spent)
+            raise self._refusal_of_rows(rule, 0) if rows else self._refusal(at_least=spent)
         if entries and (projected > _WORTH_STORING or not self._fits(Estimate(spent.rows, 0, projected))):
             total = Estimate.total(self._estimate().values())
             slow = self._dispensable and total.nonzeros > max(_WORTH_STORING, _DENSE * total.rows)
             if slow or not self._fits(total):
                 raise self._refusal(at_least=spent)
+
+    def hold(self, rule: Rule | Objective, rows: int, entries: int) -> None:
+        """Rows that are finished. A term of a general rule may have become several, which `spend` did not see."""
+        held = self._held.setdefault(rule, Estimate())
+        held.rows, held.nonzeros = held.rows + rows, held.nonzeros + entries
+        if (total := Estimate.total(self._held.values())).bytes > max(self._room, self._spent.bytes):
+            raise TooLarge(max(self._held, key=lambda each: self._held[each].bytes), total, self._room)
 
     def _fits(self, size: Estimate) -> bool:
         return size.bytes <= self._room and size.nonzeros <= WIDEST

@@ -24,6 +24,7 @@ BYTES_A_ROW = 300
 
 _ROWS_SAMPLED = 500
 _BLOCKS_SAMPLED = 4
+_MOST_LISTED = 20_000_000
 
 
 @dataclass
@@ -59,13 +60,16 @@ def estimate(form: NormalForm, layout: Layout, run: Run) -> dict[Rule, Estimate]
 def _add_clause(total: Estimate, ev: Evaluator, layout: Layout, clause: Clause, frame: Frame, weight: float) -> float:
     """Each row of the frame stands for `weight` rows. Returns the clause's own rows."""
     ev.rows_sampled = weight
-    count = 0.0
+    count, listed = 0.0, 0
     samples: list[Frame] = []
-    for found in queries.open_bindings(ev, clause, frame):
+    for found in (search := queries.open_bindings(ev, clause, frame)):
         rows = queries.rows_of(ev, clause, found, layout.size).frame
         count += weight * rows.size
         if len(samples) < _BLOCKS_SAMPLED and rows.size:
             samples.append(_sample(rows))
+        if (listed := listed + found.frame.size) > _MOST_LISTED:
+            count *= max(1, search.estimate() / listed)
+            break
     total.rows += count
     for sample in samples:
         for hit in clause.hits:

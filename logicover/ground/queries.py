@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,17 +15,35 @@ from logicover.query import bindings, sets
 from logicover.query.bindings import Found
 from logicover.query.evaluator import Evaluator
 from logicover.query.prepare import linked_order, prepare, prepare_search
+from logicover.query.sampling import count_bindings
 from logicover.query.values import Frame, either, is_undefined, only_where
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import negation
 
 
+@dataclass(frozen=True, eq=False)
+class Search:
+    """Its blocks of bindings, and an estimate of how many there are in all."""
+
+    ev: Evaluator
+    frame: Frame
+    binders: Sequence[n.Binder]
+    parts: Sequence[n.Node]
+
+    def __iter__(self) -> Iterator[Found]:
+        return bindings.search(self.ev, self.frame, self.binders, self.parts)
+
+    def estimate(self) -> float:
+        apart = Evaluator(self.ev.store, self.ev.selection, self.ev.run)  # its joins are not the rule's
+        return count_bindings(apart, self.frame, self.binders, self.parts)
+
+
 def search(
     ev: Evaluator, frame: Frame, binders: Sequence[n.Binder], conditions: Iterable[n.Node], ordered: bool = False
-) -> Iterator[Found]:
+) -> Search:
     """Unless the bindings must be `ordered` as the binders are, the variables are bound in the cheapest order."""
     hulls, parts = prepare_search(binders, conditions)
-    return bindings.search(ev, frame, hulls if ordered else linked_order(hulls, parts), parts)
+    return Search(ev, frame, hulls if ordered else linked_order(hulls, parts), parts)
 
 
 class Rows(NamedTuple):
@@ -33,7 +52,7 @@ class Rows(NamedTuple):
     nu: np.ndarray
 
 
-def open_bindings(ev: Evaluator, clause: Clause, frame: Frame) -> Iterator[Found]:
+def open_bindings(ev: Evaluator, clause: Clause, frame: Frame) -> Search:
     """The bindings of a clause at which no constant is true."""
     return search(ev, frame, clause.binders, map(negation, clause.constants), ordered=True)
 

@@ -7,18 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from logicover.errors import DataError, UsageError
+from logicover.errors import DataError, LimitError, UsageError
 from logicover.query import bindings
 from logicover.query.coerce import concatenated
 from logicover.query.domain import Domain, Members
 from logicover.query.evaluator import Evaluator
 from logicover.query.prepare import prepare
+from logicover.query.sampling import WORTH_ESTIMATING, count_bindings
 from logicover.query.store import Store, tidy
 from logicover.query.values import Frame, Kind, Value, number
-from logicover.run import Run
+from logicover.run import Run, gigabytes
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import conjuncts
 from logicover.syntax.statements import Choose, Module
+
+_BYTES_A_CANDIDATE = 120  # while they are listed, and as columns of the program
 
 
 def candidates(store: Store, module: Module, run: Run) -> dict[str, Members]:
@@ -43,14 +46,28 @@ def _of_a_family(ev: Evaluator, choose: Choose, index: n.Binder) -> Members:
     pairs = prepare(n.Aggregate((index, binder), None, n.Truth(True), "count"))
     assert isinstance(pairs, n.Aggregate)
     outer, inner = pairs.binders
-    keys, items = [], []
+    keys, items, count, expected = [], [], 0, 0.0
     for found in bindings.search(ev, Frame(1), pairs.binders, conjuncts(pairs.where)):
+        count += found.frame.size
+        if count > WORTH_ESTIMATING:
+            expected = expected or count_bindings(ev, Frame(1), pairs.binders, conjuncts(pairs.where))
+            _require_room(choose, max(count, expected), ev.run)
         ev.store.require_defined(found.undefined)
         keys.append(owners.locate(ev.store, found.frame[outer.name].full(found.frame.size), index))
         items.append(found.frame[inner.name].full(found.frame.size))
     members = concatenated(ev.store, items, binder)
     _, first, positions = np.unique(members.data, return_index=True, return_inverse=True)
     return Members(owners, Domain(members.take(first)), np.sort(np.concatenate(keys) * len(first) + positions))
+
+
+def _require_room(choose: Choose, count: float, run: Run) -> None:
+    if (size := count * _BYTES_A_CANDIDATE) > run.memory:
+        raise LimitError(
+            f"the program would take about {gigabytes(size)}, for the {count:,.0f} candidates of the family"
+            f" `{choose.name}`, and has {gigabytes(run.memory)}",
+            choose.span,
+            help="raise `--memory`, or give each set of the family fewer candidates, as in `⊆ {x ∈ X: dist(x, t) ≤ r}`",
+        )
 
 
 def ids_of(store: Store, members: Members) -> list[Any] | dict[Any, list[Any]]:

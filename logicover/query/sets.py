@@ -25,6 +25,7 @@ from logicover.query.values import (
     pick_undefined,
     truth,
 )
+from logicover.run import gigabytes
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import conjuncts
 
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
     from logicover.query.evaluator import Evaluator
 
 LONGEST_RANGE = 10**8
+_BYTES_A_MEMBER = 50
+_ALWAYS_ROOM = 1e8  # bytes; less than the libraries take
 
 
 class Listing(NamedTuple):
@@ -67,7 +70,7 @@ def listings(ev: Evaluator, node: n.Node, frame: Frame) -> Iterator[Listing]:
 def _whole(ev: Evaluator, node: n.Node, frame: Frame) -> Listing:
     match node:
         case n.Range():
-            return _joined(ev, list(_range(ev, node, frame)), node)
+            return _joined(ev, _held(ev, _range(ev, node, frame), node), node)
         case n.SetLiteral(items):
             every = np.arange(frame.size)
             parts = [Listing(every, ev.value(item, frame).full(frame.size), None) for item in items]
@@ -76,16 +79,32 @@ def _whole(ev: Evaluator, node: n.Node, frame: Frame) -> Listing:
             return _distinct(_joined(ev, [_whole(ev, left, frame), _whole(ev, right, frame)], node), node)
         case n.Builder((binder,), _, body):
             found = bindings.search(ev, frame, node.binders, conjuncts(body))
-            return _joined(ev, [Listing(b.owners, b.frame[binder.name], b.undefined) for b in found], node)
+            blocks = (Listing(b.owners, b.frame[binder.name], b.undefined) for b in found)
+            return _joined(ev, _held(ev, blocks, node), node)
         case n.Aggregate():
             return _values(ev, node, frame)
         case n.Chosen(_, index) if index is not None:
             return _one_of_a_family(ev, node, frame)
         case n.SetRef() | n.Chosen():
             domain = ev.domain(node)
+            _require_room(ev, domain.size * frame.size, node)
             entries = np.tile(np.arange(domain.size), frame.size)
             return Listing(np.repeat(np.arange(frame.size), domain.size), domain.members.take(entries), None)
     raise TypeError(node)
+
+
+def _held(ev: Evaluator, blocks: Iterator[Listing], node: n.Node) -> list[Listing]:
+    held, count = [], 0
+    for block in blocks:
+        _require_room(ev, count := count + len(block.rows), node)
+        held.append(block)
+    return held
+
+
+def _require_room(ev: Evaluator, members: int, node: n.Node) -> None:
+    if (size := members * _BYTES_A_MEMBER) > max(ev.run.memory, _ALWAYS_ROOM):
+        message = f"listing {quoted(node)} would take at least {gigabytes(size)}, and has {gigabytes(ev.run.memory)}"
+        raise LimitError(message, node.span, help="raise `--memory`, or make the set smaller")
 
 
 def _joined(ev: Evaluator, parts: list[Listing], node: n.Node) -> Listing:
