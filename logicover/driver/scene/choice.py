@@ -93,14 +93,18 @@ class _Builder:
             if (owners := self._ev.selection[name].owners) and family_of(owners.members) not in self._drawn:
                 self._add(Role.CANDIDATE, _name_of(owners.members, name), owners.members, with_ids=True)
         for need in self._needs:
-            ringed = [self._add_balls(need, reach, rows.get(need)) for reach in need.reaches if reach in self._measured]
+            ringed = [
+                self._add_balls(need, reach, way.chosen.name, rows.get(need))
+                for way, reach in zip(need.hit.ways, need.reaches, strict=True)
+                if reach in self._measured
+            ]
             if self._answered and need in states and not any(ringed):
                 with suppress(OutOfTime):
                     self._add_links(timed, need, rows[need])
 
     def _xy(self, items: Value) -> np.ndarray | None:
         points = self._places.points(items)
-        return points and self._scene.view.place(points)
+        return self._scene.view.place(points) if points else None
 
     def _ids(self, items: Value) -> list[str]:
         ids = self._ev.store.plain(items) if items.kind is Kind.ELEMENT and len(items.data) <= _MOST_IDS else []
@@ -151,7 +155,7 @@ class _Builder:
         else:
             self._add(Role.MEMBER, name, hull.take(np.flatnonzero(chosen)), with_ids=True)
 
-    def _add_balls(self, need: Need, reach: Reach, rows: Frame | None) -> bool:
+    def _add_balls(self, need: Need, reach: Reach, chosen: str, rows: Frame | None) -> bool:
         """Whether the members' balls show who serves whom, so that links need not."""
         assert reach.metric
         scene = self._scene
@@ -169,6 +173,7 @@ class _Builder:
         elif (key := (reach.metric, xy.tobytes(), radii.tobytes())) not in self._ringed:
             self._ringed.add(key)
             whose = "a row" if not of_members else "a member" if self._answered else "a candidate"
+            whose += f" of {chosen}" if of_members and len(self._ev.selection) > 1 else ""
             label = f"within {_extent(radii)}{' km' * (reach.metric == 'haversine')} of {whose}"
             label += f" with the same {reach.classes[0].name}" if reach.classes else ""
             classes = self._classes.of(centres) if reach.classes else None

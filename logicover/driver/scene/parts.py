@@ -34,6 +34,7 @@ class Cloud:
     classes: np.ndarray | None = None  # positions in `Scene.classes`, or −1
     ids: Sequence[str] = ()  # only where they are few, and say more than a position
     weights: np.ndarray | None = None
+    outside: int = 0  # more of it, beyond the picture's edge
 
 
 @dataclass(frozen=True, eq=False)

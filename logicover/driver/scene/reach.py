@@ -73,7 +73,8 @@ def reach_of(ev: Evaluator, way: Way, row: str) -> Reach | None:
     member, members = way.binders[0].name, ev.domain(way.binders[0].range)
     sides, pair = Sides.of(ev, Frame(0), member, members), {row, member}
     bounds: dict[Measure, list[Bound]] = {}
-    matches, others = [], []
+    matches: list[tuple[Trait, Trait]] = []
+    others: list[n.Node] = []
     for part in way.conditions:
         if member not in part.free or len(part.free) == 1 or _only_keeps_apart(part):
             continue

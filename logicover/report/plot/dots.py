@@ -107,7 +107,8 @@ def draw_cloud(axes: Axes, cloud: Cloud, style: Style, inches: tuple[float, floa
     elif style.outline:
         look |= {"edgecolors": style.outline, "linewidths": min(style.width / 7, 0.9) * (style.width > 2.5)}
     rasterized = len(cloud.xy) > _MOST_AS_VECTORS
-    axes.scatter(*cloud.xy.T, s=areas, marker=style.marker, zorder=layer, label=label, rasterized=rasterized, **look)
+    x, y = cloud.xy.T
+    axes.scatter(x, y, areas, marker=style.marker, zorder=layer, label=label, rasterized=rasterized, **look)
 
 
 def _draw_binned(

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from logicover.driver.scene.parts import Scene
+from logicover.driver.scene.parts import Cloud, Role, Scene
 from logicover.driver.scene.views import Line, Map
 from logicover.report.plot.sheet import figures, plain_ticks, short
 
 _WIDEST, _TALLEST, _LEAST = 10.0, 6.0, 3.2  # inches
 _MOST_ELONGATED = 12  # past this, equal scales would leave a sliver
 _MOST_OVERHANG = 0.6  # of the points' span, that is added to show more of the balls
+_SPECK = 0.2  # of the span of all points
+_BYSTANDERS = Role.EXEMPT, Role.CANDIDATE
 
 
 class Framing(NamedTuple):
@@ -27,7 +30,7 @@ class Framing(NamedTuple):
 
 def framing_of(scene: Scene) -> Framing:
     view = scene.view
-    low, high = _bounds([cloud.xy for cloud in scene.clouds])
+    low, high = _of_interest(scene)
     span = high - low
     lean = span.min() > 0 and span.max() > _MOST_ELONGATED * span.min() and not isinstance(view, Map | Line)
     around = [balls.areas.reshape(-1, 2) for balls in scene.balls]
@@ -59,6 +62,27 @@ def framing_of(scene: Scene) -> Framing:
     low, high = _on_earth(view, low - extra, high + extra) if isinstance(view, Map) else (low - extra, high + extra)
     width, height = np.maximum((high - low) * scale / per_inch, 0.5)
     return Framing(low, high, (float(width), float(height)), True)
+
+
+def _of_interest(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
+    """All the points, unless the rows and members would then be a speck among the exempt and the unchosen."""
+    low, high = _bounds([cloud.xy for cloud in scene.clouds])
+    involved = [cloud.xy for cloud in scene.clouds if cloud.role not in _BYSTANDERS and len(cloud.xy)]
+    if not involved or not any(cloud.role is Role.COVERED for cloud in scene.clouds) or isinstance(scene.view, Line):
+        return low, high
+    inner_low, inner_high = _bounds(involved)
+    is_a_speck = 0 < (inner_high - inner_low).max() < _SPECK * (high - low).max()
+    return (inner_low, inner_high) if is_a_speck else (low, high)
+
+
+def cropped(cloud: Cloud, framing: Framing) -> Cloud:
+    if cloud.role not in _BYSTANDERS:
+        return cloud
+    inside = ((framing.low <= cloud.xy) & (cloud.xy <= framing.high)).all(axis=1)
+    if inside.all():
+        return cloud
+    classes = None if cloud.classes is None else cloud.classes[inside]
+    return replace(cloud, xy=cloud.xy[inside], classes=classes, ids=(), outside=int((~inside).sum()))
 
 
 def _bounds(parts: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from matplotlib.ticker import MaxNLocator
 from logicover.driver.scene.parts import Balls, Cloud, Responses, Role, Scene
 from logicover.driver.scene.views import Line, Projection
 from logicover.report.plot.dots import MOST_MEMBERS, draw_cloud, is_binned, sample_of, style_of
-from logicover.report.plot.framing import Framing, apply, framing_of
+from logicover.report.plot.framing import Framing, apply, cropped, framing_of
 from logicover.report.plot.lanes import in_lanes
 from logicover.report.plot.palette import BLUE, CLASSES, GREY, INK, MUTED, of_classes
 from logicover.report.plot.sheet import Sheet, figures, short
@@ -36,6 +37,7 @@ def points_sheet(scene: Scene) -> Sheet:
     framing = framing_of(scene)
     if lanes:
         framing.low[1], framing.high[1] = -0.5, len(lanes) - 0.5 + _CURVE_HEIGHT * (scene.responses is not None)
+    scene = replace(scene, clouds=[cropped(cloud, framing) for cloud in scene.clouds])
     sheet = Sheet(*framing.inches)
     axes = sheet.panel()
     apply(axes, scene, framing)
@@ -73,6 +75,8 @@ def _notes(scene: Scene, framing: Framing) -> list[str]:
         notes.append("Points are binned: a stronger colour holds more.")
     if any(cloud.role is Role.MEMBER and len(cloud.xy) > MOST_MEMBERS for cloud in scene.clouds):
         notes.append(f"A random {MOST_MEMBERS:,} of the members are drawn.")
+    if outside := sum(cloud.outside for cloud in scene.clouds):
+        notes.append(f"Outside the frame: {counted(outside, 'exempt or unchosen point')}.")
     if scene.unplaced:
         notes.append(f"Not drawn: {counted(scene.unplaced, 'point')} with a missing or extreme coordinate.")
     return [" ".join(notes)] if notes else []
@@ -90,7 +94,7 @@ def _draw_clouds(sheet: Sheet, axes: Axes, scene: Scene, crowd: int) -> None:
 
 
 def _label(cloud: Cloud) -> str:
-    name, count = short(cloud.name), len(cloud.xy)
+    name, count = short(cloud.name), len(cloud.xy) + cloud.outside
     if cloud.weights is not None:
         return f"{name}: {counted(count, 'centre')}, sized by weight"
     nouns = {Role.MEMBER: "member", Role.POINT: "point", Role.CANDIDATE: "candidate"}

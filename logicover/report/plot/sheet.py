@@ -41,14 +41,15 @@ class Sheet:
 
     def __init__(self, width: float, height: float, rows: int = 1, columns: int = 1) -> None:
         """The size is that of one panel."""
-        self.figure = Figure(dpi=DPI, facecolor="white", layout="none")
+        self.figure = Figure(dpi=DPI, facecolor="white")
+        self.figure.set_layout_engine("none")
         self.width, self.height, self._rows, self._columns = width, height, rows, columns
         self.entries: list[Entry] = []
         self.notes: list[str] = []
         self._panels: list[Axes] = []
 
-    def panel(self, **sharing: Axes | None) -> Axes:
-        axes = self.figure.add_axes((0, 0, 1, 1), facecolor="white", axisbelow=True, **sharing)
+    def panel(self, like: Axes | None = None) -> Axes:
+        axes = self.figure.add_axes((0, 0, 1, 1), facecolor="white", axisbelow=True, sharex=like, sharey=like)
         axes.grid(color=FAINT, linewidth=0.6)
         axes.tick_params(color=GREY, labelcolor=MUTED, labelsize=9, length=3)
         for side, spine in axes.spines.items():

@@ -31,7 +31,7 @@ class _Param:
 
     def __init__(self, name: str, records: Sequence[Record]) -> None:
         self.name = name
-        self.values = list(dict.fromkeys(record.params.get(name) for record in records))
+        self.values: list[Any] = list(dict.fromkeys(record.params.get(name) for record in records))
         self.is_ordered = all(isinstance(v, int | float) and not isinstance(v, bool) for v in self.values)
         if self.is_ordered:
             self.values.sort()
@@ -65,7 +65,7 @@ def sweep_sheet(records: Sequence[Record], swept: Sequence[str]) -> Sheet:
     lanes = sorted({series.rank(record) if series else 0 for record in records if _lack(record)})
     foot = min(0.035 * len(lanes), 0.16)
     for number, key in enumerate(shown):
-        axes = sheet.panel(sharex=first, sharey=first)
+        axes = sheet.panel(like=first)
         first = first or axes
         for rank, curve in sorted(panels[key].items()):
             lane = lanes.index(rank) / len(lanes) if rank in lanes else 0
