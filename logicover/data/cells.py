@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from enum import Enum, auto
 from functools import cached_property
 from typing import Any
@@ -132,6 +133,34 @@ class CellColumn(BaseColumn):
                 " so its point may mark thousands",
                 help="write numbers with no thousands separator, and with one kind of decimal mark",
             )
+
+
+class ParsedColumn(BaseColumn):
+    """Cells that were parsed as they were split. The file is split again if their spelling is ever needed."""
+
+    def __init__(self, origin: Origin, floats: Any, as_spelt: Callable[[], CellColumn]) -> None:
+        super().__init__(origin, len(floats))
+        self._floats = floats
+        self._as_spelt = as_spelt
+
+    @property
+    def spelt(self) -> bool:
+        return True
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        numbers = to_numpy(self._floats, np.float64)
+        if self._floats.null_count:
+            numbers[to_numpy(pc.is_null(self._floats), bool)] = np.nan
+        return numbers
+
+    @cached_property
+    def texts(self) -> Texts:
+        return self._as_spelt().texts
+
+    @cached_property
+    def keys(self) -> Keys:
+        return keys_of(self)
 
 
 def _are_bare(cells: Any) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from logicover.data.arrow import bytes_of, mask_of, to_numpy
@@ -18,9 +19,9 @@ _TOTALS = ("total", "totals", "grand total", "sum")
 
 
 def value_of_grid(
-    table: Any, header: Sequence[str] | None, origin: Origin, column_of: Callable[[Origin, Any], BaseColumn]
+    table: Any, header: Sequence[str] | None, origin: Origin, column_of: Callable[[Origin, Any, int], BaseColumn]
 ) -> Frame | Array:
-    """`table` holds strings in Arrow, and `column_of` reads one of its columns."""
+    """`table` holds strings, and may hold floats if it has a full column. `column_of` reads the one at a position."""
     table = _without_blank_rows(table)
     names = [*(header or ()), *[""] * table.num_columns][: table.num_columns]
     kept = [position for position, name in enumerate(names) if name or not _is_padding(table, position)]
@@ -28,18 +29,25 @@ def value_of_grid(
         raise DataError("no cell is filled", file=origin.file)
     if header is None:
         span = range(kept[0], kept[-1] + 1)
-        columns = [column_of(origin.part(f"column {position + 1}"), table.column(position)) for position in span]
+        columns = [column_of(origin.part(f"column {position + 1}"), table, position) for position in span]
         _require_numbers(columns)
         return Array.of_columns(origin, columns)
     own = tuple(names[position] for position in kept)
-    frame = Frame(origin, table.num_rows, own, lambda i: column_of(origin.column(own[i]), table.column(kept[i])))
-    if frame.size > 2 and table.column(kept[0])[-1].as_py().strip(" :").casefold() in _TOTALS:
+    frame = Frame(origin, table.num_rows, own, lambda i: column_of(origin.column(own[i]), table, kept[i]))
+    if frame.size > 2 and str(table.column(kept[0])[-1].as_py()).strip(" :").casefold() in _TOTALS:
         _refuse_totals(frame)
     return frame
 
 
 def _are_blank(cells: Any) -> np.ndarray:
     return (to_numpy(pc.binary_length(cells), np.int32) == 0) | to_numpy(pc.utf8_is_space(cells), bool)
+
+
+def has_full_column(table: Any) -> bool:
+    """Whether it is quick to see that some column has no blank cell, and so that no row is blank."""
+    floats = [cells for cells in table.itercolumns() if cells.type != pa.string()]
+    strings = (cells for cells in table.itercolumns() if cells.type == pa.string())
+    return any(not cells.null_count for cells in floats) or any(map(_is_plainly_filled, strings))
 
 
 def _is_plainly_filled(cells: Any) -> bool:
@@ -51,7 +59,7 @@ def _is_plainly_filled(cells: Any) -> bool:
 
 
 def _without_blank_rows(table: Any) -> Any:
-    if any(map(_is_plainly_filled, table.itercolumns())):
+    if has_full_column(table):
         return table
     blank = np.ones(table.num_rows, bool)
     for cells in table.itercolumns():
@@ -66,7 +74,7 @@ def _is_padding(table: Any, position: int) -> bool:
     cells = table.column(position)
     if not table.num_rows:
         return position > 0
-    return bool(_are_blank(cells[:1]).all() and _are_blank(cells).all())
+    return cells.type == pa.string() and bool(_are_blank(cells[:1]).all() and _are_blank(cells).all())
 
 
 def _refuse_totals(frame: Frame) -> None:

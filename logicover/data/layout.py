@@ -9,7 +9,9 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import pyarrow as pa
 
 from logicover.data.columns import is_missing_marker, is_numeral
 from logicover.errors import DataError
@@ -17,6 +19,7 @@ from logicover.errors import DataError
 # Ties go to the first: a comma is the likeliest of the three to be part of a cell.
 _SEPARATORS = ("\t", ";", ",")
 _SAMPLE_ROWS = 60
+_TYPED_ROWS = 10
 
 
 class Row(NamedTuple):
@@ -30,7 +33,7 @@ class Row(NamedTuple):
         return max(position for position, cell in enumerate(self.cells) if cell) + 1
 
 
-def filled_rows(content: bytes, separator: str) -> Iterator[Row]:
+def filled_rows(content: Any, separator: str) -> Iterator[Row]:
     """The rows that have a filled cell, up to the first cell that is too long for the `csv` module."""
     reader = csv.reader(lines_of(content), delimiter=separator, skipinitialspace=True)
     line = 1
@@ -44,8 +47,9 @@ def filled_rows(content: bytes, separator: str) -> Iterator[Row]:
         return
 
 
-def lines_of(content: bytes) -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
+def lines_of(content: Any) -> Iterator[str]:
+    """Of bytes, or of an Arrow buffer."""
+    return io.TextIOWrapper(pa.BufferReader(content), encoding="utf-8", newline="")
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,16 @@ class Layout:
         return self.separator == ";" and bool(with_comma)
 
     @property
+    def decimal_columns(self) -> set[int]:
+        """The positions whose sample is all numbers, not all of them whole."""
+        rows = [row.cells for row in self.rows[self.has_header :] if len(row.cells) == self.width]
+        return {
+            position
+            for position, cells in enumerate(zip(*rows[:_TYPED_ROWS], strict=True))
+            if all(not cell or _looks_numeric(cell) for cell in cells) and re.search("[.,]", "".join(cells))
+        }
+
+    @property
     def score(self) -> int:
         """How well the separator explains the sample."""
         width = self.width
@@ -91,17 +105,18 @@ class Layout:
         return 1 + sum(1 if len(row.cells) == width else -1 for row in self.rows[1:])
 
 
-def find_layout(content: bytes, file: str) -> Layout:
+def find_layout(content: Any, file: str) -> Layout:
     samples = {separator: list(islice(filled_rows(content, separator), _SAMPLE_ROWS)) for separator in _SEPARATORS}
     layouts = [split_titles(separator, rows) for separator, rows in samples.items() if rows]
     if not layouts:
-        cause = "its first row has a quote that is never closed" if content.strip() else "the file is empty"
+        cause = "its first row has a quote that is never closed" if bytes(content).strip() else "the file is empty"
         raise DataError(cause, file=file, help="an empty table still needs its header")
     # A separator that only splits some cell further down is no rival to one that splits the header.
     best = max(layouts, key=lambda layout: (max(layout.score, 0), layout.width > 1 and not layout.titles))
     if best.score <= 0 and (best.width == 1 or best.titles):
         best = layouts[-1]
     _refuse_split_decimals(best, file)
+    _refuse_spaced_numbers(best, file)
     return best
 
 
@@ -139,6 +154,15 @@ def split_titles(separator: str, rows: list[Row]) -> Layout:
     nothing_below = count > 1 and len(titled.rows) == 1
     numbers_above = not titled.has_header and any(_looks_numeric(row.cells[first - 1]) for row in titled.titles)
     return Layout(separator, [], rows) if nothing_below or numbers_above else titled
+
+
+def _refuse_spaced_numbers(layout: Layout, file: str) -> None:
+    """`numpy.savetxt` writes these, and the first row would pass for the name of a column of texts."""
+    first = layout.rows[0]
+    words = first.cells[0].split()
+    if layout.width == 1 and len(words) > 1 and all(map(is_numeral, words)):
+        hint = "separate cells by commas, semicolons or tabs; name a covering instance's layout with `--format`"
+        raise DataError("this row has numbers with only spaces between them", file=file, line=first.line, help=hint)
 
 
 def _refuse_split_decimals(layout: Layout, file: str) -> None:

@@ -152,7 +152,8 @@ def _spelling(cell: Any) -> str:
     return str(value)
 
 
-def _column(origin: Origin, cells: Any, comma: DecimalComma) -> BaseColumn:
+def _column(origin: Origin, table: Any, position: int, comma: DecimalComma) -> BaseColumn:
+    cells = table.column(position)
     if len(cells) and cells[0].as_py() in _TRUTHS:
         codes, words = texts = encode(cells)
         if all(word in _TRUTHS for word in words):
