@@ -17,6 +17,7 @@ from logicover.data.sources import in_format
 from logicover.data.text import read_text
 from logicover.driver import checking, posing
 from logicover.driver.analysis import Analysis, Externs, evaluating
+from logicover.driver.guard import Clock, guarded
 from logicover.driver.options import file_name, gather_externs, make_run, make_settings, mapping
 from logicover.driver.record import Record
 from logicover.driver.saved import Saved, Wishes
@@ -137,20 +138,26 @@ class Spec:
         memory: float | str | None = None,
         cancel: threading.Event | None = None,
         progress: Watcher = False,
+        punctual: bool | Clock = False,
     ) -> Result:
-        """`compile` and `Problem.solve` under one time limit."""
+        """`compile` and `Problem.solve` under one time limit.
+
+        If `punctual`, the work is done on another thread, which is left behind if it overruns the limit or `cancel`.
+        """
         run = make_run(time_limit, seed, threads, memory, cancel)
         settings = make_settings(method, backend, solver, prune, l0_epsilon)
         wishes = Wishes(keep, drop, start, alternatives, differ)
-        data, inputs = in_format(data, format), self._inputs(params, externs, plugin)
-        self._analysis.require_solvable(inputs[0], method)
+        data, given = in_format(data, format), mapping(params, "`params`")
+        self._analysis.require_solvable(given, method)
+
+        def work(run: Run) -> Record:
+            inputs, grounding = self._inputs(given, externs, plugin), replace(run, deadline=run.deadline + _GRACE)
+            posed = posing.pose(self._analysis, data, *inputs, grounding, method not in METHODS_WITHOUT_MATRIX)
+            return posing.solve(posed, settings, run, wishes)
+
         with evaluating(), watching(run, progress) as watch:
-            try:
-                grounding = replace(watch.run, deadline=run.deadline + _GRACE)
-                posed = posing.pose(self._analysis, data, *inputs, grounding, method not in METHODS_WITHOUT_MATRIX)
-                return Result(watch.with_history(posing.solve(posed, settings, watch.run, wishes)))
-            except OutOfTime:
-                return self._unknown(inputs[0], method, run)
+            record = guarded(work, lambda: self._unknown(given, method, run), watch.run, Clock.of(run, punctual))
+            return Result(watch.with_history(record))
 
     def sweep(
         self,
@@ -166,6 +173,7 @@ class Spec:
         memory: float | str | None = None,
         cancel: threading.Event | None = None,
         progress: Watcher = False,
+        punctual: bool = False,
         **options: Any,
     ) -> list[Result]:
         """`solve` with its `options` at each point of a grid of params, the first varying slowest.
@@ -174,29 +182,38 @@ class Spec:
         """
         run, analysis = make_run(time_limit, 0, threads, memory, cancel), self._analysis
         points = points_of(analysis, mapping(grid, "`grid`"))
-        fixed, functions = self._inputs(params, externs, plugin)
+        fixed, clock = mapping(params, "`params`"), Clock.of(run, punctual)
+
+        def prepare() -> tuple[sources.Loaded, Externs]:
+            functions = gather_externs(analysis.module, externs, plugin)
+            loaded = sources.load(analysis.module, in_format(data, format))
+            # Binding is remembered, so doing it now spares the first points from all doing it at once.
+            bind(analysis.module, loaded, {**fixed, **points[0]}, functions, unset=analysis.form.searched_params)
+            return loaded, functions
 
         def solve(point: Point, own: Run) -> Result:
             limits: dict[str, Any] = {"time_limit": own.remaining, "threads": own.threads, "memory": own.memory}
-            return self.solve(loaded, {**fixed, **point}, functions, cancel=own.cancel, **limits, **options)
+            limits |= {"cancel": own.cancel, "punctual": clock or False}
+            return self.solve(loaded, {**fixed, **point}, functions, **limits, **options)
 
         def skip(point: Point) -> Result:
-            return self._unknown({**fixed, **point}, options.get("method", "auto"), run)
+            return Result(self._unknown({**fixed, **point}, options.get("method", "auto"), run))
 
         # Pyomo redirects the whole process's output while it solves, which two threads cannot do at once.
         through_pyomo = options.get("backend") == "pyomo" or options.get("solver") is not None
         with watching(run, progress) as watch:
-            with evaluating():
-                loaded = sources.load(analysis.module, in_format(data, format))
-                # Binding is remembered, so doing it now spares the first points from all doing it at once.
-                bind(analysis.module, loaded, {**fixed, **points[0]}, functions, unset=analysis.form.searched_params)
-            results = sweep(points, solve, skip, watch.run, in_parallel=not through_pyomo)
+            try:
+                with evaluating():
+                    loaded, functions = clock.call(prepare) if clock else prepare()
+                results = sweep(points, solve, skip, watch.run, in_parallel=not through_pyomo)
+            except OutOfTime:
+                results = [skip(point) for point in points]
         return [Result(replace(result._record, swept=tuple(grid))) for result in results]
 
-    def _unknown(self, params: Params, method: str, run: Run) -> Result:
+    def _unknown(self, params: Params, method: str, run: Run) -> Record:
         stop = Stop.INTERRUPTED if run.cancel.is_set() else Stop.TIME_LIMIT
         known = self._analysis.params_without_data(params)
-        return Result(Record("unknown", self.kind, method, known, stopped=stop.value))
+        return Record("unknown", self.kind, method, known, stopped=stop.value)
 
     def verify(
         self,

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from logicover import __version__
-from logicover.cli.console import Exit, interruptible, keeping_stdout_clean, show
+from logicover.cli.console import Exit, complain, keeping_stdout_clean, show
 from logicover.cli.inputs import Inputs, with_inputs, with_memory, with_solving_options
+from logicover.cli.signals import interruptible
 
 if TYPE_CHECKING:
     from logicover.cli.outputs import Outputs
@@ -68,16 +69,22 @@ def solve(started: float, as_json: bool, **options: Any) -> Exit:
     from logicover.report import text
 
     inputs = _inputs(options)
-    outputs = _outputs(inputs, options)
-    keywords = _solving_keywords(inputs, options, outputs, started)
+    answer = _outputs(inputs, options | {"assign": None, "plot": None})
+    extras = _outputs(inputs, options | {"output": ()})
+    named = " and ".join(file for file in (options["assign"], options["plot"]) if file)
+    keywords = _solving_keywords(inputs, options, _outputs(inputs, options), started)
     with interruptible() as cancel:
         with keeping_stdout_clean(), _progress(keywords["time_limit"]) as progress:
-            result = inputs.spec.solve(**keywords, cancel=cancel, progress=progress)
+            result = inputs.spec.solve(**keywords, cancel=cancel, progress=progress, punctual=True)
         fields = result.to_dict()
         with keeping_stdout_clean():
-            saved = outputs.save_result(result)
+            saved = answer.save_result(result)
+            # The answer itself is worth waiting for, but these can be made again from it.
+            derived = not named or cancel.race(lambda: extras.save_result(result))
         show(fields, as_json, lambda: text.result_summary(fields))
-    if not saved:
+    if derived is None:
+        complain("warning", f"there was no time after the interrupt to finish {named}")
+    if not saved or derived is False:
         return Exit.BAD_INPUT
     return Exit.INTERRUPTED if cancel.is_set() else _EXITS.get(result.status, Exit.OK)
 
@@ -100,7 +107,7 @@ def sweep(started: float, as_json: bool, **options: Any) -> Exit:
     grid = keywords.pop("params")
     with interruptible() as cancel:
         with keeping_stdout_clean(), _progress(keywords["time_limit"]) as progress:
-            results = inputs.spec.sweep(**keywords, grid=grid, cancel=cancel, progress=progress)
+            results = inputs.spec.sweep(**keywords, grid=grid, cancel=cancel, progress=progress, punctual=True)
         fields = [result.to_dict() for result in results]
         saved = outputs.save_sweep(results, list(grid))
         show(fields, as_json, lambda: sweep_table(fields, list(grid)))

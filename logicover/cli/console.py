@@ -11,7 +11,6 @@ from contextlib import AbstractContextManager, redirect_stdout, suppress
 from enum import IntEnum
 from typing import Any, TextIO
 
-from logicover.cli.signals import interruptible as interruptible
 from logicover.cli.spelling import encodable
 from logicover.errors import UsageError
 

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import _socket
+import math
 import os
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
+
+Answer = TypeVar("Answer")
 
 WATCHER = "signals"
 """The name of the thread that waits for them."""
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _SAME_REQUEST_SECONDS = 1.0  # `timeout` signals both the process and its group, and a hurried hand presses twice
+_ENDING_SECONDS = 2.5
 
 _told: list[threading.Event] = []
 
@@ -58,17 +62,34 @@ def _as_usual() -> None:
         signal.signal(number, signal.SIG_DFL)
 
 
+class Interrupt(threading.Event):
+    at = math.inf  # when the first signal came
+
+    def race(self, work: Callable[[], Answer]) -> Answer | None:
+        """None if the work is given up, because the command is due to end after a signal."""
+        from concurrent.futures import wait
+
+        from logicover.run import in_background
+
+        if time.monotonic() > self.at + _ENDING_SECONDS:
+            return None
+        pending = in_background(work)
+        while not wait([pending], 0.02).done:
+            if time.monotonic() > self.at + _ENDING_SECONDS:
+                return None
+        return pending.result()
+
+
 @contextmanager
-def interruptible() -> Iterator[threading.Event]:
+def interruptible() -> Iterator[Interrupt]:
     """A signal sets the event, so that a search ends with its best. Another, a second or more later, stops at once."""
-    cancel, first = threading.Event(), 0.0
+    cancel = Interrupt()
 
     def handle(_number: int, _frame: Any) -> None:
-        nonlocal first
-        if not first:
-            first = time.monotonic()
+        if cancel.at == math.inf:
+            cancel.at = time.monotonic()
             cancel.set()
-        elif time.monotonic() > first + _SAME_REQUEST_SECONDS:
+        elif time.monotonic() > cancel.at + _SAME_REQUEST_SECONDS:
             raise KeyboardInterrupt
 
     _told.append(cancel)

@@ -46,6 +46,11 @@ class Clock:
         self._run, self._interrupted = run, math.inf
         self._overdue = run.deadline + max(_AFTER_THE_LIMIT, _SHARE_AFTER_THE_LIMIT * run.remaining)
 
+    @classmethod
+    def of(cls, run: Run, punctual: bool | Clock) -> Clock | None:
+        """The points of a sweep share one."""
+        return punctual if isinstance(punctual, Clock) else cls(run) if punctual else None
+
     def stopped_at(self) -> float:
         if self._run.cancel.is_set():
             self._interrupted = min(self._interrupted, time.monotonic())
