@@ -21,11 +21,11 @@ _SAMPLE = 100
 _MANY = 100_000  # rows that repay starting threads
 
 
-def to_numpy(array: Any, dtype: Any) -> np.ndarray:
+def to_numpy(array: Any, dtype: Any, out: np.ndarray | None = None) -> np.ndarray:
     """A writable copy of an array or chunked array, cast to the dtype. A null becomes any value."""
     stored = np.dtype(np.uint8 if dtype is bool else dtype)
     chunks = list(filter(len, array.chunks if isinstance(array, pa.ChunkedArray) else [array]))
-    starts, copy = [0, *accumulate(map(len, chunks))], np.empty(len(array), stored)
+    starts, copy = [0, *accumulate(map(len, chunks))], np.empty(len(array), stored) if out is None else out
 
     def fill(position: int) -> None:
         chunk = chunks[position].cast(pa.from_numpy_dtype(stored))

@@ -149,10 +149,14 @@ class ParsedColumn(BaseColumn):
 
     @cached_property
     def numbers(self) -> np.ndarray:
-        numbers = to_numpy(self._floats, np.float64)
-        if self._floats.null_count:
-            numbers[to_numpy(pc.is_null(self._floats), bool)] = np.nan
+        numbers = np.empty(self.size)
+        self.copy_numbers(numbers)
         return numbers
+
+    def copy_numbers(self, out: np.ndarray) -> None:
+        to_numpy(self._floats, np.float64, out)
+        if self._floats.null_count:
+            out[to_numpy(pc.is_null(self._floats), bool)] = np.nan
 
     @cached_property
     def texts(self) -> Texts:
@@ -166,10 +170,11 @@ class ParsedColumn(BaseColumn):
 def _are_bare(cells: Any) -> bool:
     """Whether each cell starts and ends with ASCII above the apostrophe. This takes far less time than trimming."""
     for content, bounds in bytes_of(cells):
-        if len(content) and content.view(np.int8).min() <= ord("'"):
-            # A blank cell gives its neighbours' bytes, and those beyond ASCII are negative.
-            edges = (content.view(np.int8).take(bounds - back, mode="clip") for back in (0, 1))
-            if any(edge.min() <= ord("'") for edge in edges):
+        # A blank cell gives its neighbours' bytes, and those beyond ASCII are negative.
+        signed = content.view(np.int8)
+        if len(signed) and signed.min() <= ord("'"):
+            places = bounds.astype(np.intp)
+            if min(signed.take(places, mode="clip").min(), signed.take(places - 1, mode="clip").min()) <= ord("'"):
                 return False
     return True
 

@@ -78,6 +78,9 @@ class BaseColumn:
             raise self.blank_id(int(np.argmax(codes == words.index(""))))
         return Keys(codes, ids_of(words))
 
+    def copy_numbers(self, out: np.ndarray) -> None:
+        out[:] = self.numbers
+
     def place(self, row: int) -> str:
         return self.origin.place(row)
 

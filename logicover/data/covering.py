@@ -12,7 +12,7 @@ from logicover.data.columns import Keys
 from logicover.data.ids import IntegerIds, ids_of
 from logicover.data.numerals import Numerals
 from logicover.data.origin import counted, plural, quoted
-from logicover.data.text import read_text
+from logicover.data.text import read_filled_text
 from logicover.errors import DataError, LimitError
 
 # A header may count rows or columns that the file never mentions, so nothing else bounds the memory they take.
@@ -34,9 +34,7 @@ class Covering:
 
 
 def read_covering(file: str, format: str) -> Covering:
-    text = read_text(file).replace("\N{NO-BREAK SPACE}", " ")
-    if not text or text.isspace():
-        raise DataError("the file is empty", file=file)
+    text = read_filled_text(file).replace("\N{NO-BREAK SPACE}", " ")
     return FORMATS[format](text, file)
 
 

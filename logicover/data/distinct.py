@@ -13,10 +13,18 @@ _LAST_BYTES = np.array([2**64 - 2 ** (8 * (_WORD - kept)) for kept in range(_WOR
 
 
 def are_distinct(numbers: np.ndarray) -> bool:
+    """Of 64-bit integers. Their low halves sort twice as fast, and leave only a few to be compared in full."""
     if (numbers[1:] > numbers[:-1]).all():
         return True
-    ordered = np.sort(numbers)
-    return bool((ordered[1:] != ordered[:-1]).all())
+    halves = numbers.astype(np.uint32)
+    halves.sort()
+    shared = halves[1:][halves[1:] == halves[:-1]]
+    if not len(shared):
+        return True
+    is_suspect = np.zeros(1 << 16, bool)
+    is_suspect[shared.astype(np.uint16)] = True
+    suspects = np.sort(numbers[is_suspect.take(numbers.astype(np.uint16))])
+    return bool((suspects[1:] != suspects[:-1]).all())
 
 
 def hashes_of(content: np.ndarray, bounds: np.ndarray) -> np.ndarray:

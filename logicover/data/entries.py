@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from logicover.data.columns import BaseColumn, NumberColumn, TextColumn, VectorColumn, texts_of
+from logicover.data.columns import BaseColumn, NumberColumn, TextColumn, VectorColumn, is_numeral, texts_of
 from logicover.data.ids import IntegerIds, Positions, locate
 from logicover.data.origin import Origin, counted, listed
 from logicover.data.sets import BoundSet
@@ -136,7 +137,30 @@ def _of_frame(declared: Data, frame: Frame, given: Mapping[str, BoundSet]) -> En
     columns = [frame.at(position) for position in positions]
     if len(columns) == 1 and not declared.columns:
         return ByPosition(frame, (frame.size,), columns[0])
+    if frame.header_is_a_row and not declared.columns:
+        _refuse_entry_as_header(frame, declared, given)
     return ById(frame, tuple(columns[:axes]), columns[axes] if len(columns) > axes else None)
+
+
+def _refuse_entry_as_header(frame: Frame, declared: Data, given: Mapping[str, BoundSet]) -> None:
+    """A long table's names are never read, so one that was saved with none would lose its first entry unnoticed."""
+
+    def is_id(axis: int) -> bool:
+        own, name = given.get(declared.sets[axis]), frame.names[axis]
+        return bool((own.own_ids if own else frame.at(axis).keys.ids).find_words([name])[0] >= 0)
+
+    axes, last = len(declared.sets), frame.names[-1].replace(",", ".")
+    if len(frame.names) > axes:
+        # A year is a fair name for the values, and pandas calls an unnamed column 0.
+        is_entry = is_numeral(last) and (not re.fullmatch("0|(19|20)[0-9]{2}", last) or any(map(is_id, range(axes))))
+    else:
+        # So are letters for the ids, whatever those are.
+        is_entry = all(len(name) > 1 for name in frame.names) and all(map(is_id, range(axes)))
+    if is_entry:
+        raise DataError(
+            f"the header of {frame.origin.label} looks like one of its rows: {listed(frame.names)}",
+            help="start the file with one row of names, and remove any repeats of it; or name them in `columns(…)`",
+        )
 
 
 def _index_is_incidental(declared: Data, frame: Frame, given: Mapping[str, BoundSet]) -> bool:

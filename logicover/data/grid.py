@@ -33,7 +33,9 @@ def value_of_grid(
         _require_numbers(columns)
         return Array.of_columns(origin, columns)
     own = tuple(names[position] for position in kept)
-    frame = Frame(origin, table.num_rows, own, lambda i: column_of(origin.column(own[i]), table, kept[i]))
+    frame = Frame(
+        origin, table.num_rows, own, lambda i: column_of(origin.column(own[i]), table, kept[i]), header_is_a_row=True
+    )
     if frame.size > 2 and str(table.column(kept[0])[-1].as_py()).strip(" :").casefold() in _TOTALS:
         _refuse_totals(frame)
     return frame

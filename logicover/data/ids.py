@@ -64,6 +64,8 @@ class TextIds:
         return [int(word) if self._print_as_numbers else word for word in words]
 
     def find_words(self, words: Sequence[str]) -> np.ndarray:
+        if len(words) == 1 and "_positions" not in vars(self):
+            return np.array([self.words.index(words[0]) if words[0] in self.words else -1])
         known = self._positions
         return np.array([known.get(word, -1) for word in words], dtype=np.int64)
 

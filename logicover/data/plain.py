@@ -8,7 +8,7 @@ from dataclasses import replace
 from logicover.data.columns import is_numeral
 from logicover.data.layout import is_evenly_delimited
 from logicover.data.prose import prose_of
-from logicover.data.text import read_text
+from logicover.data.text import read_filled_text
 from logicover.data.values import Value
 from logicover.errors import DataError
 
@@ -18,7 +18,7 @@ _COVERING_HEADER = re.compile(r"^p (ds|hs) [0-9]+ [0-9]+\s*$", re.MULTILINE)
 
 
 def read_txt(file: str) -> Value:
-    text = _filled_text(file)
+    text = read_filled_text(file)
     sample = text if len(text) <= _SAMPLE else text[:_SAMPLE].rpartition("\n")[0] or text[:_SAMPLE]
     numeric = all(map(is_numeral, filter(None, re.split(r"[\s,;]+", sample))))
     if _COVERING_HEADER.search(sample) or (numeric and re.search(r"[0-9] +[-0-9]", sample)):
@@ -39,11 +39,4 @@ def read_txt(file: str) -> Value:
 
 
 def read_markdown(file: str) -> Value:
-    return prose_of(_filled_text(file), file, markdown=True)
-
-
-def _filled_text(file: str) -> str:
-    text = read_text(file)
-    if not text or text.isspace():
-        raise DataError("the file is empty", file=file)
-    return text
+    return prose_of(read_filled_text(file), file, markdown=True)

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 from logicover.data.archives import read_npy, read_npz
-from logicover.data.memory import frame_of_mapping, to_value
-from logicover.data.origin import Origin
-from logicover.data.text import read_json, unreadable
+from logicover.data.documents import read_document, read_records
+from logicover.data.text import unreadable
 from logicover.data.values import Bundle, Value
 from logicover.errors import DataError
 
@@ -21,21 +19,11 @@ def _deferred(module: str, reader: str) -> Callable[[str], Value | Bundle]:
     return lambda file: getattr(import_module(f"logicover.data.{module}"), reader)(file)
 
 
-def _read_json(file: str) -> Value | Bundle:
-    origin, content = Origin.of_file(file), read_json(file)
-    if not isinstance(content, dict):
-        return to_value(content, origin)
-    members = {name: partial(to_value, member, origin.member(name)) for name, member in content.items()}
-    try:
-        return Bundle(origin, members, frame_of_mapping(content, origin))
-    except DataError as error:
-        all_lists = all(isinstance(member, list) for member in content.values())
-        return Bundle(origin, members, flaw=error.message if all_lists else None)
-
-
+_JSON_LINES = (".jsonl", ".ndjson")
 READERS: dict[str, Callable[[str], Value | Bundle]] = {
     **dict.fromkeys((".csv", ".tsv", ".dat"), _deferred("delimited", "read_delimited")),
-    ".json": _read_json,
+    ".json": read_document,
+    **dict.fromkeys(_JSON_LINES, read_records),
     ".npy": read_npy,
     ".npz": read_npz,
     ".parquet": _deferred("parquet", "read_parquet"),
@@ -110,7 +98,7 @@ def _likeliest(files: list[str]) -> list[str]:
 
     def rank(file: str) -> tuple[bool, bool, bool]:
         suffix = split_name(file)[1]
-        return suffix not in _SUFFIXES, suffix in PROSE_SUFFIXES, suffix in _WORKING_COPIES
+        return suffix not in _SUFFIXES, suffix in PROSE_SUFFIXES, suffix in (*_WORKING_COPIES, *_JSON_LINES)
 
     best = min(map(rank, files))
     return files[:1] if best[0] else [file for file in files if rank(file) == best]

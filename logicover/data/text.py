@@ -7,6 +7,7 @@ import gzip
 import io
 import json
 import os
+import re
 import zlib
 from collections import Counter
 from pathlib import Path
@@ -18,12 +19,20 @@ from logicover.errors import DataError, suggest
 FilePath = str | os.PathLike[str]
 
 _PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _SAVE_AS_UTF8 = 'save it as UTF-8: in Excel choose "CSV UTF-8", in an editor "Save with encoding"'
 
 
 def read_text(path: FilePath) -> str:
     """The text of a file, with no BOM and with `\\n` line ends."""
     return read_utf8(path).decode().replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_filled_text(file: str) -> str:
+    text = read_text(file)
+    if not text or text.isspace():
+        raise DataError("the file is empty", file=file)
+    return text
 
 
 def read_utf8(path: FilePath) -> bytes:
@@ -81,14 +90,22 @@ def _refuse_pickle(content: bytes, file: str) -> None:
 def read_json(path: FilePath) -> Any:
     """The value that a JSON file holds. An object that repeats a name is an error, as one value would be lost."""
     file = os.fspath(path)
-    text = read_text(file)
-    if not text or text.isspace():
-        raise DataError("the file is empty", file=file)
+    return parse_json(read_filled_text(file), file)
+
+
+def parse_json(text: str, file: str, first_line: int = 1) -> Any:
     try:
-        return json.loads(text, object_pairs_hook=_object_of)
+        value = _DECODER.decode(text)
+        if _SURROGATE.search(text):
+            json.dumps(value, ensure_ascii=False).encode()
+        return value
+    except UnicodeEncodeError:
+        raise DataError("a text in this JSON has half of a surrogate pair, which is no character", file=file) from None
     except json.JSONDecodeError as error:
         cause = "it ends too soon" if error.pos >= len(text.rstrip()) else f"{error.msg} (column {error.colno})"
-        raise DataError(f"this is not valid JSON: {cause}", file=file, line=error.lineno) from None
+        hint = "a file of one record a line needs the suffix .jsonl" if error.msg == "Extra data" else None
+        line = first_line + error.lineno - 1
+        raise DataError(f"this is not valid JSON: {cause}", file=file, line=line, help=hint) from None
     except (ValueError, RecursionError) as error:
         raise DataError(f"this JSON cannot be read: {error}", file=file) from None
 
@@ -99,6 +116,9 @@ def _object_of(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         [(name, _)] = Counter(name for name, _ in pairs).most_common(1)
         raise ValueError(f"an object has two members named `{name}`")
     return members
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_object_of)
 
 
 def unreadable(file: str, error: Exception) -> DataError:

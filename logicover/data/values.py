@@ -72,6 +72,7 @@ class Frame:
     names: tuple[str, ...]
     convert: Callable[[int], BaseColumn]
     indexed: bool = False  # the first column is a data frame's own index
+    header_is_a_row: bool = False  # the names were taken from a first row, which could have been data
     lines: Sequence[str] = ()  # the other reading of a text whose lines could be ids
     _converted: dict[int, BaseColumn] = field(default_factory=dict)
 

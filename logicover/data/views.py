@@ -59,6 +59,11 @@ class Joined(BaseColumn):
 
     @cached_property
     def vectors(self) -> Any:
+        if len(self._parts) > 1 and all(part.spelt for part in self._parts):
+            points = np.empty((self.size, len(self._parts)))
+            for axis, part in enumerate(self._parts):
+                part.copy_numbers(points[:, axis])
+            return points
         blocks = [part.vectors for part in self._parts]
         return blocks[0] if len(blocks) == 1 else np.hstack(blocks)
 
