@@ -59,6 +59,7 @@ stage, name, *arguments = sys.argv[1:]
 def report(self, reached, *_):
     if reached == stage and not self.stopped:
         signal.raise_signal(signal.Signals[name])
+        self.cancel.wait(60)
 Run.report = report
 sys.exit(run(arguments))
 """
