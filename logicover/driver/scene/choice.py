@@ -21,11 +21,12 @@ from logicover.query.domain import Members
 from logicover.query.evaluator import Evaluator
 from logicover.query.values import Frame, Kind, Value
 from logicover.run import OutOfTime, Run
+from logicover.syntax.statements import Choose, Module
 
 _MOST_BALLS_OFF_MEMBERS = 120  # around rows or candidates, which lie much closer together
 _MOST_LINKS = 1500
 _MOST_LINKS_OFF_THE_PLANE = 300  # where they cross each other far more
-_MOST_IDS = 30
+_MOST_IDS, _MOST_NUMBERS = 30, 10  # to write beside their points
 
 Violations = Sequence[Mapping[str, Any]]
 
@@ -49,7 +50,9 @@ def choice_scene(answer: Answer, violations: Violations | None, run: Run) -> Sce
         return None
     scene = Scene(view_of(parts, places.names, places.metric))
     needs = [need for need in needs if located[family_of(need.everyone.members)]]
-    _Builder(scene, ev, places, needs, measured, violations).build(Evaluator(ev.store, ev.selection, run))
+    _Builder(scene, ev, answer.analysis.module, places, needs, measured, violations).build(
+        Evaluator(ev.store, ev.selection, run)
+    )
     return scene if any(len(cloud.xy) for cloud in scene.clouds) else None
 
 
@@ -58,12 +61,14 @@ class _Builder:
         self,
         scene: Scene,
         ev: Evaluator,
+        module: Module,
         places: Places,
         needs: list[Need],
         measured: list[Reach],
         violations: Violations | None,
     ) -> None:
         self._scene, self._ev, self._places, self._measured = scene, ev, places, measured
+        self._module = module
         self._violations, self._answered = violations or (), violations is None
         self._needs = [need for need in needs if need.asks_for_service or len(need.blamed(ev, self._violations))]
         self._classes = Classes(ev, self._needs)
@@ -108,7 +113,10 @@ class _Builder:
 
     def _ids(self, items: Value) -> list[str]:
         ids = self._ev.store.plain(items) if items.kind is Kind.ELEMENT and len(items.data) <= _MOST_IDS else []
-        return [] if ids == items.data[: len(ids)].tolist() else list(map(str, ids))
+        are_numbers = bool(ids) and isinstance(ids[0], int)
+        if are_numbers and (len(ids) > _MOST_NUMBERS or ids == items.data.tolist()):
+            return []
+        return list(map(str, ids))
 
     def _add(self, role: Role, name: str, items: Value, with_ids: bool = False) -> None:
         if (xy := self._xy(items)) is not None:
@@ -149,7 +157,7 @@ class _Builder:
             self._add(role, _name_of(hull, name), hull.take(np.flatnonzero(others)))
         if members.owners and not self._scene.classes and (xy := self._xy(hull)) is not None:
             owners, positions = members.split()
-            self._scene.class_title = f"{name}[…]"
+            self._scene.class_title = next(c.index.name for c in self._module.all(Choose) if c.name == name and c.index)
             self._scene.classes = list(map(str, self._ev.store.plain(members.owners.members)))
             self._scene.add(Role.MEMBER, name, xy[positions], owners)
         else:
@@ -197,7 +205,7 @@ class _Builder:
         links = np.stack([starts, ends], axis=1)[np.isfinite(starts + ends).all(axis=1)]
         if isinstance(view, Map) and view.west is not None:
             links = _the_short_way(links)
-        if len(links):
+        if (links[:, 0] != links[:, 1]).any():
             sample = f" (a sample of {rows.size:,})" if rows.size < total else ""
             self._scene.links.append(Links(f"row to its member{sample}", links))
 

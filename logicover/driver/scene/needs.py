@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -71,13 +72,11 @@ class Need:
 
 
 def needs_of(ev: Evaluator, analysis: Analysis) -> Iterator[Need]:
-    for hit in hits_of(analysis):
-        certain = analysis.form.kind == "cover" and not any(
-            isinstance(node, n.Aggregate | n.Bars) and node.mentions_choice
-            for rule in analysis.module.all(Rule)
-            if rule.name == hit.rule
-            for node in inline_lets(rule.formula).walk()
-        )
+    hits = hits_of(analysis)
+    counts = Counter(hit.rule for hit in hits)
+    plain = {rule.name for rule in analysis.module.all(Rule) if counts[rule.name] == 1 and not _counts_members(rule)}
+    for hit in hits:
+        certain = analysis.form.kind == "cover" and hit.rule in plain
         for binder in hit.binders:
             whole = _whole(binder.range)
             if whole.free or (isinstance(whole, n.Chosen) and whole.index):
@@ -89,6 +88,12 @@ def needs_of(ev: Evaluator, analysis: Analysis) -> Iterator[Need]:
                 name = str(whole)
             reaches = tuple(reach_of(ev, way, binder.name) for way in hit.ways)
             yield Need(hit, binder.name, name, Domain(items), reaches, certain)
+
+
+def _counts_members(rule: Rule) -> bool:
+    """Then a row may ask for none."""
+    nodes = inline_lets(rule.formula).walk()
+    return any(isinstance(node, n.Aggregate | n.Bars) and node.mentions_choice for node in nodes)
 
 
 def _whole(members: n.Node) -> n.Node:

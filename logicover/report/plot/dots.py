@@ -35,7 +35,7 @@ def _width(count: int, widest: float, least: float) -> float:
     return float(np.clip(widest * (120 / max(count, 1)) ** 0.3, least, widest))
 
 
-def style_of(cloud: Cloud, crowd: int, turn: int) -> Style:
+def style_of(cloud: Cloud, crowd: int, turn: int, has_classes: bool) -> Style:
     """`crowd` counts all the points of the picture, and `turn` the clouds of the same role before this one."""
     count, small, by_class = len(cloud.xy), _width(crowd, 5.5, 1.6), cloud.classes is not None
     match cloud.role:
@@ -43,6 +43,7 @@ def style_of(cloud: Cloud, crowd: int, turn: int) -> Style:
             return Style("o", "#F0E442", _width(count * 4, 15, 4), outline=INK)
         case Role.MEMBER:
             marker, width = _MEMBER_MARKERS[turn % len(_MEMBER_MARKERS)], _width(min(count, MOST_MEMBERS) * 4, 7, 1.2)
+            width *= 1 if marker == "D" else 1.3  # a diamond is measured along its side
             return Style(marker, "white" if by_class else INK, width, outline=INK if by_class else "white")
         case Role.CANDIDATE:
             width = _width(count * 2, 6, 1.5)
@@ -50,13 +51,14 @@ def style_of(cloud: Cloud, crowd: int, turn: int) -> Style:
                 Style("s", "white", width, outline=MUTED) if count <= _FEW else Style("s", GREY, width, is_hollow=True)
             )
         case Role.UNCOVERED:
-            return Style("x", ALARM, max(_width(count, 5.5, 1.6), small))
+            # An image has no crosses to tell it from an orange class.
+            return Style("x", INK if has_classes and is_binned(cloud) else ALARM, max(_width(count, 5.5, 1.6), small))
         case Role.UNMET:
             return Style("X", ALARM, _width(count * 2, 9, 2), outline="white")
         case Role.EXEMPT | Role.UNCHOSEN:
             return Style("o", MUTED if is_binned(cloud) else GREY, small, is_hollow=True)
     marker = "o" if turn == 0 else _MEMBER_MARKERS[turn % len(_MEMBER_MARKERS)]
-    return Style(marker, MUTED if by_class or cloud.role is Role.POINT else BLUE, small)
+    return Style(marker, MUTED if has_classes or cloud.role is Role.POINT else BLUE, small)
 
 
 def is_binned(cloud: Cloud) -> bool:

@@ -102,7 +102,12 @@ def apply(axes: Axes, scene: Scene, framing: Framing) -> None:
     is_map = isinstance(scene.view, Map)
     for axis, inches, span in zip((axes.xaxis, axes.yaxis), framing.inches, framing.high - framing.low, strict=True):
         steps = [1, 1.5, 3, 6, 10] if is_map and span > 60 else [1, 2, 5, 10]
-        axis.set_major_locator(MaxNLocator(max(4, round(inches * (1.4 if is_map else 1.6))), steps=steps))
+        count = max(4, round(inches * (1.4 if is_map else 1.6)))
+        if axis is axes.xaxis:  # where long numbers would run into each other
+            far = max(framing.low[0], framing.high[0], key=abs)
+            letters = max(len(f"{min(abs(far), 1e6):,.0f}"), 4 + 1.3 * math.log10(abs(far) / span))
+            count = min(count, max(2, int(inches / (0.25 + 0.08 * letters))))
+        axis.set_major_locator(MaxNLocator(count, steps=steps))
     if is_map:
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: _degrees((value + 180) % 360 - 180, "W", "E")))
         axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: _degrees(value, "S", "N")))

@@ -57,7 +57,7 @@ def points_sheet(scene: Scene) -> Sheet:
     if scene.responses and lanes:
         _draw_curve(sheet, axes, scene.responses, lanes)
     elif scene.responses:
-        _draw_contours(sheet, axes, scene.responses, None if scene.balls else lines)
+        _draw_contours(sheet, axes, scene.responses, any(map(is_binned, scene.clouds)), not scene.balls)
     _list_classes(sheet, scene)
     _write_ids(axes, scene, framing)
     sheet.notes = _notes(scene, framing)
@@ -86,7 +86,7 @@ def _draw_clouds(sheet: Sheet, axes: Axes, scene: Scene, crowd: int) -> None:
     turns, roles = Counter[Role](), list(Role)
     listing = [Role.MEMBER, Role.UNMET, Role.COVERED, Role.REACHABLE, Role.POINT, Role.UNCOVERED]
     for cloud in sorted(scene.clouds, key=lambda cloud: [*listing, cloud.role].index(cloud.role)):
-        style = style_of(cloud, crowd, turns[cloud.role])
+        style = style_of(cloud, crowd, turns[cloud.role], bool(scene.classes))
         turns[cloud.role] += 1
         height = -1 if cloud.role is Role.CANDIDATE and style.is_hollow else roles.index(cloud.role)
         draw_cloud(axes, cloud, style, (sheet.width, sheet.height), _CLOUDS + height / 10)
@@ -119,16 +119,18 @@ def _draw_balls(sheet: Sheet, axes: Axes, balls: Balls, colour: str, layer: floa
     sheet.entries.append((Patch(facecolor=to_rgba(shown, 0.12 * filled), edgecolor=edge, linewidth=0.8), balls.label))
 
 
-def _draw_contours(sheet: Sheet, axes: Axes, responses: Responses, layer: float | None) -> None:
-    """The lowest level is well above 0, and shows how far the lightest centres reach. `layer` is for the lines."""
+def _draw_contours(sheet: Sheet, axes: Axes, responses: Responses, is_crowded: bool, has_lines: bool) -> None:
+    """The lowest level is well above 0, and shows how far the lightest centres reach."""
     x, y, values = responses
     if not (top := float(values.max())) > 0:
         return
     levels = np.asarray(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]).tick_values(0, top))
     levels[0] = levels[1] / 5
-    shades = colormaps["Blues"](np.linspace(0.1, 0.7, len(levels) - 1))
-    drawn = [axes.contourf(x, y, values, levels, colors=shades, zorder=_AREAS)]
-    if layer:
+    shades = colormaps["Blues"](np.linspace(0.1, 0.62, len(levels) - 1))
+    over: dict[str, Any] = {"zorder": _OVER_CROWDS - 0.01, "alpha": 0.8} if is_crowded else {"zorder": _AREAS}
+    drawn = [axes.contourf(x, y, values, levels, colors=shades, **over)]
+    if has_lines:
+        layer = _OVER_CROWDS if is_crowded else _LINES
         drawn.append(axes.contour(x, y, values, levels[:-1], colors="#08306B", linewidths=0.5, alpha=0.7, zorder=layer))
     for contours in drawn:
         contours.set_rasterized(sum(len(np.asarray(path.vertices)) for path in contours.get_paths()) > 8000)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
 import textwrap
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -24,6 +26,7 @@ DPI = 150
 # In inches.
 _LEFT, _RIGHT, _BOTTOM, _BETWEEN = 1.0, 2.5, 0.7, 0.5
 _TITLE, _NOTE, _LEGEND_LINE = 0.55, 0.19, 0.215
+_DIGIT = 0.075  # the width of a character of a tick or a note
 
 _LEGEND_WIDTH = 28  # characters
 _FONT = "DejaVu Sans"
@@ -64,45 +67,49 @@ class Sheet:
         self.entries.append((Line2D([], [], **{"linestyle": "none", **style}), label))
 
     def finished(self, title: str) -> Figure:
+        ticks = max((len(label.get_text()) for label in self._panels[0].get_yticklabels()), default=0)
+        left = max(_LEFT, 0.5 + _DIGIT * ticks) if self._panels[0].axison else _BETWEEN
         across = self._columns * (self.width + _BETWEEN) - _BETWEEN
         down = self._rows * (self.height + _BETWEEN) - _BETWEEN
-        width = max(_LEFT + across + (_RIGHT if self.entries else _BETWEEN), 8.0)
-        notes = [line for note in self.notes for line in _wrapped(note, int((width - _LEFT) * 13.5), 3)]
-        labels = [_wrapped(label, _LEGEND_WIDTH, 3) or [""] for _, label in self.entries]
+        width = max(left + across + (_RIGHT if self.entries else _BETWEEN), 8.0)
+        notes = [line for note in self.notes for line in _wrapped(note, int((width - left) / _DIGIT), 3)]
+        labels = ["\n".join(_wrapped(label, _LEGEND_WIDTH, 3)) for _, label in self.entries]
         top = _TITLE + _NOTE * len(notes) + (0.35 if len(self._panels) > 1 else 0.15)
-        height = top + max(down + _BOTTOM, _LEGEND_LINE * sum(map(len, labels)) + 0.2)
+        height = top + max(down + _BOTTOM, _LEGEND_LINE * sum(label.count("\n") + 1 for label in labels) + 0.2)
         figure = self.figure
         figure.set_size_inches(width, height)
+
+        def at(x: float, below_the_top: float) -> tuple[float, float]:
+            return x / width, 1 - below_the_top / height
+
         for number, axes in enumerate(self._panels):
             row, column = divmod(number, self._columns)
-            left, above = _LEFT + column * (self.width + _BETWEEN), top + row * (self.height + _BETWEEN)
-            axes.set_position(
-                (left / width, 1 - (above + self.height) / height, self.width / width, self.height / height)
-            )
-        size = min(13.0, (width - _LEFT) * 105 / max(len(title), 1))
-        figure.suptitle(title, x=_LEFT / width, y=1 - 0.25 / height, ha="left", size=size, weight="bold", color=INK)
-        figure.text(
-            _LEFT / width, 1 - _TITLE / height, "\n".join(notes), va="top", size=9, color=MUTED, linespacing=1.45
-        )
-        if self.entries:
-            corner = (_LEFT + across + 0.12) / width, 1 - top / height
-            # A label that begins with `_` would be dropped, so the labels go in afterwards.
-            legend = figure.legend(
-                [handle for handle, _ in self.entries],
-                ["label"] * len(labels),
-                loc="upper left",
-                bbox_to_anchor=corner,
-                borderaxespad=0,
-                frameon=False,
-                fontsize=9,
-                labelcolor=INK,
-                handlelength=1.5,
-                handletextpad=0.6,
-            )
-            for text, lines in zip(legend.get_texts(), labels, strict=True):
-                text.set_text("\n".join(lines))
+            corner = at(left + column * (self.width + _BETWEEN), top + row * (self.height + _BETWEEN) + self.height)
+            axes.set_position((*corner, self.width / width, self.height / height))
+        (x, y), size = at(left, 0.25), min(13.0, (width - left) * 105 / max(len(title), 1))
+        figure.suptitle(title, x=x, y=y, ha="left", size=size, weight="bold", color=INK)
+        figure.text(*at(left, _TITLE), "\n".join(notes), va="top", size=9, color=MUTED, linespacing=1.45)
+        if labels:
+            self._add_legend(labels, at(left + across + 0.12, top))
         _keep_as_text(figure)
         return figure
+
+    def _add_legend(self, labels: list[str], corner: tuple[float, float]) -> None:
+        """A label that begins with `_` would be dropped, so the labels go in afterwards."""
+        legend = self.figure.legend(
+            [handle for handle, _ in self.entries],
+            ["label"] * len(labels),
+            loc="upper left",
+            bbox_to_anchor=corner,
+            borderaxespad=0,
+            frameon=False,
+            fontsize=9,
+            labelcolor=INK,
+            handlelength=1.5,
+            handletextpad=0.6,
+        )
+        for text, label in zip(legend.get_texts(), labels, strict=True):
+            text.set_text(label)
 
 
 def _keep_as_text(figure: Figure) -> None:
@@ -129,7 +136,7 @@ def short(text: str, most: int = 24) -> str:
 
 def figures(value: float, digits: int = 7) -> str:
     """Whole numbers in full, and with separators."""
-    if 10**digits <= abs(value) < 1e13:
+    if 10**digits <= abs(value) < 1e16:
         return f"{value:,.0f}".replace("-", "−")
     return re.sub("^-", "−", f"{value + 0.0:,.{digits}g}")
 
@@ -144,13 +151,17 @@ class _Plain(Formatter):
         largest = max(map(abs, values), default=0)
         even = len(values) > 2 and abs(values[0] + values[2] - 2 * values[1]) <= 1e-9 * largest
         values = [0.0 if even and abs(value) < 1e-12 * largest else value for value in values]
-        unit, suffix = next(((u, s) for u, s in ((1e9, " bn"), (1e6, " M")) if 10 * u <= largest < 1e4 * u), (1, ""))
-        unit, suffix = (unit, suffix) if even else (1, "")
-        for digits in range(7, 17):
-            labels = [figures(value / unit, digits) + suffix * bool(value) for value in values]
-            if len(set(labels)) == len(labels):
-                break
-        return labels
+        spellings = [_distinct(values, 1, "")]
+        if even and 1e7 <= largest < 1e13:
+            spellings.append(_distinct(values, 1e6, " M") if largest < 1e9 else _distinct(values, 1e9, " bn"))
+        return min(spellings, key=lambda labels: max(map(len, labels), default=0))
+
+
+def _distinct(values: list[float], unit: float, suffix: str) -> list[str]:
+    """With digits enough to be true to a hundredth of the step between them."""
+    step = min((abs(b - a) for a, b in pairwise(values) if a != b), default=math.inf)
+    digits = math.ceil(math.log10(max(100 * max(map(abs, values), default=0) / step, 1)))
+    return [figures(value / unit, min(max(digits, 7), 16)) + suffix * bool(value) for value in values]
 
 
 def plain_ticks(*axes: Axis) -> None:

@@ -103,7 +103,7 @@ def _shape(rank: int) -> str:
 
 
 def _finite(value: float | None) -> float:
-    return value if value is not None and abs(value) < 1e300 else math.nan
+    return float(value) if value is not None and abs(value) < 1e300 else math.nan
 
 
 def _lack(record: Record) -> str | None:
