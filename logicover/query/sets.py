@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from logicover.query.evaluator import Evaluator
 
 LONGEST_RANGE = 10**8
+MOST_RANGED = 10**11  # over all the bindings around a range; listing them would take hours
 _BYTES_A_MEMBER = 50
 _ALWAYS_ROOM = 1e8  # bytes; less than the libraries take
 
@@ -161,6 +162,9 @@ def _range(ev: Evaluator, node: n.Range, frame: Frame) -> Iterator[Listing]:
     lengths = np.where(is_undefined(undefined), 1, np.fmax(np.floor(last.data) - starts + 1, 0))
     if (lengths > LONGEST_RANGE).any():
         message = f"{quoted(node)} has {lengths.max():.3g} numbers, and the limit for a range is {LONGEST_RANGE:,}"
+        raise LimitError(message, node.span)
+    if (total := lengths.sum()) > MOST_RANGED:
+        message = f"{quoted(node)} has {total:.3g} numbers over all its bindings, and the limit is {MOST_RANGED:,}"
         raise LimitError(message, node.span)
     counts = lengths.astype(np.intp)
     for part in list(batches(counts, ev.store.tuning.block)) or [slice(0, 0)]:

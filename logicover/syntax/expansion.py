@@ -34,12 +34,17 @@ class ExpansionMeter:
     def __init__(self) -> None:
         # Keyed by identity, since the parts of `a < b < c` share `b`. Holding the node keeps its identity unique.
         self._known: dict[int, tuple[n.Node, Extent]] = {}
+        self._total = 0
 
     def check(self, parts: Iterable[n.Node], span: Span) -> None:
-        """Raise a LimitError if the expressions of one statement are past a limit."""
+        """Raise a LimitError if the expressions of one statement, or of all so far, are past a limit."""
         extents = [self._extent(part) for part in parts]
-        if sum(extent.size for extent in extents) > limits.MAX_NODES:
+        size = sum(extent.size for extent in extents)
+        self._total += size
+        if size > limits.MAX_NODES:
             raise limits.too_large(span)
+        if self._total > limits.MAX_SPEC_NODES:
+            raise limits.too_large_in_all(span)
         if any(extent.depth > limits.MAX_DEPTH for extent in extents):
             raise limits.too_deep(span)
 

@@ -12,6 +12,7 @@ from logicover.errors import LimitError, Span
 MAX_SPEC_BYTES = 1_000_000
 MAX_DEPTH = 200
 MAX_NODES = 100_000
+MAX_SPEC_NODES = 1_000_000
 
 # A pass may spend 30 frames on a level, and as many on the use of a `let` that leads to it.
 _EXTRA_FRAMES = 2 * 30 * MAX_DEPTH
@@ -49,6 +50,14 @@ def too_deep(span: Span) -> LimitError:
         f"this is nested deeper than the limit of {MAX_DEPTH} levels, counting each `let` as expanded",
         span,
         help="write a long chain such as `a + b + …` as a `sum` over data",
+    )
+
+
+def too_large_in_all(span: Span) -> LimitError:
+    return LimitError(
+        f"by here the spec is larger than the limit of {MAX_SPEC_NODES:,} nodes, counting each `let` as expanded",
+        span,
+        help="use a quantifier or an aggregate over data in place of repeated text",
     )
 
 

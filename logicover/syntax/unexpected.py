@@ -94,7 +94,7 @@ def _describe(accepted: Collection[str]) -> str:
     if "+" in accepted:
         options = ["an operator", *(f"`{text}`" for text in _FOLLOWERS if text in accepted)]
     else:
-        options = sorted(f"`{text}`" for text in accepted if text != "END" and text not in SYMBOLS)
+        options = sorted(f"`{text}`" for text in accepted if text != "END" and SYMBOLS.get(text) not in accepted)
     if "END" in accepted:
         options.append("the end of the statement")
     return " or ".join(filter(None, (", ".join(options[:-1]), options[-1])))

@@ -177,3 +177,8 @@ def test_a_mutated_spec_gives_a_module_or_an_error():
             assert error.message in str(error)
             outcomes.append(type(error))
     assert set(outcomes) == {s.Module, SpecError}
+
+
+def test_a_word_that_has_no_symbol_here_is_still_expected():
+    with pytest.raises(SpecError, match="expected `in`"):
+        parse_module("set X\nchoose S ⊆ X\n1 not (2)")
