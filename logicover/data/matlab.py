@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import math
+import os
+import subprocess
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +27,8 @@ from logicover.errors import DataError, LogicoverError
 _SAVE_AS_V7 = "save it with `save(FILE, '-v7')`"
 _NO_OBJECTS = "save a table with `writetable`, and strings or categories as `cellstr(…)`"
 _HDF5_VERSION = 2
+_TIGHTEST_PACKING = 1032  # that zlib can reach
+_TRIAL = "import sys, scipy.io; scipy.io.loadmat(open(sys.argv[1], 'rb'), variable_names=sys.argv[2:] or None)"
 
 
 def read_mat(file: str) -> Bundle:
@@ -34,6 +39,7 @@ def read_mat(file: str) -> Bundle:
             variables = scipy.io.whosmat(stream)
         except TypeError:
             # SciPy cannot list an object, such as a table, but it can load the variables beside one.
+            _try_apart(file)
             stream.seek(0)
             variables = [(name, (), "") for name in scipy.io.loadmat(stream)]
     members = {
@@ -48,13 +54,25 @@ def read_mat(file: str) -> Bundle:
 
 def _read_variable(file: str, name: str, entries: int) -> Value:
     origin = Origin.of_file(file).member(name)
-    require_room(8 * entries, f"`{name}`", file)
     with _reading(file) as stream:
+        if entries > _TIGHTEST_PACKING * os.stat(file).st_size:
+            raise ValueError(f"the header of `{name}` counts {entries:,} entries")
+        require_room(entries, f"`{name}`", file)
+        _try_apart(file, name)
         saved = scipy.io.loadmat(stream, variable_names=[name])[name]
         if sparse.issparse(saved) and saved.format == "csc":
             saved.check_format(full_check=True)
         value = to_value(_plain(saved, origin), origin)
     return replace(value, saved_shape=saved.shape) if isinstance(value, Array) and len(value.shape) == 1 else value
+
+
+def _try_apart(file: str, *names: str) -> None:
+    """One damaged type code crashes SciPy's reader, so another process loads the variables first."""
+    command = [sys.executable, "-P", "-c", _TRIAL, file, *names]
+    # In a session of its own, Ctrl-C cannot end it and so pass for a crash.
+    trial = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, start_new_session=True)
+    if trial.returncode not in (0, 1):  # An exception gives 1, and is met again by the caller.
+        raise ValueError("the reader crashed on it")
 
 
 def _plain(saved: Any, origin: Origin) -> Any:

@@ -57,11 +57,11 @@ def read_utf8(path: FilePath) -> bytes:
 
 
 def _unpacked(packed: bytes, file: str) -> bytes:
-    content, limit = io.BytesIO(), most_unpacked(len(packed))
+    source, content = io.BytesIO(packed), io.BytesIO()
     try:
-        with gzip.open(io.BytesIO(packed)) as stream:
+        with gzip.open(source) as stream:
             while content.write(stream.read(1 << 22)):
-                if content.tell() > limit:
+                if content.tell() > most_unpacked(source.tell()):
                     raise inflated(file, "if that is its true size, unpack it first")
     except (OSError, EOFError, zlib.error) as error:
         raise DataError(f"this is not a complete gzip file: {error}", file=file) from None

@@ -159,3 +159,25 @@ def test_the_apostrophe_that_keeps_a_formula_as_text_is_dropped(bound, save):
     items = bound("set X key `=id`", save("a.csv", text)).sets["X"]
     assert items.ids(np.arange(items.size)) == ids
     assert items.column("v").numbers[0] == -5
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hull,Oak,1.5\nKiel,Elm,2\n",
+        "Hull,Oak,2020\nHull,Elm,2\n",
+        "Hull,Oak\nHull,Elm\nKiel,Oak\n",
+        "to,by\n1,2\nto,by\n3,4\n",
+    ],
+)
+def test_a_long_table_loses_no_entry_to_its_header(refused, save, text):
+    assert "looks like one of its rows" in str(refused("set A, B\ndata d[A, B]", save("d.csv", text)))
+
+
+@pytest.mark.parametrize("header", ["from,to,2020", "from,to,0", "a,b,km"])
+def test_fair_names_for_a_long_table(bound, save, header):
+    assert bound("set A, B\ndata d[A, B]", save("d.csv", f"{header}\na,b,1\n")).sets["A"].size == 1
+
+
+def test_numbers_with_spaces_between_them(refused, save):
+    assert "a.csv:1: this row has numbers with only spaces" in str(refused("set X", save("a.csv", "1.0 2.0\n3 4\n")))

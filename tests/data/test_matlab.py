@@ -16,7 +16,7 @@ def mat(save):
     return write
 
 
-@pytest.mark.parametrize("options", [{}, {"oned_as": "column"}, {"do_compression": True}, {"format": "4"}])
+@pytest.mark.parametrize("options", [{}, {"oned_as": "column", "do_compression": True}, {"format": "4"}])
 def test_variables_bind_by_name(bound, mat, options):
     file = mat({"X": POINTS, "y": np.array([7.0, 8, 9]), "k": 2.0, "mode": "near", "other": 1j}, **options)
     instance = bound("param k\nparam mode\nset X\ndata y[X]", file)

@@ -166,3 +166,16 @@ for files in (["X.npz", "y.json"], ["y.csv"]):
     save("y.csv", "k,v\n2,NA\n,\n1,4\n")
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert output.splitlines() == ["[]", "['pyarrow']"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.json", '{"k": {"0": "a", "1": "b"}, "x": {"0": 1.5, "1": 2}}'),
+        ("a.jsonl", '{"k": "a", "x": 1.5}\r\n\r\n{"x": 2, "k": "b"}'),
+    ],
+)
+def test_json_as_data_frames_save_it(bound, save, name, text):
+    items = bound("set X key k", save(name, text)).sets["X"]
+    assert items.ids(np.arange(2)) == ["a", "b"]
+    assert items.column("x").numbers.tolist() == [1.5, 2]
