@@ -134,7 +134,7 @@ def _draw_contours(sheet: Sheet, axes: Axes, responses: Responses, is_crowded: b
         drawn.append(axes.contour(x, y, values, levels[:-1], colors="#08306B", linewidths=0.5, alpha=0.7, zorder=layer))
     for contours in drawn:
         contours.set_rasterized(sum(len(np.asarray(path.vertices)) for path in contours.get_paths()) > 8000)
-    sheet.key("response")
+    sheet.key("Response:")
     for shade, low, high in reversed(list(zip(shades, levels, levels[1:], strict=False))):
         sheet.entries.append((Patch(facecolor=shade), f"{figures(low, 3)} to {figures(high, 3)}"))
 

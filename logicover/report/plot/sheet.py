@@ -28,7 +28,7 @@ _LEFT, _RIGHT, _BOTTOM, _BETWEEN = 1.0, 2.5, 0.7, 0.5
 _TITLE, _NOTE, _LEGEND_LINE = 0.55, 0.19, 0.215
 _DIGIT = 0.075  # the width of a character of a tick or a note
 
-_LEGEND_WIDTH = 28  # characters
+_LEGEND_WIDTH, _MOST_BRIEF = 28, 7  # characters
 _FONT = "DejaVu Sans"
 _WIDE_FONTS = re.compile(
     r"Noto Sans( CJK .*| [A-Z][a-z]+)?|Arial Unicode MS|PingFang SC|Hiragino Sans|Microsoft YaHei|Yu Gothic|"
@@ -151,10 +151,11 @@ class _Plain(Formatter):
         largest = max(map(abs, values), default=0)
         even = len(values) > 2 and abs(values[0] + values[2] - 2 * values[1]) <= 1e-9 * largest
         values = [0.0 if even and abs(value) < 1e-12 * largest else value for value in values]
-        spellings = [_distinct(values, 1, "")]
         if even and 1e7 <= largest < 1e13:
-            spellings.append(_distinct(values, 1e6, " M") if largest < 1e9 else _distinct(values, 1e9, " bn"))
-        return min(spellings, key=lambda labels: max(map(len, labels), default=0))
+            brief = _distinct(values, 1e6, " M") if largest < 1e9 else _distinct(values, 1e9, " bn")
+            if max(map(len, brief)) <= _MOST_BRIEF:
+                return brief
+        return _distinct(values, 1, "")
 
 
 def _distinct(values: list[float], unit: float, suffix: str) -> list[str]:
