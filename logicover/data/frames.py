@@ -57,24 +57,39 @@ def _level_name(level: Any, labels: list[Any]) -> str:
 def _pandas_column(series: Any, origin: Origin) -> BaseColumn:
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
         return NumberColumn(origin, series.to_numpy())
-    if series.dtype != object:
+    # Arrow would store a period as a count, and an interval as a pair.
+    is_span = getattr(series.dtype, "categories", series).dtype.name.startswith(("period", "interval"))
+    if series.dtype != object and not is_span:
         try:
             return _arrow_column(pa.array(series, from_pandas=True), origin)
         except (pa.ArrowException, TypeError):
             pass  # Sparse columns and mixed categories have no Arrow type.
     items = zip(series.tolist(), np.asarray(series.isna()).tolist(), strict=True)
-    return to_column([None if missing else item for item, missing in items], origin)
+    return to_column([None if missing else str(item) if is_span else item for item, missing in items], origin)
+
+
+def from_polars(given: Any, origin: Origin) -> Value:
+    if not hasattr(given, "to_arrow"):
+        hint = "call `.collect()` on it first" if hasattr(given, "collect") else None
+        raise DataError(f"{origin.label} is a `{type(given).__name__}`, not an array or a table", help=hint)
+    if not hasattr(given, "get_columns"):
+        return _as_array(_polars_column(given, origin), origin)
+    names, series = tuple(name.strip() for name in given.columns), given.get_columns()
+    return Frame(origin, len(given), names, lambda i: _polars_column(series[i], origin.column(names[i])))
+
+
+def _polars_column(series: Any, origin: Origin) -> BaseColumn:
+    # Arrow would get an object's address, and has no 128-bit integers.
+    if str(series.dtype) == "Object" or "Int128" in str(series.dtype):
+        return to_column(series.to_list(), origin)
+    return _arrow_column(series.to_arrow(), origin)
 
 
 def from_arrow(given: Any, origin: Origin) -> Value:
-    """Takes Polars objects too."""
-    if hasattr(given, "to_arrow"):
-        given = given.to_arrow()
     if isinstance(given, pa.Array | pa.ChunkedArray):
         return _as_array(_arrow_column(given, origin), origin)
     if not isinstance(given, pa.Table | pa.RecordBatch):
-        hint = "call `.collect()` on it first" if hasattr(given, "collect") else None
-        raise DataError(f"{origin.label} is a `{type(given).__name__}`, not an array or a table", help=hint)
+        raise DataError(f"{origin.label} is a `{type(given).__name__}`, not an array or a table")
     names = tuple(name.strip() for name in given.column_names)
     return Frame(origin, given.num_rows, names, lambda i: _arrow_column(given.column(i), origin.column(names[i])))
 
@@ -86,9 +101,10 @@ def from_table(table: Any, origin: Origin) -> Value:
         levels = [_saved_level(entry, table) for entry in saved.get("index_columns", ())]
         stored = [entry for entry in saved.get("index_columns", ()) if isinstance(entry, str)]
         numbered = [index["pandas_type"] for index in saved.get("column_indexes", ())] == ["int64"]
+        periods = [own["name"] or "" for own in saved.get("columns", ()) if own["numpy_type"].startswith("period")]
     except (ValueError, LookupError, TypeError, AttributeError):
         # Other tools drop rows and columns, and leave pandas's note about them as it was.
-        levels, stored, numbered = [], [], False
+        levels, stored, numbered, periods = [], [], False, []
     if len(levels) == 1 and not levels[0][0] and _counts_rows(levels[0][1]):
         levels = []
     named = [*levels, *(pair for pair in zip(table.column_names, table.columns, strict=True) if pair[0] not in stored)]
@@ -96,6 +112,8 @@ def from_table(table: Any, origin: Origin) -> Value:
 
     def convert(position: int) -> BaseColumn:
         where = origin.part("the index") if position < len(levels) else origin.column(names[position])
+        if names[position] in periods:
+            raise DataError(f"{where.label} holds pandas periods", help="save them as texts, with `.astype(str)`")
         return _arrow_column(_as_exported(named[position][1]), where)
 
     is_numeric = all(_is_number(values.type) for _, values in named)

@@ -31,7 +31,9 @@ def to_value(given: Any, origin: Origin) -> Value:
     if libraries & {"pandas", "polars", "pyarrow"}:
         from logicover.data import frames
 
-        return frames.from_pandas(given, origin) if "pandas" in libraries else frames.from_arrow(given, origin)
+        if "pandas" in libraries:
+            return frames.from_pandas(given, origin)
+        return frames.from_polars(given, origin) if "polars" in libraries else frames.from_arrow(given, origin)
     if "scipy" in libraries and hasattr(given, "tocsr"):
         return _from_sparse(given, origin)
     if isinstance(given, Mapping):

@@ -159,3 +159,16 @@ def test_sparse_data_keeps_stored_zeros_and_leaves_the_users_matrix_alone(bound)
 )
 def test_what_is_no_set(refused, given, cause):
     assert cause in str(refused("set X", {"X": given}))
+
+
+@pytest.mark.parametrize(
+    ("frame", "ids"),
+    [
+        (pd.DataFrame({"k": pd.period_range("2031-01", periods=2, freq="M")}), ["2031-01", "2031-02"]),
+        (pd.DataFrame({"k": pd.cut([1, 5], [0, 2, 9])}), ["(0, 2]", "(2, 9]"]),
+        (pl.DataFrame({"k": pl.Series([2**70, 1], dtype=pl.Int128)}), [2**70, 1]),
+        (pl.DataFrame({"k": pl.Series(["a", "b"], dtype=pl.Object)}), ["a", "b"]),
+    ],
+)
+def test_types_that_arrow_would_change(bound, frame, ids):
+    assert bound("set X key k", frame).sets["X"].ids(np.arange(2)) == ids

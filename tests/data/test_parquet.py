@@ -85,3 +85,8 @@ def test_a_folder_of_parts(bound, save):
         PORTS[part : part + 1].to_parquet(f"P.parquet/part-{part}.parquet", index=False)
     for source in ("P.parquet", "P.parquet/", "."):
         assert ids(bound("set P key port", source).sets["P"]) == ["Åbo", "Hull"]
+
+
+def test_periods_do_not_pass_for_numbers(refused, save):
+    pd.DataFrame({"k": pd.period_range("2031-01", periods=2, freq="M")}).to_parquet(save("a.parquet", b""))
+    assert "holds pandas periods" in str(refused("set X key k", "a.parquet"))
