@@ -223,12 +223,13 @@ class _Loader:
 
     def _sole_member(self, bundle: Bundle, takers: Sequence[Set | Data]) -> Value | None:
         """The member that stands for a whole file: the only one, or the only sheet that suits a taker."""
-        shown = [read for member, read in bundle.members.items() if member not in bundle.hidden]
+        shown = [member for member in bundle.members if member not in bundle.hidden]
         if len(shown) == 1:
-            return shown[0]()
+            return bundle.members[shown[0]]()
         if bundle.noun != "sheet":
             return None
-        suited = [read() for read in shown if any(suits(self._module, taker, read()) for taker in takers)]
+        free = [bundle.members[member]() for member in shown if self._name_for(member, shown) is None]
+        suited = [sheet for sheet in free if any(suits(self._module, taker, sheet) for taker in takers)]
         return suited[0] if len(suited) == 1 else None
 
     def _add_folder(self, folder: str) -> None:

@@ -112,15 +112,21 @@ def _filled_cells(file: str, name: str, origin: Origin) -> Cells:
     cells: Cells = {}
     valueless = set()
     with _opened(file, values=True) as book:
+        placeholders = (None, 0) if _asks_to_be_computed(file) else (None,)
         for cell in _cells_of(book[name]):
-            if cell.value is None:
-                if cell.data_type == "n":  # A formula that gave "" has the type of a text.
-                    valueless.add((cell.row, cell.column))
-            elif text := _spelling(cell):
+            if cell.data_type == "n" and cell.value in placeholders:  # A formula that gave "" has the type of a text.
+                valueless.add((cell.row, cell.column))
+            if cell.value is not None and (text := _spelling(cell)):
                 cells.setdefault(cell.row, {})[cell.column] = text
     if valueless:
         _refuse_uncomputed(file, name, origin, valueless)
     return cells
+
+
+def _asks_to_be_computed(file: str) -> bool:
+    """XlsxWriter saves 0 for every formula, and sets this flag. openpyxl reports the flag even where it is absent."""
+    with zipfile.ZipFile(file) as archive:
+        return "xl/workbook.xml" in archive.namelist() and b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
 
 
 def _refuse_uncomputed(file: str, name: str, origin: Origin, valueless: set[tuple[int, int]]) -> None:

@@ -73,6 +73,19 @@ def test_two_sheets_that_suit_are_not_guessed_between(refused, book):
     assert "`North`, `South`" in str(refused(PORTS, book(North=ROWS, South=ROWS)))
 
 
+def test_a_sheet_that_is_named_for_one_set_is_not_taken_for_another(refused, book):
+    file = book(P=ROWS, Notes=NOTES)
+    assert "no sheet `Q`" in str(refused(f"{PORTS}\nset Q", {"P": file, "Q": file}))
+
+
+def test_a_formula_that_a_spreadsheet_computed_may_be_zero(bound, book):
+    def computed(workbook):
+        workbook.calculation.fullCalcOnLoad = None
+
+    file = book(computed, xml=[(b"</f>", b"</f><v>0</v>")], Data=[["k", "v"], ["a", "=1-1"]])
+    assert bound("set X", file).sets["X"].column("v").numbers[0] == 0
+
+
 def test_sheets_bind_by_name(bound, book):
     matrix = [[None, 7, 8], ["Hull, East", 1, None], ["Åbo", 3, 4]]
     instance = bound(f"{PORTS}\nset D\ndata km[P, D]", book(P=ROWS, KM=matrix, Draft=[["=1/0"], [1]]))
@@ -109,6 +122,7 @@ def test_numbers_alone_are_an_array(bound, book):
 def test_a_formula_gives_its_saved_value(bound, refused, book):
     rows = [ROWS[0], ["Åbo", "=3/2", -2], ROWS[2]]
     assert "cell B2 of book.xlsx holds a formula that was never computed" in str(refused(PORTS, book(Data=rows)))
+    assert "never computed" in str(refused(PORTS, book(xml=[(b"</f>", b"</f><v>0</v>")], Data=rows)))
     assert_ports(bound(PORTS, book(xml=[(b"</f>", b"</f><v>1.5</v>")], Data=rows)))
 
 
