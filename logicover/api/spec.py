@@ -173,7 +173,7 @@ class Spec:
         memory: float | str | None = None,
         cancel: threading.Event | None = None,
         progress: Watcher = False,
-        punctual: bool = False,
+        punctual: bool | Clock = False,
         **options: Any,
     ) -> list[Result]:
         """`solve` with its `options` at each point of a grid of params, the first varying slowest.

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
+import math
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -18,6 +21,7 @@ from logicover.cli.signals import interruptible
 
 if TYPE_CHECKING:
     from logicover.cli.outputs import Outputs
+    from logicover.driver.guard import Clock
 
 _STARTING_AND_ENDING = 0.2  # seconds that the process takes outside its command
 _EXITS = {"infeasible": Exit.INFEASIBLE, "unknown": Exit.UNKNOWN}
@@ -49,6 +53,13 @@ def _solving_keywords(inputs: Inputs, options: dict[str, Any], outputs: Outputs,
     return keywords
 
 
+def _clock(started: float, limit: float | None, cancel: threading.Event) -> Clock:
+    from logicover.driver.guard import Clock
+    from logicover.run import Run
+
+    return Clock(Run(math.inf if limit is None else started + limit - _STARTING_AND_ENDING, cancel=cancel))
+
+
 def _progress(time_limit: float | None) -> AbstractContextManager[Any]:
     """The value for the keyword `progress`."""
     from logicover.report.progress import progress_line
@@ -67,23 +78,24 @@ def _progress(time_limit: float | None) -> AbstractContextManager[Any]:
 def solve(started: float, as_json: bool, **options: Any) -> Exit:
     """Compile, solve and verify a spec."""
     from logicover.report import text
+    from logicover.run import Run
 
     inputs = _inputs(options)
-    answer = _outputs(inputs, options | {"assign": None, "plot": None})
-    extras = _outputs(inputs, options | {"output": ()})
-    named = " and ".join(file for file in (options["assign"], options["plot"]) if file)
-    keywords = _solving_keywords(inputs, options, _outputs(inputs, options), started)
+    outputs = _outputs(inputs, options)
+    keywords = _solving_keywords(inputs, options, outputs, started)
     with interruptible() as cancel:
+        clock = _clock(started, options["time_limit"], cancel)
         with keeping_stdout_clean(), _progress(keywords["time_limit"]) as progress:
-            result = inputs.spec.solve(**keywords, cancel=cancel, progress=progress, punctual=True)
+            result = inputs.spec.solve(**keywords, cancel=cancel, progress=progress, punctual=clock)
         fields = result.to_dict()
         with keeping_stdout_clean():
-            saved = answer.save_result(result)
+            saved = outputs.save_result(result)
+            run = Run(started + (options["time_limit"] or math.inf), cancel=cancel)
             # The answer itself is worth waiting for, but these can be made again from it.
-            derived = not named or cancel.race(lambda: extras.save_result(result))
+            derived = not outputs.extras or cancel.race(lambda: outputs.save_extras(result, run))
         show(fields, as_json, lambda: text.result_summary(fields))
     if derived is None:
-        complain("warning", f"there was no time after the interrupt to finish {named}")
+        complain("warning", f"there was no time after the interrupt to finish {' and '.join(outputs.extras)}")
     if not saved or derived is False:
         return Exit.BAD_INPUT
     return Exit.INTERRUPTED if cancel.is_set() else _EXITS.get(result.status, Exit.OK)
@@ -106,8 +118,9 @@ def sweep(started: float, as_json: bool, **options: Any) -> Exit:
     keywords = _solving_keywords(inputs, options, outputs, started)
     grid = keywords.pop("params")
     with interruptible() as cancel:
+        clock = _clock(started, options["time_limit"], cancel)
         with keeping_stdout_clean(), _progress(keywords["time_limit"]) as progress:
-            results = inputs.spec.sweep(**keywords, grid=grid, cancel=cancel, progress=progress, punctual=True)
+            results = inputs.spec.sweep(**keywords, grid=grid, cancel=cancel, progress=progress, punctual=clock)
         fields = [result.to_dict() for result in results]
         saved = outputs.save_sweep(results, list(grid))
         show(fields, as_json, lambda: sweep_table(fields, list(grid)))

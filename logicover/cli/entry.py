@@ -23,6 +23,8 @@ def main() -> None:
     _end_on_signals("--json" in sys.argv[1:])
     # A command makes many objects as it imports, and next to no cycles: collecting them would only cost time.
     gc.set_threshold(100_000)
+    # Beside a thread that is compiling, each system call of the one that is trying to finish costs this long.
+    sys.setswitchinterval(5e-4)
     status = run(sys.argv[1:])
     ignore_signals()
     if _has_abandoned_work():
@@ -64,6 +66,7 @@ def _end_on_signals(as_json: bool) -> None:
 
 
 def _leave(status: int) -> NoReturn:
+    sys.setswitchinterval(1e-5)
     try:
         leftovers.remove_all()
     finally:

@@ -30,6 +30,7 @@ _AFTER_AN_INTERRUPT = 2.1
 _AFTER_AN_INTERRUPT_WITH_NO_ANSWER = 1.5
 _AFTER_THE_LIMIT = 1.45
 _SHARE_AFTER_THE_LIMIT = 0.035
+_LEAST_SECONDS = 1.0  # so that a small problem gets its answer under any limit
 _WINDING_UP = 0.7  # seconds in which a solve that is not stuck notices the stop
 _FIRST_CHECKPOINT = 1.0  # seconds after the first offer; most solves have ended by then
 _LEAST_INTERVAL = 5.0
@@ -43,18 +44,20 @@ class Clock:
     """When to give up on work that goes on after its run has stopped."""
 
     def __init__(self, run: Run) -> None:
-        self._run, self._interrupted = run, math.inf
-        self._overdue = run.deadline + max(_AFTER_THE_LIMIT, _SHARE_AFTER_THE_LIMIT * run.remaining)
+        """The deadline may have passed already, if the process was slow to start."""
+        self._run, self._interrupted, self._made = run, math.inf, time.monotonic()
+        overdue = run.deadline + max(_AFTER_THE_LIMIT, _SHARE_AFTER_THE_LIMIT * run.remaining)
+        self._overdue = max(overdue, self._made + _LEAST_SECONDS)
 
     @classmethod
     def of(cls, run: Run, punctual: bool | Clock) -> Clock | None:
-        """The points of a sweep share one."""
+        """A command has its own, which the points of a sweep share."""
         return punctual if isinstance(punctual, Clock) else cls(run) if punctual else None
 
     def stopped_at(self) -> float:
         if self._run.cancel.is_set():
             self._interrupted = min(self._interrupted, time.monotonic())
-        return min(self._interrupted, self._run.deadline)
+        return max(self._made, min(self._interrupted, self._run.deadline))
 
     def left(self, hopeful: bool = False) -> float:
         self.stopped_at()
