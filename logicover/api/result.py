@@ -16,6 +16,7 @@ from logicover.query.store import tidy
 from logicover.report import notebook, saving, text
 from logicover.report.files import FilePath
 from logicover.report.words import printable
+from logicover.run import Run
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -67,8 +68,12 @@ class Result:
 
     def plot(self, path: FilePath | None = None) -> Figure:
         """A Matplotlib figure, which is also saved if there is a path."""
+        return self._plot(path, make_run())
+
+    def _plot(self, path: FilePath | None, run: Run) -> Figure:
+        """Once the run is over, the picture does without what is slow to work out."""
         with evaluating():
-            return _saved(saving.drawing().result_figure(self._record, make_run()), path)
+            return _saved(saving.drawing().result_figure(self._record, run), path)
 
     def assign(self, new_points: Any = None) -> pa.Table:
         """Who serves whom: the nearest member for each row of each hit, or else for each of the new points."""

@@ -13,6 +13,7 @@ from logicover.errors import LogicoverError, UsageError
 from logicover.report import saving
 from logicover.report.files import require_writable
 from logicover.report.table import sweep_columns
+from logicover.run import Run
 
 _MOST_RESERVED = 3.0  # seconds
 
@@ -40,7 +41,7 @@ class Outputs:
 
     def seconds_within(self, limit: float) -> float:
         """The part of a time limit to keep for the tables and the picture."""
-        return min(_MOST_RESERVED, limit / 10) if self._tables or self._assign or self._plot else 0.0
+        return min(_MOST_RESERVED, limit / 10) if self._tables or self.extras else 0.0
 
     def save_result(self, result: Result) -> bool:
         """Whether nothing failed."""
@@ -49,10 +50,19 @@ class Outputs:
             jobs[file] = None if result.status == "unknown" else partial(result.save, file)
         for file in self._tables:
             jobs[file] = partial(result.save, file) if result.verified else None
+        return _carry_out(jobs)
+
+    @property
+    def extras(self) -> list[str]:
+        """The files that can be made again from a saved result."""
+        return [file for file in (self._assign, self._plot) if file]
+
+    def save_extras(self, result: Result, run: Run) -> bool:
+        jobs: dict[str, Callable[[], Any] | None] = {}
         if file := self._assign or "":
             jobs[file] = (lambda: saving.save_table(result.assign(), file)) if result.verified else None
         if self._plot:
-            jobs[self._plot] = None if result.status == "unknown" else partial(result.plot, self._plot)
+            jobs[self._plot] = None if result.status == "unknown" else partial(result._plot, self._plot, run)
         return _carry_out(jobs)
 
     def save_sweep(self, results: Sequence[Result], swept: Sequence[str]) -> bool:
