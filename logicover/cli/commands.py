@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import math
 import os
 import sys
 import threading
@@ -158,6 +157,8 @@ def compile_command(as_json: bool, output: str | None, memory: str | None, **opt
     with keeping_stdout_clean():
         problem = inputs.spec.compile(**inputs.keywords, memory=memory)
     problem.A  # noqa: B018 (refuses a matrix that does not fit)
+    if output and not output.lower().endswith(".npz"):
+        problem._compiled.require_room_for_pyomo()
     fields = {**problem.to_dict(), "files": problem.save(output) if output else []}
     show(fields, as_json, lambda: text.program_summary(fields))
     return Exit.OK

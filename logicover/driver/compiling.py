@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import time
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,6 +13,8 @@ import numpy as np
 
 from logicover.data.sources import load
 from logicover.driver.analysis import Analysis, Externs
+from logicover.errors import LimitError
+from logicover.ground.assembly import OBJECTIVE
 from logicover.ground.budget import Budget, TooLarge
 from logicover.ground.columns import Layout
 from logicover.ground.estimate import estimate
@@ -19,7 +23,10 @@ from logicover.ground.reach import barred_alone
 from logicover.ground.unstored import GroundingSource
 from logicover.program import Program, Unstored
 from logicover.query.store import Tuning
-from logicover.run import Run
+from logicover.run import Run, gigabytes
+
+_PYOMO_BYTES_A_ROW = 2000
+_PYOMO_BYTES_AN_ENTRY = 220
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +38,7 @@ class Compiled:
     goals: list[Goal]
     seconds: dict[str, float]
     refusal: TooLarge | None = None  # why the matrix is not stored
+    memory: float = math.inf  # that it was compiled within
 
     def apart(self) -> Compiled:
         """With caches of its own, for another thread."""
@@ -46,6 +54,20 @@ class Compiled:
             assert self.refusal
             raise self.refusal
         return self.program
+
+    def require_room_for_pyomo(self) -> None:
+        """Its model holds Python objects for every entry."""
+        program, sizes = self.stored, Counter[str]()
+        for block in program.blocks:
+            entries = int(program.A.indptr[block.stop] - program.A.indptr[block.start])
+            sizes[block.rule] += _PYOMO_BYTES_A_ROW * (block.stop - block.start) + _PYOMO_BYTES_AN_ENTRY * entries
+        if sizes.total() > self.memory:
+            rule = sizes.most_common(1)[0][0]
+            raise LimitError(
+                f"the Pyomo model would take about {gigabytes(sizes.total())}, and has {gigabytes(self.memory)};"
+                f" most of it is for {rule if rule == OBJECTIVE else f'the rule `{rule}`'}",
+                help="raise `--memory`, or export as .npz",
+            )
 
     @property
     def model(self) -> dict[str, int | None]:
@@ -97,4 +119,4 @@ def compile_spec(
         goals = [weighted_size(form, layout, run)]
         program = Unstored(source, goals[0].cost, np.zeros(layout.size), allowed * 1.0, goals[0].offset)
     seconds = {"load": in_memory - started, "compile": time.monotonic() - in_memory}
-    return Compiled(analysis, layout, bans, program, goals, seconds, refusal)
+    return Compiled(analysis, layout, bans, program, goals, seconds, refusal, run.memory)

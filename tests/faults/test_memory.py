@@ -49,6 +49,11 @@ def test_a_dense_cover_is_solved_without_its_matrix_or_refused():
         spec.solve(**inputs, method="exact")
 
 
+def test_an_export_that_would_not_fit(lcc):
+    ran = lcc("compile cover.lc --data points.npz -p eps=0.2 --memory 15MB -o model.lp")
+    assert ran.status == 2 and "Pyomo model" in ran.err and "`covered`" in ran.err
+
+
 def test_the_limit_of_a_container():
     for group, limit in ("job", "1000"), ("job/step", "max"):
         Path(group).mkdir()
