@@ -16,7 +16,8 @@ from logicover.data.columns import BaseColumn
 from logicover.data.grid import has_full_column, value_of_grid
 from logicover.data.layout import Layout, Row, filled_rows, find_layout, lines_of
 from logicover.data.origin import Origin, counted
-from logicover.data.splitting import Body, count_quotes, read_buffer
+from logicover.data.quoting import quoting_of
+from logicover.data.splitting import Body, read_buffer
 from logicover.data.values import Array, Frame
 from logicover.errors import DataError
 
@@ -25,7 +26,7 @@ def read_delimited(file: str) -> Frame | Array:
     content = read_buffer(file)
     layout = find_layout(content, file)
     body = Body(content, layout)
-    if body.quotes % 2 or (not body.is_large and count_quotes(content) % 2):
+    if body.quoting.unbalanced or (not body.is_large and quoting_of(content).unbalanced):
         _refuse_open_quote(content, layout, file)
     spelt = partial(CellColumn, comma=_decimal_comma(layout), exported=True)
 

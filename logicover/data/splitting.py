@@ -20,6 +20,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from logicover.data.layout import Layout, lines_of
+from logicover.data.quoting import quoting_of
 from logicover.data.text import read_utf8
 
 _BLOCK = 1 << 20
@@ -49,11 +50,6 @@ def _is_text(content: Any) -> bool:
     return bool(np.frombuffer(content, np.uint8).min())
 
 
-def count_quotes(content: Any) -> int:
-    codes, step = np.frombuffer(content, np.uint8), _BLOCK // 4
-    return sum(int(np.count_nonzero(codes[at : at + step] == ord('"'))) for at in range(0, len(codes), step))
-
-
 class Body:
     """The rows below the header."""
 
@@ -62,7 +58,7 @@ class Body:
         self._content = content[
             sum(len(line.encode()) for line in islice(lines_of(content), layout.lines_before_data)) :
         ]
-        self.quotes = count_quotes(self._content)
+        self.quoting = quoting_of(self._content)
         # A row must fit in a block, and each block costs some work for every column.
         self._block_size = min(max(_BLOCK, layout.width << 14), 1 << 28)
         self.is_large = len(self._content) > self._block_size
@@ -89,11 +85,13 @@ class Body:
 
     def _read(self, numeric: Collection[int], block_size: int, handler: Callable[[Any], str] | None) -> Any:
         schema, layout = self._schema(numeric), self._layout
+        # Allowing for line breaks in cells costs Arrow a pass on one thread.
+        multiline = self.quoting.spans_lines
         return pyarrow.csv.read_csv(
             pa.BufferReader(self._content),
             pyarrow.csv.ReadOptions(column_names=schema.names, block_size=block_size, use_threads=handler is None),
             pyarrow.csv.ParseOptions(
-                delimiter=layout.separator, newlines_in_values=self.quotes > 0, invalid_row_handler=handler
+                delimiter=layout.separator, newlines_in_values=multiline, invalid_row_handler=handler
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=schema,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from logicover.data import splitting
+from logicover.data import quoting, splitting
 from logicover.data.distinct import are_distinct, hashes_of
 from logicover.errors import DataError
 
@@ -43,6 +43,20 @@ def test_a_last_row_that_differs(bound, save, last, name, point):
 def test_decimals_keep_their_spelling(bound, save):
     items = bound("set X key x", save("a.csv", table("end,0.5,1"))).sets["X"]
     assert items.ids(np.array([0, ROWS])) == ["0.50", "0.5"]
+
+
+def test_line_breaks_in_every_cell(bound, save):
+    items = bound(SET, save("a.csv", table("end,1,2", '"a\n\n{}\nb"'))).sets["X"]
+    assert items.ids(np.arange(ROWS)) == [f"a\n\n{n}\nb" for n in range(ROWS)]
+
+
+def test_quotes_are_followed_across_words_and_steps(monkeypatch):
+    monkeypatch.setattr(quoting, "_STEP", 128)
+    rng = np.random.default_rng(0)
+    for size in range(400):
+        codes = rng.choice(np.frombuffer(b'a"\n', np.uint8), size, p=[0.98, 0.01, 0.01])
+        inside = np.cumsum(codes == ord('"')) % 2 == 1
+        assert quoting.quoting_of(codes.tobytes()) == (inside[-1:].any(), (inside & (codes == ord("\n"))).any())
 
 
 def test_decimal_commas(bound, save):
