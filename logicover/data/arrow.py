@@ -69,6 +69,11 @@ def bytes_of(strings: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         yield np.frombuffer(content or b"", np.uint8, bounds[-1]), bounds
 
 
+def over_bytes(work: Callable[[np.ndarray, np.ndarray], Any], strings: Any) -> list[Any]:
+    """The work's result for each pair that `bytes_of` gives."""
+    return _map(lambda chunk: work(*chunk), list(bytes_of(strings)), threaded=len(strings) > _MANY)
+
+
 def matches(strings: Any, pattern: str) -> np.ndarray:
     """Which strings match in full, ignoring case."""
     return to_numpy(pc.match_substring_regex(strings, f"^(?:{pattern})$", ignore_case=True), bool)
@@ -127,11 +132,9 @@ def distinct_ids(strings: Any) -> Ids | None:
         return None
     if (integers := _plain_integers(strings)) is not None:
         return IntegerIds(integers) if are_distinct(integers) else None
-    chunks = list(bytes_of(strings))
-    if not all((bounds[1:] > bounds[:-1]).all() for _, bounds in chunks):
+    if not all((bounds[1:] > bounds[:-1]).all() for _, bounds in bytes_of(strings)):
         return None
-    hashes = _map(lambda chunk: hashes_of(*chunk), chunks, threaded=len(strings) > _MANY)
-    return TextIds(Words(strings)) if are_distinct(np.concatenate(hashes)) else None
+    return TextIds(Words(strings)) if are_distinct(np.concatenate(over_bytes(hashes_of, strings))) else None
 
 
 def _plain_integers(strings: Any) -> np.ndarray | None:

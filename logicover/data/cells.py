@@ -12,7 +12,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from logicover.data.arrow import bytes_of, distinct_ids, encode, keys_of, mask_of, matches, strings_of, to_numpy
+from logicover.data.arrow import (
+    bytes_of,
+    distinct_ids,
+    encode,
+    keys_of,
+    mask_of,
+    matches,
+    over_bytes,
+    strings_of,
+    to_numpy,
+)
 from logicover.data.columns import MISSING_MARKERS, NUMERAL, BaseColumn, Keys, Kind, is_missing_marker, is_numeral
 from logicover.data.instance import Texts
 from logicover.data.origin import Origin, quoted
@@ -70,7 +80,7 @@ class CellColumn(BaseColumn):
     @cached_property
     def _trimmed(self) -> Any:
         cells = self._cells
-        if not self._exported or _are_bare(cells):
+        if not self._exported or all(over_bytes(_are_bare, cells)):
             return cells
         if pc.any(pc.starts_with(cells, " ")).as_py() and any(ord('"') in content for content, _ in bytes_of(cells)):
             # Arrow takes quotes that follow a space for part of the cell.
@@ -167,16 +177,13 @@ class ParsedColumn(BaseColumn):
         return keys_of(self)
 
 
-def _are_bare(cells: Any) -> bool:
+def _are_bare(content: np.ndarray, bounds: np.ndarray) -> bool:
     """Whether each cell starts and ends with ASCII above the apostrophe. This takes far less time than trimming."""
-    for content, bounds in bytes_of(cells):
-        # A blank cell gives its neighbours' bytes, and those beyond ASCII are negative.
-        signed = content.view(np.int8)
-        if len(signed) and signed.min() <= ord("'"):
-            places = bounds.astype(np.intp)
-            if min(signed.take(places, mode="clip").min(), signed.take(places - 1, mode="clip").min()) <= ord("'"):
-                return False
-    return True
+    signed = content.view(np.int8)  # Bytes beyond ASCII are negative.
+    if not len(signed) or signed.min() > ord("'"):
+        return True
+    places = bounds.astype(np.intp)  # A blank cell gives its neighbours' bytes.
+    return bool(min(signed.take(places, mode="clip").min(), signed.take(places - 1, mode="clip").min()) > ord("'"))
 
 
 def _are_missing(cells: Any) -> np.ndarray:
