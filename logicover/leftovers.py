@@ -22,7 +22,7 @@ def drafting(path: str | os.PathLike[str]) -> Iterator[None]:
 def remove_all() -> None:
     """Only for the process's owner: it kills every descendant, such as those that a plugin started."""
     _kill_descendants()
-    for path in [*drafts.copy(), *_open_drafts()]:
+    for path in drafts.copy():
         if os.path.isdir(path):
             import shutil
 
@@ -30,16 +30,6 @@ def remove_all() -> None:
         else:
             with suppress(OSError):
                 os.unlink(path)
-
-
-def _open_drafts() -> list[str]:
-    """An output is written as `.lcc-…` beside its place. Those of other runs are not open in this process."""
-    import psutil
-
-    with suppress(psutil.Error, OSError):
-        writing = (file.path for file in psutil.Process().open_files() if getattr(file, "mode", "w") != "r")
-        return [path for path in writing if os.path.basename(path).startswith(".lcc-")]
-    return []
 
 
 def _kill_descendants() -> None:

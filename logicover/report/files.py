@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from logicover import leftovers
 from logicover.driver.compiling import Compiled
 from logicover.driver.options import file_name
 from logicover.driver.record import jsonable
@@ -52,6 +53,7 @@ def replacing(path: Path) -> Iterator[Path]:
     """A file beside the path to write to, which takes its place only once it is whole."""
     target = path.resolve()
     draft = target.with_name(f".lcc-{uuid.uuid4().hex}{path.suffix.lower()}")
+    leftovers.drafts.add(draft)
     try:
         yield draft
         with draft.open("rb+") as stream:
@@ -64,6 +66,7 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             draft.unlink()
+        leftovers.drafts.discard(draft)
 
 
 def as_json(fields: Any) -> str:

@@ -69,7 +69,10 @@ def test_own_columns_keep_their_values(tmp_path):
         "depth": [None, 3],
         "Rank": [7, 8],
         "note": [None, "hi"],
-        **{"covers": [1, 1], "only_covers": [1, 1], "rank_": [1, 2], "gain": [1, 1]},
+        "covers": [1, 1],
+        "only_covers": [1, 1],
+        "rank_": [1, 2],
+        "gain": [1, 1],
     }
 
 
@@ -110,7 +113,7 @@ def test_a_mixture_has_weights():
 
 
 def test_an_empty_answer_has_its_columns():
-    assert table("set X\nchoose S ⊆ X", {"X": [[0, 1]]}) == dict.fromkeys(["id", "X", *FIGURES], [])
+    assert table("set X\nchoose S ⊆ X", {"X": [[0, 1]]}) == {name: [] for name in ["id", "X", *FIGURES]}
 
 
 def test_no_answer_has_no_table():

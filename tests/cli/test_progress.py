@@ -11,7 +11,9 @@ import pytest
 import logicover as lc
 from logicover.cli.commands import lcc as commands
 
-SLOW = "import time\ndef gap(a, b):\n    time.sleep(0.6 * (not calls))\n    calls.append(1)\n    return abs(a - b)\ncalls = []"
+SLOW = (
+    "import time\npauses = [0.6]\ndef gap(a, b):\n    time.sleep(pauses.pop() if pauses else 0)\n    return abs(a - b)"
+)
 COMMAND = [sys.executable, "-m", "logicover", "solve", "extern.lc", "--data=line.json", "--plugin=slow.py"]
 
 
