@@ -46,15 +46,35 @@ def test_python(block):
     exec(compile(block, "<docs>", "exec"), {"__name__": "example"})
 
 
-@each_block("console")
-def test_session(block, capsys):
-    for arguments, shown in re.findall(r"^\$ lcc (.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
+@pytest.mark.parametrize("page", sorted(name for name, text in PAGES.items() if "```console" in text))
+def test_commands(page, capsys):
+    """A page's commands run in order, since one may read what an earlier one wrote."""
+    for arguments, shown in re.findall(r"^\$ lcc (.*)\n((?:(?!\$ |```).*\n)*)", PAGES[page], re.M):
         run(shlex.split(arguments))
         assert steady(capsys.readouterr().out) == steady(shown)
 
 
 def test_the_readme_opens_with_the_bundled_spec():
     assert f"```lc\n{Path('examples/vq.lc').read_text('utf-8').partition(chr(10))[2]}```" in PAGES["README.md"]
+
+
+def test_the_tutorial_shows_the_bundled_spec():
+    spec = Path("examples/facility/cover.lc").read_text("utf-8").partition("\n")[2]
+    assert f"```lc\n{spec}```" in PAGES["docs/tutorial.md"]
+
+
+@pytest.mark.parametrize("page", [*sorted(PAGES), "examples/README.md"])
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", (ROOT / page).read_text("utf-8"), flags=re.S)
+    for file, anchor in re.findall(r'(?:\]\(|src=")(?!https?:)([^)"#]*)#?([^)"]*)', prose):
+        target = (ROOT / page).parent / file if file else ROOT / page
+        assert target.exists(), file
+        headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_readme_lists_every_page():
+    assert [page for page in PAGES if page != "README.md" and f"]({page})" not in PAGES["README.md"]] == []
 
 
 def test_ci_runs_the_readmes_test_command():
