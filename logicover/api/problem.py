@@ -16,7 +16,7 @@ from logicover.driver import posing
 from logicover.driver.analysis import evaluating
 from logicover.driver.compiling import Compiled
 from logicover.driver.options import make_run, make_settings
-from logicover.driver.saved import Wishes
+from logicover.driver.wishes import Wishes
 from logicover.ground.columns import ColumnLabels
 from logicover.report import files, text
 from logicover.report.files import FilePath

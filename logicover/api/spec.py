@@ -20,8 +20,9 @@ from logicover.driver.analysis import Analysis, Externs, evaluating
 from logicover.driver.guard import Clock, guarded
 from logicover.driver.options import file_name, gather_externs, make_run, make_settings, mapping
 from logicover.driver.record import Record
-from logicover.driver.saved import Saved, Wishes
+from logicover.driver.saved import Saved
 from logicover.driver.sweep import Point, points_of, sweep
+from logicover.driver.wishes import Wishes
 from logicover.errors import UsageError
 from logicover.logic.classify import classify
 from logicover.outcome import Stop

@@ -10,8 +10,8 @@ from logicover.data.sources import load
 from logicover.driver.analysis import Analysis, Externs
 from logicover.driver.free.posed import FreeCentres
 from logicover.driver.mixture.posed import PosedMixture
+from logicover.driver.record import describe_sets
 from logicover.driver.saved import Saved
-from logicover.driver.solving import describe_sets
 from logicover.errors import DataError
 from logicover.ground.census import census
 from logicover.ground.estimate import Estimate

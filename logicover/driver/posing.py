@@ -17,8 +17,9 @@ from logicover.driver.mixture.verifying import verify_mixture
 from logicover.driver.radius.question import Question
 from logicover.driver.radius.solving import solve_question
 from logicover.driver.record import Record
-from logicover.driver.saved import Saved, Wishes
+from logicover.driver.saved import Saved
 from logicover.driver.solving import solve_compiled
+from logicover.driver.wishes import Wishes
 from logicover.outcome import Stop
 from logicover.run import Run
 from logicover.solve.settings import Settings

@@ -32,6 +32,9 @@ class Limits:
     earlier: tuple[np.ndarray, ...] = ()  # answers that it must differ from
     differ: int = 1
 
+    def within(self, allowed: np.ndarray) -> Limits:
+        return replace(self, allowed=self.allowed & allowed)
+
 
 @dataclass(frozen=True, eq=False)
 class Ranked:

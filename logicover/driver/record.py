@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from logicover.data.instance import Instance
 from logicover.driver.answer import Answer
 from logicover.query.store import tidy
 
@@ -20,6 +21,11 @@ def jsonable(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [item if isinstance(item, int | str) else jsonable(item) for item in value]
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def describe_sets(instance: Instance) -> dict[str, dict[str, Any]]:
+    sets = instance.sets.items()
+    return {name: {"size": s.size, "source": s.source, "point": list(s.point_columns)} for name, s in sets}
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ from typing import Any, overload
 
 import numpy as np
 
+from logicover.query.choices import ids_of
 from logicover.query.domain import Members, Selection
 from logicover.query.store import Store
 
@@ -24,6 +25,9 @@ class Layout:
 
     def selection(self, chosen: np.ndarray) -> dict[str, Members]:
         return {name: self.candidates[name].subset(np.flatnonzero(chosen[span])) for name, span in self.spans.items()}
+
+    def ids(self, chosen: np.ndarray) -> dict[str, Any]:
+        return {name: ids_of(self.store, members) for name, members in self.selection(chosen).items()}
 
     def mask(self, slots: Mapping[str, np.ndarray]) -> np.ndarray:
         chosen = np.zeros(self.size, bool)

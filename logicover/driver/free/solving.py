@@ -10,9 +10,9 @@ import numpy as np
 
 from logicover.driver.answer import Answer
 from logicover.driver.free.posed import FreeCentres
-from logicover.driver.record import Record
-from logicover.driver.saved import Saved, Wishes
-from logicover.driver.solving import describe_sets
+from logicover.driver.record import Record, describe_sets
+from logicover.driver.saved import Saved
+from logicover.driver.wishes import Wishes
 from logicover.errors import InternalError, UsageError
 from logicover.outcome import Stop
 from logicover.run import Run

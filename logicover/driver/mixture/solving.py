@@ -12,9 +12,9 @@ from logicover.driver.mixture.answer import MixtureAnswer
 from logicover.driver.mixture.posed import PosedMixture
 from logicover.driver.mixture.saved import saved_mixture
 from logicover.driver.mixture.verifying import judged, unreached
-from logicover.driver.record import Record
-from logicover.driver.saved import Saved, Wishes
-from logicover.driver.solving import describe_sets
+from logicover.driver.record import Record, describe_sets
+from logicover.driver.saved import Saved
+from logicover.driver.wishes import Wishes
 from logicover.errors import DataError, InternalError, UsageError
 from logicover.geometry.kernels import KERNELS
 from logicover.geometry.tiles import MOST_TREE_DIMENSIONS

@@ -99,7 +99,7 @@ class Question:
             compiled = self.compiled_at(level, run)
         except OutOfTime:
             return Ranked("unknown", stop=stop_of(run))
-        limits = replace(limits, allowed=limits.allowed & compiled.allowed)
+        limits = limits.within(compiled.allowed)
         return best_answer(compiled, settings, replace(run.within(seconds), listener=None), limits, start, goals)
 
     @property

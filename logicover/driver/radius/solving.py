@@ -6,26 +6,16 @@ import math
 import time
 from dataclasses import replace
 
-import numpy as np
-
+from logicover.driver.alternatives import best_answers, cut_short, with_alternatives
 from logicover.driver.answer import Answer
 from logicover.driver.infeasibility import explain
 from logicover.driver.radius.question import Question
 from logicover.driver.radius.ranks import best_in_rank_order
 from logicover.driver.ranking import Limits, Ranked
-from logicover.driver.record import Record
-from logicover.driver.saved import Wishes
-from logicover.driver.solving import (
-    best_first,
-    cut_short,
-    describe_sets,
-    sharing,
-    start_of,
-    wished_limits,
-    with_alternatives,
-)
+from logicover.driver.record import Record, describe_sets
+from logicover.driver.wishes import Wishes, start_of, wished_limits
 from logicover.outcome import Stop
-from logicover.query.choices import fingerprints, ids_of
+from logicover.query.choices import fingerprints
 from logicover.query.evaluator import Evaluator
 from logicover.query.store import tidy
 from logicover.run import Run
@@ -40,6 +30,9 @@ def solve_question(question: Question, settings: Settings, run: Run, wishes: Wis
     question.analysis.require_method(settings.method)
     limits, start = wished_limits(layout, wishes), start_of(layout, wishes)
 
+    def best_within(share: Run, limits: Limits) -> Ranked:
+        return best_in_rank_order(question, settings, share, limits, start)
+
     def checkpoint(answers: list[Ranked]) -> Record:
         own = replace(question, layout=layout.apart())
         record = replace(_record(own, answers[0], settings, run), seconds=question.seconds)
@@ -47,7 +40,8 @@ def solve_question(question: Question, settings: Settings, run: Run, wishes: Wis
 
     run.report("solve")
     searching = replace(run, deadline=run.deadline - _CHECKING_SECONDS_A_CANDIDATE * layout.size - 0.02)
-    answers = _answers(question, settings, searching.keeping(checkpoint), limits, start, wishes.alternatives)
+    objectives = question.analysis.form.objectives
+    answers = best_answers(best_within, objectives, searching.keeping(checkpoint), limits, wishes.alternatives)
     solved = time.monotonic()
     run.report("verify")
     if answers[0].status != "unknown":
@@ -55,25 +49,9 @@ def solve_question(question: Question, settings: Settings, run: Run, wishes: Wis
     record = with_alternatives(_record(question, answers[0], settings, run), layout, answers, wishes)
     if record.status == "infeasible":
         compiled = question.compiled_at(math.inf, run.unstoppable())
-        limits = replace(limits, allowed=limits.allowed & compiled.allowed)
-        violations = explain(compiled, limits, settings, run.keeping(None))
+        violations = explain(compiled, limits.within(compiled.allowed), settings, run.keeping(None))
         record = replace(record, violations=violations, warnings=compiled.warnings)
     return replace(record, seconds={**question.seconds, "solve": solved - started, "verify": time.monotonic() - solved})
-
-
-def _answers(
-    question: Question, settings: Settings, run: Run, limits: Limits, start: np.ndarray | None, count: int
-) -> list[Ranked]:
-    """The best answer, then each best that differs enough from those before it, up to one that is no answer."""
-    answers: list[Ranked] = []
-    signs = [-1 if objective.maximize else 1 for objective in question.analysis.form.objectives]
-    while len(answers) < count:
-        share = sharing(run, signs, answers, count)
-        answers.append(best_in_rank_order(question, settings, share, limits, start))
-        if (chosen := answers[-1].chosen) is None:
-            break
-        limits = replace(limits, earlier=(*limits.earlier, chosen))
-    return best_first(signs, answers)
 
 
 def _record(question: Question, ranked: Ranked, settings: Settings, run: Run) -> Record:
@@ -101,7 +79,7 @@ def _record(question: Question, ranked: Ranked, settings: Settings, run: Run) ->
     return replace(
         record,
         params={**layout.store.instance.params, threshold.name: tidy(value)},
-        selected={name: ids_of(layout.store, members) for name, members in selection.items()},
+        selected=layout.ids(ranked.chosen),
         values=named_values(Evaluator(layout.store, selection, run.unstoppable()), question.analysis.module),
         warnings=[*record.warnings, *endless],
         answer=Answer(question.analysis, layout.store, selection),
