@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -11,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from logicover.data.sources import load
 from logicover.driver.analysis import Analysis, Externs
+from logicover.driver.timing import timed_load
 from logicover.errors import LimitError
 from logicover.ground.assembly import OBJECTIVE
 from logicover.ground.budget import Budget, TooLarge
@@ -98,10 +97,7 @@ def compile_spec(
     needs_matrix: bool = True,
 ) -> Compiled:
     """A cover whose matrix does not fit is left unstored. Unless it `needs_matrix`, so is one that would be slow."""
-    started = time.monotonic()
-    run.report("load")
-    loaded = load(analysis.module, data)
-    in_memory = time.monotonic()
+    loaded, watch = timed_load(analysis.module, data, run)
     run.report("compile")
     layout = analysis.layout(loaded, params, externs, run, tuning)
     form, bans = analysis.form, ground_bans(analysis.form, layout, run)
@@ -118,5 +114,4 @@ def compile_spec(
         source = GroundingSource(form, layout, refusal.nonzeros, run)
         goals = [weighted_size(form, layout, run)]
         program = Unstored(source, goals[0].cost, np.zeros(layout.size), allowed * 1.0, goals[0].offset)
-    seconds = {"load": in_memory - started, "compile": time.monotonic() - in_memory}
-    return Compiled(analysis, layout, bans, program, goals, seconds, refusal, run.memory)
+    return Compiled(analysis, layout, bans, program, goals, watch.lap("compile"), refusal, run.memory)

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from logicover.driver import checking
 from logicover.driver.analysis import Analysis, Externs
 from logicover.driver.compiling import Compiled, compile_spec
 from logicover.driver.free.posed import FreeCentres
@@ -19,6 +18,7 @@ from logicover.driver.radius.solving import solve_question
 from logicover.driver.record import Record
 from logicover.driver.saved import Saved
 from logicover.driver.solving import solve_compiled
+from logicover.driver.verifying import verify_saved
 from logicover.driver.wishes import Wishes
 from logicover.outcome import Stop
 from logicover.run import Run
@@ -73,4 +73,4 @@ def verify(
         return verify_mixture(analysis, data, saved, params, externs, run)
     if analysis.form.free_cover:
         return verify_centres(analysis, data, saved, params, externs, run)
-    return checking.verify_saved(analysis, data, saved, params, externs, run)
+    return verify_saved(analysis, data, saved, params, externs, run)

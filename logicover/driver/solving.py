@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +11,7 @@ from logicover.driver.compiling import Compiled
 from logicover.driver.infeasibility import explain
 from logicover.driver.ranking import Limits, Ranked, best_answer
 from logicover.driver.record import Record, describe_sets
+from logicover.driver.timing import Stopwatch
 from logicover.driver.wishes import Wishes, start_of, wished_limits
 from logicover.errors import InternalError, UsageError
 from logicover.outcome import Stop
@@ -22,8 +22,8 @@ from logicover.solve.settings import LP_METHODS, Settings
 from logicover.verify.check import named_values
 
 
-def solve_compiled(compiled: Compiled, settings: Settings, run: Run, wishes: Wishes | None = None) -> Record:
-    wishes, started = wishes or Wishes(), time.monotonic()
+def solve_compiled(compiled: Compiled, settings: Settings, run: Run, wishes: Wishes) -> Record:
+    watch = Stopwatch(compiled.seconds)
     compiled.analysis.require_method(settings.method)
     if wishes.alternatives > 1 and settings.method in LP_METHODS:
         raise UsageError(f"`{settings.method}` cannot find alternatives", help="use `auto` or `exact`")
@@ -43,14 +43,14 @@ def solve_compiled(compiled: Compiled, settings: Settings, run: Run, wishes: Wis
     searching = replace(run, deadline=run.deadline - 0.6 * compiled.seconds["compile"] - 0.02)
     objectives = compiled.analysis.form.objectives
     answers = best_answers(best_within, objectives, searching.keeping(checkpoint), limits, wishes.alternatives)
-    solved = time.monotonic()
+    watch.lap("solve")
     run.report("verify")
     if answers[0].status != "unknown":
         run.keep(lambda: checkpoint(answers))
     record = with_alternatives(record_of(compiled, answers[0], limits, settings, run), compiled.layout, answers, wishes)
     if record.status == "infeasible":
         record = replace(record, violations=explain(compiled, limits, settings, run.keeping(None)))
-    return replace(record, seconds={**compiled.seconds, "solve": solved - started, "verify": time.monotonic() - solved})
+    return replace(record, seconds=watch.lap("verify"))
 
 
 def record_of(compiled: Compiled, ranked: Ranked, limits: Limits, settings: Settings, run: Run) -> Record:

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from logicover.data.sources import load
 from logicover.driver.analysis import Analysis, Externs
 from logicover.driver.free.grounding import Grounded, ground
 from logicover.driver.free.space import Space
+from logicover.driver.timing import timed_load
 from logicover.errors import DataError, SpecError
 from logicover.run import Run
 from logicover.verify.check import objective_value
@@ -27,16 +26,12 @@ class FreeCentres:
 
     @classmethod
     def of(cls, analysis: Analysis, data: Any, params: Mapping[str, Any], externs: Externs, run: Run) -> FreeCentres:
-        started = time.monotonic()
-        run.report("load")
-        loaded = load(analysis.module, data)
-        in_memory = time.monotonic()
+        loaded, watch = timed_load(analysis.module, data, run)
         run.report("compile")
         space = Space.of(analysis, loaded, params, externs, run)
-        posed = cls(space, ground(space, run), {"load": in_memory - started})
+        posed = cls(space, ground(space, run), {})
         posed._require_a_price(run)
-        posed.seconds["compile"] = time.monotonic() - in_memory
-        return posed
+        return replace(posed, seconds=watch.lap("compile"))
 
     def objective_at(self, count: int, run: Run) -> float:
         """It depends only on the number of centres."""

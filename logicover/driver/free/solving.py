@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from dataclasses import replace
 from functools import partial
 
@@ -12,6 +11,7 @@ from logicover.driver.answer import Answer
 from logicover.driver.free.posed import FreeCentres
 from logicover.driver.record import Record, describe_sets
 from logicover.driver.saved import Saved
+from logicover.driver.timing import Stopwatch
 from logicover.driver.wishes import Wishes
 from logicover.errors import InternalError, UsageError
 from logicover.outcome import Stop
@@ -27,7 +27,7 @@ _METHODS = ("auto", "exact")
 
 def solve_free(posed: FreeCentres, settings: Settings, run: Run, wishes: Wishes) -> Record:
     _require_supported(settings, wishes)
-    space, grounded, started = posed.space, posed.grounded, time.monotonic()
+    space, grounded, watch = posed.space, posed.grounded, Stopwatch(posed.seconds)
     start = None if wishes.start is None else space.saved_centres(Saved.of(wishes.start), len(grounded.axes.rest))
     instance = space.store.instance
     record = Record("infeasible", "cover", settings.method, dict(instance.params), sets=describe_sets(instance))
@@ -38,7 +38,7 @@ def solve_free(posed: FreeCentres, settings: Settings, run: Run, wishes: Wishes)
 
     run.report("solve")
     placement = None if grounded.hopeless else _place(posed, start, settings, run.keeping(checkpoint))
-    solved = time.monotonic()
+    watch.lap("solve")
     run.report("verify")
     if placement is None:
         run.keep(partial(replace, record, seconds=posed.seconds))
@@ -47,7 +47,7 @@ def solve_free(posed: FreeCentres, settings: Settings, run: Run, wishes: Wishes)
     else:
         run.keep(None)
         record = _with_answer(record, posed, placement, run.unstoppable())
-    return replace(record, seconds={**posed.seconds, "solve": solved - started, "verify": time.monotonic() - solved})
+    return replace(record, seconds=watch.lap("verify"))
 
 
 def _require_supported(settings: Settings, wishes: Wishes) -> None:

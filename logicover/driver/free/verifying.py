@@ -7,9 +7,9 @@ from typing import Any
 
 from logicover.data.sources import load
 from logicover.driver.analysis import Analysis, Externs
-from logicover.driver.checking import verdict_of
 from logicover.driver.free.space import Space
 from logicover.driver.saved import Saved
+from logicover.driver.verifying import verdict_of
 from logicover.run import Run
 
 

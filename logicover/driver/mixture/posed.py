@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from logicover.data.bind import bind
-from logicover.data.sources import load
 from logicover.driver.analysis import Analysis, Externs
+from logicover.driver.timing import timed_load
 from logicover.errors import DataError, LimitError, Span, SpecError
 from logicover.geometry.metrics import METRICS
 from logicover.geometry.points import Points
@@ -77,10 +76,7 @@ class PosedMixture:
 
     @classmethod
     def of(cls, analysis: Analysis, data: Any, params: Mapping[str, Any], externs: Externs, run: Run) -> PosedMixture:
-        started = time.monotonic()
-        run.report("load")
-        loaded = load(analysis.module, data)
-        in_memory = time.monotonic()
+        loaded, watch = timed_load(analysis.module, data, run)
         run.report("compile")
         ev = Evaluator(Store(bind(analysis.module, loaded, params, externs)), {}, run)
         (statement,), objective = analysis.module.all(Mixture), analysis.form.objectives[0].term
@@ -96,8 +92,7 @@ class PosedMixture:
         points = over if among == of else Located.of(ev, of)
         require_same_dimension(over.vectors, points.vectors, of)
         require_measurable([points.coordinates, over.coordinates], bandwidth, statement.bandwidth)
-        seconds = {"load": in_memory - started, "compile": time.monotonic() - in_memory}
-        return cls(analysis, ev.store, statement, objective, points, over, bandwidth, penalty, seconds)
+        return cls(analysis, ev.store, statement, objective, points, over, bandwidth, penalty, watch.lap("compile"))
 
     @property
     def is_free(self) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +13,7 @@ from logicover.driver.mixture.saved import saved_mixture
 from logicover.driver.mixture.verifying import judged, unreached
 from logicover.driver.record import Record, describe_sets
 from logicover.driver.saved import Saved
+from logicover.driver.timing import Stopwatch
 from logicover.driver.wishes import Wishes
 from logicover.errors import DataError, InternalError, UsageError
 from logicover.geometry.kernels import KERNELS
@@ -31,7 +31,7 @@ _PROVED_GAP = 1e-6
 
 def solve_posed_mixture(posed: PosedMixture, settings: Settings, run: Run, wishes: Wishes) -> Record:
     _require_supported(posed, settings, wishes)
-    started, instance, hint = time.monotonic(), posed.store.instance, _hint(posed, wishes)
+    watch, instance, hint = Stopwatch(posed.seconds), posed.store.instance, _hint(posed, wishes)
     record = Record("unknown", "mixture", settings.method, dict(instance.params), sets=describe_sets(instance))
 
     def checkpoint(found: Found, blank: Record = record) -> Record:
@@ -55,12 +55,12 @@ def solve_posed_mixture(posed: PosedMixture, settings: Settings, run: Run, wishe
         found = solve_mixture(task, hint, settings.backend, searching)
         stopped = None if found.stop is Stop.FINISHED else found.stop.value
         record = replace(record, stopped=stopped, warnings=list(found.notes))
-    solved = time.monotonic()
+    watch.lap("solve")
     run.report("verify")
     if found and len(found.best.weights):
         run.keep(None)
         record = _with_answer(record, posed, found, run.unstoppable())
-    return replace(record, seconds={**posed.seconds, "solve": solved - started, "verify": time.monotonic() - solved})
+    return replace(record, seconds=watch.lap("verify"))
 
 
 def _require_supported(posed: PosedMixture, settings: Settings, wishes: Wishes) -> None:

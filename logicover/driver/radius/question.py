@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from logicover.data.sources import Loaded, load
+from logicover.data.sources import Loaded
 from logicover.driver.analysis import Analysis, Externs
 from logicover.driver.compiling import Compiled, compile_spec
 from logicover.driver.radius.values import Levels, above, literal, values_at
 from logicover.driver.ranking import Limits, Ranked, best_answer
+from logicover.driver.timing import timed_load
 from logicover.errors import DataError, SpecError
 from logicover.ground.columns import Layout
 from logicover.logic.classify import classify
@@ -50,14 +50,11 @@ class Question:
 
     @classmethod
     def of(cls, analysis: Analysis, data: Any, params: Mapping[str, Any], externs: Externs, run: Run) -> Question:
-        started = time.monotonic()
-        run.report("load")
-        loaded = load(analysis.module, data)
-        in_memory = time.monotonic()
+        loaded, watch = timed_load(analysis.module, data, run)
         layout = analysis.layout(loaded, dict.fromkeys(analysis.form.searched_params, 0.0) | {**params}, externs, run)
         question = cls(analysis, loaded, params, externs, layout, {})
         question._require_loosening_weights(run)
-        return replace(question, seconds={"load": in_memory - started, "compile": time.monotonic() - in_memory})
+        return replace(question, seconds=watch.lap("compile"))
 
     @property
     def threshold(self) -> Threshold:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from dataclasses import replace
 
 from logicover.driver.alternatives import best_answers, cut_short, with_alternatives
@@ -13,6 +12,7 @@ from logicover.driver.radius.question import Question
 from logicover.driver.radius.ranks import best_in_rank_order
 from logicover.driver.ranking import Limits, Ranked
 from logicover.driver.record import Record, describe_sets
+from logicover.driver.timing import Stopwatch
 from logicover.driver.wishes import Wishes, start_of, wished_limits
 from logicover.outcome import Stop
 from logicover.query.choices import fingerprints
@@ -26,7 +26,7 @@ _CHECKING_SECONDS_A_CANDIDATE = 3e-6
 
 
 def solve_question(question: Question, settings: Settings, run: Run, wishes: Wishes) -> Record:
-    layout, started = question.layout, time.monotonic()
+    layout, watch = question.layout, Stopwatch(question.seconds)
     question.analysis.require_method(settings.method)
     limits, start = wished_limits(layout, wishes), start_of(layout, wishes)
 
@@ -42,7 +42,7 @@ def solve_question(question: Question, settings: Settings, run: Run, wishes: Wis
     searching = replace(run, deadline=run.deadline - _CHECKING_SECONDS_A_CANDIDATE * layout.size - 0.02)
     objectives = question.analysis.form.objectives
     answers = best_answers(best_within, objectives, searching.keeping(checkpoint), limits, wishes.alternatives)
-    solved = time.monotonic()
+    watch.lap("solve")
     run.report("verify")
     if answers[0].status != "unknown":
         run.keep(lambda: checkpoint(answers))
@@ -51,7 +51,7 @@ def solve_question(question: Question, settings: Settings, run: Run, wishes: Wis
         compiled = question.compiled_at(math.inf, run.unstoppable())
         violations = explain(compiled, limits.within(compiled.allowed), settings, run.keeping(None))
         record = replace(record, violations=violations, warnings=compiled.warnings)
-    return replace(record, seconds={**question.seconds, "solve": solved - started, "verify": time.monotonic() - solved})
+    return replace(record, seconds=watch.lap("verify"))
 
 
 def _record(question: Question, ranked: Ranked, settings: Settings, run: Run) -> Record:
