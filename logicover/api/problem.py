@@ -18,7 +18,7 @@ from logicover.driver.compiling import Compiled
 from logicover.driver.options import make_run, make_settings
 from logicover.driver.wishes import Wishes
 from logicover.ground.columns import ColumnLabels
-from logicover.report import files, text
+from logicover.report import export, text
 from logicover.report.files import FilePath
 
 
@@ -76,7 +76,7 @@ class Problem:
     @cached_property
     def rows(self) -> Sequence[tuple[str, dict[str, Any]]]:
         """Each row's rule, and the ids that its variables have."""
-        return list(files.row_labels(self._compiled.stored))
+        return list(export.row_labels(self._compiled.stored))
 
     def to_dict(self) -> dict[str, Any]:
         compiled = self._compiled
@@ -92,7 +92,7 @@ class Problem:
 
     def save(self, path: FilePath) -> list[str]:
         """Write `.lp`, `.mps` or `.npz`, with the map to rules and ids. Returns the files written."""
-        return [str(file) for file in files.write_program(self._compiled, path)]
+        return [str(file) for file in export.write_program(self._compiled, path)]
 
     def solve(
         self,

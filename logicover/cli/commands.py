@@ -110,7 +110,7 @@ def sweep(started: float, as_json: bool, **options: Any) -> Exit:
     Each -p takes a list (0.1,0.2), a range of whole numbers (1..3) or a mix. The first -p varies slowest.
     """
     from logicover.cli.grid import parse_values
-    from logicover.report.table import sweep_table
+    from logicover.report.sweep import sweep_table
 
     inputs = _inputs(options, parse_values)
     outputs = _outputs(inputs, options)
@@ -149,11 +149,11 @@ def check(as_json: bool, **options: Any) -> Exit:
 @with_memory
 def compile_command(as_json: bool, output: str | None, memory: str | None, **options: Any) -> Exit:
     """Build the integer program, and perhaps export it."""
-    from logicover.report import files, text
+    from logicover.report import export, files, text
 
     inputs = _inputs(options)
     if output is not None:
-        files.require_writable(output, files.PROGRAM_SUFFIXES, inputs.files)
+        files.require_writable(output, export.PROGRAM_SUFFIXES, inputs.files)
     with keeping_stdout_clean():
         problem = inputs.spec.compile(**inputs.keywords, memory=memory)
     problem.A  # noqa: B018 (refuses a matrix that does not fit)

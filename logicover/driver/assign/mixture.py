@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from logicover.data.new_points import read_new_points
-from logicover.driver.assign.table import ids_array
+from logicover.driver.arrow import ids_array
 from logicover.driver.mixture.answer import MixtureAnswer
 from logicover.driver.mixture.posed import Located, require_measurable
 from logicover.errors import UsageError

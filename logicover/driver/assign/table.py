@@ -10,18 +10,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from logicover.driver.answer import Answer
+from logicover.driver.arrow import ids_array, joined
 from logicover.driver.assign.hits import Hit, hits_of
 from logicover.driver.assign.nearest import Nearest, best_ways, rows_of
 from logicover.driver.assign.newcomers import Restated, restated, unconditional
 from logicover.errors import UsageError
 from logicover.query.evaluator import Evaluator
 from logicover.query.store import Store
-from logicover.query.values import Frame, Kind, Value
+from logicover.query.values import Frame
 from logicover.run import Run
 
 _NO_LINES = {"rule": pa.string(), "row": pa.int64(), "member": pa.int64(), "distance": pa.float64()}
-
-_NUMBERS = {pa.int64(), pa.float64()}
 
 _Lines = dict[str, pa.Array]
 
@@ -79,19 +78,6 @@ def _members(store: Store, found: Sequence[Nearest]) -> tuple[pa.Array, pa.Array
     return ids.take(pa.array(entries, mask=best < 0)), pa.array(distances, mask=np.isnan(distances))
 
 
-def ids_array(store: Store, values: Value) -> pa.Array:
-    """Free centres have no ids, so they go by position."""
-    if values.kind is Kind.VECTOR:
-        return pa.array(np.arange(len(values.data)))
-    ids = store.plain(values)
-    if not ids and values.kind is Kind.ELEMENT and values.of.size:
-        return ids_array(store, Value(Kind.ELEMENT, np.zeros(1, np.intp), of=values.of))[:0]
-    try:
-        return pa.array(ids, None if ids else pa.string() if values.kind is Kind.TEXT else pa.int64())
-    except OverflowError:
-        return pa.array(map(str, ids), pa.string())
-
-
 def _labels(store: Store, rows: Frame, variables: Sequence[str]) -> pa.Array:
     ids = [ids_array(store, rows[name].full(rows.size)) for name in variables]
     if len(ids) < 2:
@@ -100,21 +86,6 @@ def _labels(store: Store, rows: Frame, variables: Sequence[str]) -> pa.Array:
         pc.binary_join_element_wise(name, own.cast(pa.string()), "=") for name, own in zip(variables, ids, strict=True)
     )
     return pc.binary_join_element_wise(*named, ", ")
-
-
-def joined(arrays: Sequence[pa.Array]) -> pa.Array:
-    """End to end, and as texts if they mix numbers with other things."""
-    types = {array.type for array in arrays if array.null_count < len(array)} or {arrays[0].type}
-    common = types.pop() if len(types) == 1 else pa.float64() if types == _NUMBERS else pa.string()
-    return pa.concat_arrays([_as(common, array) for array in arrays])
-
-
-def _as(common: pa.DataType, array: pa.Array) -> pa.Array:
-    if array.null_count == len(array):
-        return pa.nulls(len(array), common)
-    if array.type != common and pa.types.is_nested(array.type):
-        return pa.array([None if cell is None else str(cell) for cell in array.to_pylist()], common)
-    return array.cast(common)
 
 
 def _stacked(parts: Sequence[_Lines]) -> pa.Table:

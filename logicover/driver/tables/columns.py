@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from logicover.data.instance import Column, ElementSet, Table
-from logicover.driver.assign.table import ids_array
+from logicover.driver.arrow import ids_array
 from logicover.errors import DataError
 from logicover.query.domain import find_sorted
 from logicover.query.store import Store

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-
 import numpy as np
 import pyarrow as pa
 
 from logicover.driver.answer import Answer
-from logicover.driver.assign.table import ids_array, joined
+from logicover.driver.arrow import ids_array, joined, unused_name
 from logicover.driver.mixture.answer import MixtureAnswer
 from logicover.driver.tables.columns import Named, own_columns, vectors
 from logicover.driver.tables.service import figures, service
@@ -31,10 +29,10 @@ def member_table(answer: Answer, run: Run) -> pa.Table:
     }
     if len(selection) > 1 or any(members.owners for members in selection.values()):
         labels = [label for name, members in selection.items() for label in _labels(store, name, members)]
-        columns = {unused("set", columns): pa.array(labels, pa.string()), **columns}
+        columns = {unused_name("set", columns): pa.array(labels, pa.string()), **columns}
     weights = {"weight": answer.weights} if isinstance(answer, MixtureAnswer) else {}
     for name, values in (weights | figures(service(answer, run))).items():
-        columns[unused(name, columns)] = pa.array(values)
+        columns[unused_name(name, columns)] = pa.array(values)
     return pa.table(columns)
 
 
@@ -46,10 +44,10 @@ def _of_a_set(answer: Answer, store: Store, name: str, members: Members) -> dict
     elif values.kind is Kind.VECTOR:
         own = _coordinates(answer, name, values.of.rows(values.data))
     for label, cells in own:
-        columns[unused(label or "unnamed", columns)] = cells
+        columns[unused_name(label or "unnamed", columns)] = cells
     if values.kind is Kind.ELEMENT and any(is_key for _, _, is_key in values.of.columns()):
         return columns
-    return {unused("id", columns): ids_array(store, values), **columns}
+    return {unused_name("id", columns): ids_array(store, values), **columns}
 
 
 def _coordinates(answer: Answer, name: str, centres: np.ndarray) -> list[Named]:
@@ -67,10 +65,3 @@ def _labels(store: Store, name: str, members: Members) -> list[str]:
     if members.owners is None:
         return [name] * len(members.keys)
     return [f"{name}[{owner}]" for owner in store.plain(members.owners.members.take(members.split()[0]))]
-
-
-def unused(name: str, taken: Collection[str]) -> str:
-    folded = set(map(str.casefold, taken))
-    while name.casefold() in folded:
-        name += "_"
-    return name

@@ -34,7 +34,7 @@ def sweep_columns(results: Sequence[Fields], swept: Sequence[str]) -> pa.Table:
     """The same with numbers as numbers, and a column for each of several objectives."""
     import pyarrow as pa
 
-    from logicover.driver.tables.members import unused
+    from logicover.driver.arrow import unused_name
 
     columns = [(name, [result["params"].get(name) for result in results]) for name in swept]
     columns.append(("status", [result["status"] for result in results]))
@@ -48,7 +48,7 @@ def sweep_columns(results: Sequence[Fields], swept: Sequence[str]) -> pa.Table:
     columns.append(("note", [_note(result) or None for result in results]))
     table: dict[str, list[Any]] = {}
     for name, cells in columns:
-        table[unused(name, table)] = _of_one_type(cells)
+        table[unused_name(name, table)] = _of_one_type(cells)
     return pa.table(table)
 
 
