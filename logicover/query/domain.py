@@ -11,7 +11,7 @@ import numpy as np
 from logicover.errors import DataError
 from logicover.query.coerce import comparable
 from logicover.query.store import Store
-from logicover.query.values import Kind, Undefined, Value, gather, is_undefined, pick_undefined
+from logicover.query.values import Kind, Undefined, Value, gather, is_undefined, pick_undefined, vectors
 from logicover.syntax.nodes import Node
 
 
@@ -82,6 +82,11 @@ class Members:
     owners: Domain | None
     hull: Domain
     keys: np.ndarray  # sorted
+
+    @classmethod
+    def of_centres(cls, centres: np.ndarray) -> Members:
+        """Free centres have no candidates but themselves."""
+        return cls(None, Domain(vectors(centres)), np.arange(len(centres)))
 
     def subset(self, slots: np.ndarray) -> Members:
         return replace(self, keys=self.keys[slots])

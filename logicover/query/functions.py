@@ -9,12 +9,11 @@ import numpy as np
 
 from logicover.errors import DataError
 from logicover.geometry.metrics import METRICS, Metric
-from logicover.geometry.points import Points
 from logicover.geometry.rouge import rouge_l
 from logicover.query import reads
 from logicover.query.coerce import as_id_text, as_points, id_of, is_blank, mismatch, quoted
 from logicover.query.store import Store
-from logicover.query.values import NO_VALUE, Frame, Kind, Value, either, gather, is_undefined, number, truth
+from logicover.query.values import NO_VALUE, Frame, Kind, Value, either, gather, is_undefined, number, truth, vectors
 from logicover.syntax import nodes as n
 
 if TYPE_CHECKING:
@@ -153,5 +152,5 @@ def _extern_result(store: Store, result: np.ndarray, node: n.ExternCall) -> Valu
     if result.dtype.kind not in "biuf":
         raise DataError(f"the extern `{node.name}` must return numbers, truth values or texts", node.span)
     if result.ndim == 2:
-        return Value(Kind.VECTOR, np.arange(len(result)), of=Points(np.ascontiguousarray(result, np.float64)))
+        return vectors(np.ascontiguousarray(result, np.float64))
     return truth(result) if result.dtype == bool else number(result)

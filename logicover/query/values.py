@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from logicover.data.instance import Column
+from logicover.geometry.points import Points
 
 Undefined = np.ndarray | None
 
@@ -64,6 +65,11 @@ def number(data: Any, undefined: Undefined = None) -> Value:
 
 def truth(data: Any, undefined: Undefined = None) -> Value:
     return Value(Kind.TRUTH, np.asarray(data, bool), undefined)
+
+
+def vectors(matrix: Any) -> Value:
+    """One for each row of a dense or sparse matrix."""
+    return Value(Kind.VECTOR, np.arange(matrix.shape[0]), of=Points(matrix))
 
 
 def pick(array: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -14,14 +14,13 @@ from logicover.data.sources import Loaded
 from logicover.driver.analysis import Analysis, Externs
 from logicover.driver.saved import Saved
 from logicover.errors import DataError, suggest
-from logicover.geometry.points import Points
 from logicover.logic.reaches import FreeCover
 from logicover.query.coerce import as_points, quoted
-from logicover.query.domain import Domain, Members, Selection
+from logicover.query.domain import Members
 from logicover.query.evaluator import Evaluator
 from logicover.query.prepare import prepare
 from logicover.query.store import Store
-from logicover.query.values import Kind, Value
+from logicover.query.values import Kind, Value, vectors
 from logicover.run import Run
 
 
@@ -38,7 +37,7 @@ class Space:
         domain = Evaluator(store, {}, run).domain(prepare(points))
         store.require_defined(domain.undefined)
         if domain.members.kind is Kind.ANY:
-            return cls(analysis, store, _vectors(np.zeros((0, 1))))
+            return cls(analysis, store, vectors(np.zeros((0, 1))))
         return cls(analysis, store, as_points(store, domain.members, points))
 
     @property
@@ -51,11 +50,8 @@ class Space:
         """None if the data has no point to tell it."""
         return int(self.sites.of.dimension) if self.sites.of.count else None
 
-    def selection(self, centres: np.ndarray) -> Selection:
-        return {self.cover.name: Members(None, Domain(_vectors(centres)), np.arange(len(centres)))}
-
     def evaluator(self, centres: np.ndarray, run: Run) -> Evaluator:
-        return Evaluator(self.store, self.selection(centres), run)
+        return Evaluator(self.store, {self.cover.name: Members.of_centres(centres)}, run)
 
     def saved_centres(self, saved: Saved, dimension: int | None) -> np.ndarray:
         name = self.cover.name
@@ -77,10 +73,6 @@ class Space:
                 message = f"centre {number} of `{name}` has {len(centre)} coordinates, but {space} has {dimension}"
                 raise DataError(message, file=saved.file)
         return np.array(listed, np.float64).reshape(len(listed), dimension or 1)
-
-
-def _vectors(matrix: np.ndarray) -> Value:
-    return Value(Kind.VECTOR, np.arange(len(matrix)), of=Points(matrix))
 
 
 def _is_a_point(centre: Any) -> bool:

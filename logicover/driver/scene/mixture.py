@@ -9,8 +9,7 @@ from logicover.driver.mixture.posed import Located
 from logicover.driver.scene.outlines import MOST_BALLS, balls_around, has_balls
 from logicover.driver.scene.parts import Responses, Role, Scene
 from logicover.driver.scene.views import Line, Map, Projection, view_of
-from logicover.geometry.points import Points
-from logicover.query.values import Kind, Value
+from logicover.query.values import Kind, vectors
 from logicover.run import OutOfTime, Run
 
 _STEPS = 320  # of the grid along each axis of the plane
@@ -19,7 +18,7 @@ _STEPS_ON_A_LINE = 2000
 
 def mixture_scene(answer: MixtureAnswer, run: Run) -> Scene:
     posed, members = answer.posed, answer.posed.points.domain.members
-    centres = Value(Kind.VECTOR, np.arange(len(answer.centres)), of=Points(answer.centres))
+    centres = vectors(answer.centres)
     names = members.of.point_columns if members.kind is Kind.ELEMENT else ()
     scene = Scene(view_of([posed.points.vectors], names, "dist"))
     xy, reached = scene.view.place(posed.points.vectors), None
