@@ -107,13 +107,13 @@ class InternalError(Exception):
 
 
 @contextmanager
-def missing_extra(extra: str, feature: str) -> Iterator[None]:
+def missing_extra(extra: str, feature: str, file: str | None = None) -> Iterator[None]:
     """Around the imports of an optional feature."""
     try:
         yield
     except ModuleNotFoundError as error:
         message = f"{feature} needs `{str(error.name).partition('.')[0]}`, which is not installed"
-        raise UsageError(message, help=f'install it with `pip install "logicover[{extra}]"`') from error
+        raise UsageError(message, file=file, help=f'install it with `pip install "logicover[{extra}]"`') from error
 
 
 def suggest(name: str, known: Iterable[str]) -> str | None:

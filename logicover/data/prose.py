@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from logicover.data.columns import BaseColumn, NumberColumn, TextColumn, texts_of
-from logicover.data.extras import import_extra
 from logicover.data.origin import Origin
 from logicover.data.values import Frame
-from logicover.errors import DataError
+from logicover.errors import DataError, missing_extra
 
 _WINDOW = 2000  # characters; the splitter's time grows with the square of what it is given
 _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*\n)+|\N{PARAGRAPH SEPARATOR}")
@@ -26,7 +26,9 @@ _ITEM = re.compile(r"^[ \t]*(?:[-*+]|[0-9]{1,2}[.)]) +", re.MULTILINE)
 
 def prose_of(text: str, file: str, *, markdown: bool) -> Frame:
     """The columns `text` and `paragraph`, which counts from 1."""
-    splitter = import_extra("pysbd", "prose", "prose", file).Segmenter(language="en", clean=False)
+    with missing_extra("prose", "reading prose", file), warnings.catch_warnings(action="ignore"):
+        import pysbd
+    splitter = pysbd.Segmenter(language="en", clean=False)
     paragraphs = [part for part in _BLANK_LINES.split(_without_marks(text) if markdown else text) if part.strip()]
     sentences, numbers = [], []
     for number, paragraph in enumerate(paragraphs, 1):

@@ -19,7 +19,6 @@ import pyarrow as pa
 from logicover.data.arrow import encode, strings_of
 from logicover.data.cells import CellColumn, DecimalComma
 from logicover.data.columns import BaseColumn, SpeltColumn
-from logicover.data.extras import import_extra
 from logicover.data.grid import value_of_grid
 from logicover.data.ids import LARGEST_EXACT, spell
 from logicover.data.layout import Row, split_titles
@@ -27,7 +26,7 @@ from logicover.data.origin import Origin
 from logicover.data.sizes import inflated, most_unpacked, require_room
 from logicover.data.text import open_binary
 from logicover.data.values import Bundle, Value
-from logicover.errors import DataError, LogicoverError
+from logicover.errors import DataError, LogicoverError, missing_extra
 
 _MOST_ROWS = 1_048_576  # Excel's own limit
 _TRUTHS = {"TRUE": 1.0, "FALSE": 0.0, "": np.nan}
@@ -56,7 +55,8 @@ def read_workbook(file: str) -> Bundle:
 @contextmanager
 def _opened(file: str, *, values: bool) -> Iterator[Any]:
     """The workbook, with either its formulas or the values that they had when it was saved."""
-    openpyxl = import_extra("openpyxl", "xlsx", "a workbook", file)
+    with missing_extra("xlsx", "reading a workbook", file), warnings.catch_warnings(action="ignore"):
+        import openpyxl
     # openpyxl warns of each style and extension that it would lose on saving.
     with open_binary(file) as stream, warnings.catch_warnings(action="ignore"):
         if stream.read(4) == _LEGACY_CONTAINER:

@@ -64,4 +64,4 @@ def test_a_covering_instance_is_no_prose(refused, save, text):
 
 def test_a_missing_extra_says_what_to_install(refused, save, monkeypatch):
     monkeypatch.setitem(sys.modules, "pysbd", None)
-    assert "pip install 'logicover[prose]'" in str(refused(TEXT, save("a.txt", "It rained.")))
+    assert 'pip install "logicover[prose]"' in str(refused(TEXT, save("a.txt", "It rained.")))

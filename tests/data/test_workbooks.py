@@ -162,4 +162,4 @@ def test_other_containers(refused, save):
 def test_a_missing_extra_says_what_to_install(refused, book, monkeypatch):
     file = book(Data=ROWS)
     monkeypatch.setitem(sys.modules, "openpyxl", None)
-    assert "pip install 'logicover[xlsx]'" in str(refused(PORTS, file))
+    assert 'pip install "logicover[xlsx]"' in str(refused(PORTS, file))

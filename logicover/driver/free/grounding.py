@@ -18,7 +18,7 @@ from logicover.query.coerce import as_points, quoted
 from logicover.query.evaluator import Evaluator
 from logicover.query.prepare import prepare
 from logicover.query.values import Frame, Value, either
-from logicover.run import Run
+from logicover.run import Run, gigabytes
 from logicover.solve.free.balls import Balls
 from logicover.syntax import nodes as n
 from logicover.syntax.statements import Rule
@@ -152,7 +152,7 @@ def _on(axes: Axes, points: Value, run: Run, space: Space) -> np.ndarray:
     if (size := len(points.data) * len(axes.varying) * _BYTES_A_COORDINATE) > run.memory:
         shape = f"{len(points.data):,} dense points of {len(axes.varying):,} coordinates"
         help = "raise `--memory`, reduce the dimension, or choose among the points, as in `S ⊆ X`"
-        raise LimitError(f"free centres need about {size / 1e9:.3g} GB for {shape}", space.cover.points.span, help=help)
+        raise LimitError(f"free centres need about {gigabytes(size)} for {shape}", space.cover.points.span, help=help)
     rows = points.of.rows(points.data)[:, axes.varying]
     return np.ascontiguousarray(rows.toarray() if points.of.sparse else rows)
 

@@ -23,7 +23,7 @@ from logicover.query.functions import require_same_dimension
 from logicover.query.prepare import prepare
 from logicover.query.store import Store
 from logicover.query.values import Frame, Value
-from logicover.run import Run
+from logicover.run import Run, gigabytes
 from logicover.syntax import nodes as n
 from logicover.syntax.statements import Mixture
 from logicover.verify.mixture import log_responses
@@ -52,7 +52,7 @@ class Located:
         vectors = as_points(ev.store, domain.members, n.Var(label, span=place))
         ev.store.require_defined(vectors.undefined)
         if (size := 8 * domain.size * vectors.of.dimension) > ev.run.memory / 4:
-            message = f"a mixture keeps {label} as a dense array, which takes {size / 1e9:.3g} GB"
+            message = f"a mixture keeps {label} as a dense array, which takes {gigabytes(size)}"
             raise LimitError(message, place, help="use fewer points or coordinates, or raise `--memory`")
         rows = vectors.of.rows(vectors.data)
         coordinates = rows.toarray() if vectors.of.sparse else rows

@@ -10,7 +10,7 @@ from scipy.sparse import coo_array, csc_array, hstack, issparse
 from logicover.errors import LimitError
 from logicover.geometry.kernels import Kernel
 from logicover.geometry.tiles import Tiles
-from logicover.run import Run
+from logicover.run import Run, gigabytes
 
 Matrix = Any  # a row for each point and a column for each centre: an array in column order, or a csc_array
 
@@ -94,5 +94,5 @@ def some_columns(matrix: Matrix, columns: np.ndarray) -> Matrix:
 
 def require_room(size: float, centres: int, run: Run) -> None:
     if _COPIES * size > run.memory:
-        message = f"a mixture with {centres:,} centres needs about {_COPIES * size / 1e9:.3g} GB, more than is allowed"
+        message = f"a mixture with {centres:,} centres needs about {gigabytes(_COPIES * size)}, more than is allowed"
         raise LimitError(message, help="widen the kernel, use fewer points, or raise `--memory`")
