@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from logicover.query import bindings
+from logicover.query import bindings, sets
 from logicover.query.joins.planner import narrowed, plan
 from logicover.query.joins.risk import risk_of
 from logicover.query.joins.sides import Sides
@@ -65,6 +66,7 @@ def aggregate(ev: Evaluator, node: n.Aggregate, frame: Frame) -> Value:
     extreme = node.op in ("min", "max")
     if extreme and surely_defined(ev, node, frame):
         return number(_extreme_by_sampling(ev, node, frame))
+    _require_an_end(ev, node, frame)
     total = np.full(frame.size, _over_nothing(node) if extreme else 0.0)
     count, doubts = np.zeros(frame.size), _Doubts(frame.size)
     for found in bindings.search(ev, frame, node.binders, conjuncts(node.where)):
@@ -77,6 +79,14 @@ def aggregate(ev: Evaluator, node: n.Aggregate, frame: Frame) -> Value:
         if node.op in ("sum", "mean"):
             np.add.at(total, found.owners, term.data)  # term by term, so that the blocks leave no trace in the rounding
     return number(count if node.op == "count" else total / count if node.op == "mean" else total, doubts.codes)
+
+
+def _require_an_end(ev: Evaluator, node: n.Aggregate, frame: Frame) -> None:
+    """With fixed sets and no condition every binding is visited. With one, a join may skip nearly all."""
+    over = [binder.range for binder in node.binders]
+    ranges = [each for each in over if isinstance(each, n.Range)]
+    if ranges and frame.size and not conjuncts(node.where) and not any(each.free for each in over):
+        sets.require_listable(ranges[-1], frame.size * math.prod(float(ev.domain(each).size) for each in over))
 
 
 def _over_nothing(node: n.Aggregate) -> float:

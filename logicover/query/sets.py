@@ -163,14 +163,18 @@ def _range(ev: Evaluator, node: n.Range, frame: Frame) -> Iterator[Listing]:
     if (lengths > LONGEST_RANGE).any():
         message = f"{quoted(node)} has {lengths.max():.3g} numbers, and the limit for a range is {LONGEST_RANGE:,}"
         raise LimitError(message, node.span)
-    if (total := lengths.sum()) > MOST_RANGED:
-        message = f"{quoted(node)} has {total:.3g} numbers over all its bindings, and the limit is {MOST_RANGED:,}"
-        raise LimitError(message, node.span)
+    require_listable(node, lengths.sum())
     counts = lengths.astype(np.intp)
     for part in list(batches(counts, ev.store.tuning.block)) or [slice(0, 0)]:
         rows = np.repeat(np.arange(part.start, part.stop), counts[part])
         codes = pick_undefined(undefined, rows)
         yield Listing(rows, number(starts[rows] + spread(np.zeros_like(counts[part]), counts[part]), codes), codes)
+
+
+def require_listable(node: n.Range, total: float) -> None:
+    if total > MOST_RANGED:
+        message = f"{quoted(node)} has {total:.3g} numbers over all its bindings, and the limit is {MOST_RANGED:,}"
+        raise LimitError(message, node.span)
 
 
 def owners_of(ev: Evaluator, chosen: n.Chosen, frame: Frame) -> tuple[np.ndarray | None, Undefined]:
