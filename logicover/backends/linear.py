@@ -55,9 +55,7 @@ class Request:
     nodes: int | None = None  # of a MIP's search tree
     iterations: int | None = None  # of an LP's simplex
     steps: int | None = None  # of HiGHS on a MIP: its nodes, and its rounds of cuts, which `nodes` does not reach
-    heuristics: bool = (
-        True  # False if the start is as good as any that the solver would find, and only a proof is wanted
-    )
+    heuristics: bool = True  # False if the solver would find nothing better than the start, and need only prove
 
 
 class Status(Enum):

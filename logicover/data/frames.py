@@ -12,7 +12,7 @@ from logicover.data.arrow import StringColumn, encode, integers_of, to_numpy
 from logicover.data.columns import BaseColumn, NumberColumn, VectorColumn
 from logicover.data.memory import to_column
 from logicover.data.origin import Origin
-from logicover.data.values import Array, Frame, Value
+from logicover.data.values import Array, Frame, Value, not_a_value
 from logicover.errors import DataError
 
 
@@ -25,7 +25,7 @@ def from_pandas(given: Any, origin: Origin) -> Value:
     elif hasattr(given, "isna"):
         return _as_array(_pandas_column(given, origin), origin)
     else:
-        raise DataError(f"{origin.label} is a `{type(given).__name__}`, not an array or a table")
+        raise not_a_value(given, origin)
     levels = _own_levels(given.index)
     if not levels and given.ndim == 1:
         return _as_array(_pandas_column(given, origin), origin)
@@ -71,7 +71,7 @@ def _pandas_column(series: Any, origin: Origin) -> BaseColumn:
 def from_polars(given: Any, origin: Origin) -> Value:
     if not hasattr(given, "to_arrow"):
         hint = "call `.collect()` on it first" if hasattr(given, "collect") else None
-        raise DataError(f"{origin.label} is a `{type(given).__name__}`, not an array or a table", help=hint)
+        raise not_a_value(given, origin, help=hint)
     if not hasattr(given, "get_columns"):
         return _as_array(_polars_column(given, origin), origin)
     names, series = tuple(name.strip() for name in given.columns), given.get_columns()
@@ -89,7 +89,7 @@ def from_arrow(given: Any, origin: Origin) -> Value:
     if isinstance(given, pa.Array | pa.ChunkedArray):
         return _as_array(_arrow_column(given, origin), origin)
     if not isinstance(given, pa.Table | pa.RecordBatch):
-        raise DataError(f"{origin.label} is a `{type(given).__name__}`, not an array or a table")
+        raise not_a_value(given, origin)
     names = tuple(name.strip() for name in given.column_names)
     return Frame(origin, given.num_rows, names, lambda i: _arrow_column(given.column(i), origin.column(names[i])))
 

@@ -16,7 +16,7 @@ from logicover.data.columns import BaseColumn, NumberColumn, SpeltColumn, TextCo
 from logicover.data.ids import LARGEST_EXACT, spell
 from logicover.data.origin import Origin, counted, quoted
 from logicover.data.sizes import require_backed
-from logicover.data.values import Array, Frame, Single, Sparse, Value, describe
+from logicover.data.values import Array, Frame, Single, Sparse, Value, describe, not_a_value
 from logicover.errors import DataError
 
 _LISTS = (list, tuple, range, np.ndarray)
@@ -43,7 +43,7 @@ def to_value(given: Any, origin: Origin) -> Value:
     if hasattr(given, "__array__"):
         return _from_array(np.asanyarray(given), origin)
     hint = "a Python set has no order: give `sorted(…)` of it" if isinstance(given, set | frozenset) else None
-    raise DataError(f"{origin.label} is a `{type(given).__name__}`, not an array or a table", help=hint)
+    raise not_a_value(given, origin, help=hint)
 
 
 def to_column(given: Any, origin: Origin) -> BaseColumn:

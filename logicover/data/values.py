@@ -138,3 +138,7 @@ def describe(value: Value) -> str:
 
 def dimensions(shape: Sequence[int]) -> str:
     return " × ".join(map(str, shape))
+
+
+def not_a_value(given: object, origin: Origin, help: str | None = None) -> DataError:
+    return DataError(f"{origin.label} is a `{type(given).__name__}`, not an array or a table", help=help)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from logicover.errors import Span
 from logicover.logic.cnf import Disjunction, clauses_of, to_cnf
 from logicover.syntax import nodes as n
-from logicover.syntax.shapes import MIRRORED, all_of, literal_number, negation
+from logicover.syntax.shapes import MIRRORED, all_of, is_pick, literal_number, negation
 
 
 class DoesNotFactor(Exception):
@@ -86,9 +86,7 @@ def hits_in(node: n.Node) -> list[Hit | n.Node]:
     if not node.mentions_choice:
         return [node]
     match node:
-        case n.Member(item, n.Chosen(_, index) as chosen) if not (
-            item.mentions_choice or (index and index.mentions_choice)
-        ):
+        case n.Member(item, n.Chosen() as chosen) if is_pick(node):
             return [Hit((), (), Pick(item, chosen))]
         case n.Or(parts):
             return [hit for part in parts for hit in hits_in(part)]

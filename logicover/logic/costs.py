@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from logicover.logic.clauses import DoesNotFactor, Pick, memberships
 from logicover.syntax import nodes as n
-from logicover.syntax.shapes import conjuncts, negation
+from logicover.syntax.shapes import conjuncts, is_pick, negation
 
 _ONE = n.Number(1.0)
 
@@ -25,9 +25,7 @@ def costs_in(term: n.Node) -> list[Cost]:
     if not term.mentions_choice:
         return [Cost((), (), term, None)]
     match term:
-        case n.Member(item, n.Chosen(_, index) as chosen) if not (
-            item.mentions_choice or (index and index.mentions_choice)
-        ):
+        case n.Member(item, n.Chosen() as chosen) if is_pick(term):
             return [Cost((), (), _ONE, Pick(item, chosen))]
         case n.And(parts):
             return _sum((), parts, _ONE, term)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from logicover.errors import SpecError
 from logicover.syntax import nodes as n
-from logicover.syntax.shapes import is_formula
+from logicover.syntax.shapes import is_formula, is_pick
 
 LARGER, SMALLER, EITHER = 1, -1, 0
 
@@ -35,7 +35,7 @@ def _parts(node: n.Node, direction: int) -> list[tuple[n.Node, int]]:
         case n.Compare(op, left, right):
             sign = EITHER if op in "=≠" else direction if op in ">≥" else -direction
             return [(left, sign), (right, -sign)]
-        case n.Member(item, n.Chosen(_, index)) if not (item.mentions_choice or (index and index.mentions_choice)):
+        case n.Member() if is_pick(node):
             return []
         case n.Member(item, n.Range() | n.SetLiteral() as members) if not members.mentions_choice:
             return [(item, EITHER)]

@@ -18,6 +18,7 @@ from logicover.report.words import (
     objectives_with_proof,
     proof,
     shown,
+    violation_line,
 )
 
 _VIOLATIONS_SHOWN = 10
@@ -63,8 +64,7 @@ def _members(name: str, ids: Any) -> Iterator[tuple[str, str]]:
 
 def _violations(violations: Sequence[Fields]) -> Iterator[str]:
     for violation in violations[:_VIOLATIONS_SHOWN]:
-        where = f" at {assignments(violation['where'])}" if violation["where"] else ""
-        yield f"  {violation['rule']}{where}: {violation['reason']}"
+        yield f"  {violation_line(violation)}"
     if len(violations) > _VIOLATIONS_SHOWN:
         yield f"  … and {len(violations) - _VIOLATIONS_SHOWN:,} more; --json lists them all"
     needs = [float(violation["needs"]) for violation in violations if violation.get("needs") is not None]

@@ -46,6 +46,11 @@ def assignments(values: Fields, show: Callable[[Any], str] = shown) -> str:
     return ", ".join(f"{name} = {show(value)}" for name, value in values.items())
 
 
+def violation_line(violation: Fields) -> str:
+    where = f" at {assignments(violation['where'])}" if violation["where"] else ""
+    return f"{violation['rule']}{where}: {violation['reason']}"
+
+
 def proof(objective: Any, bound: Any) -> str:
     """How far a value may be from the best. JSON spells an infinite one as a text."""
     if bound is None:

@@ -7,15 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from logicover.backends.linear import Status
 from logicover.jit import is_compiling
-from logicover.outcome import Stop
 from logicover.run import Run
 from logicover.solve.background import BackgroundSearch
 from logicover.solve.covering import Answer, Covering
 from logicover.solve.exact import exact
 from logicover.solve.prune import prune
 from logicover.solve.settings import Settings
+from logicover.solve.stopping import stop_of
 
 _SMALL_NONZEROS = 6000
 _SMALL_ROWS = 400
@@ -93,7 +92,7 @@ def searched(covering: Covering, start: Answer, settings: Settings, run: Run) ->
         if compiler:
             compiler.kill()
             compiler.wait()
-    stop = Status.of_stopped(run).stop if run.stopped else Stop.FINISHED
+    stop = stop_of(run)
     notes = pending.leave(_GRACE_SECONDS)
     found = best
     chosen = found.chosen if found.chosen is start.chosen else prune(covering, found.chosen)

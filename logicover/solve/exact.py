@@ -14,6 +14,7 @@ from logicover.solve.covering import Answer, Covering
 from logicover.solve.greedy import extend
 from logicover.solve.prune import prune
 from logicover.solve.settings import Settings
+from logicover.solve.stopping import stop_of
 
 
 def exact(covering: Covering, start: Answer, settings: Settings, run: Run, steps: int | None = None) -> Answer:
@@ -41,7 +42,7 @@ def _dearest_useful(covering: Covering, best: Answer) -> float:
 
 def _search(covering: Covering, best: Answer, backend: Backend, run: Run, steps: int | None) -> tuple[Answer, Status]:
     if run.stopped:
-        return replace(best, stop=Status.of_stopped(run).stop), Status.of_stopped(run)
+        return replace(best, stop=stop_of(run)), Status.of_stopped(run)
     model, columns = _open_part(covering, best)
 
     def widen(values: np.ndarray) -> np.ndarray:

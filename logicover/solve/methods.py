@@ -19,9 +19,7 @@ from logicover.solve.greedy import extend, greedy
 from logicover.solve.l0 import l0
 from logicover.solve.l1 import l1
 from logicover.solve.prune import prune
-from logicover.solve.settings import METHODS, Settings
-
-__all__ = ["METHODS", "Settings", "solve"]
+from logicover.solve.settings import Settings
 
 _AFTER_GREEDY = {"auto": auto, "exact": exact, "l1": l1, "l0": l0, "colgen": colgen}
 

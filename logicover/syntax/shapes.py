@@ -32,6 +32,11 @@ def is_formula(node: n.Node) -> bool:
     return isinstance(node, kinds)
 
 
+def is_pick(node: n.Member) -> bool:
+    """Whether it asks if a chosen set holds an item, where neither the item nor the set's index depends on a choice."""
+    return isinstance(node.set, n.Chosen) and not any(part.mentions_choice for part in (node.item, *node.set.children))
+
+
 def sums_over_choice(term: n.Node) -> bool:
     """Whether a term without `let` holds a sum or count over a choice, and so compares within the tolerance."""
     if not term.mentions_choice or is_formula(term):

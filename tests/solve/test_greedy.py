@@ -7,8 +7,9 @@ from logicover.jit import Kernel
 from logicover.run import Run
 from logicover.solve.covering import Covering
 from logicover.solve.greedy import extend
-from logicover.solve.methods import Settings, solve
+from logicover.solve.methods import solve
 from logicover.solve.prune import prune
+from logicover.solve.settings import Settings
 
 
 @given(st.integers(0, 2**32), st.sampled_from(["unit", "whole", "real", "wide"]))

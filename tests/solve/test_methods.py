@@ -29,8 +29,8 @@ from logicover.errors import LimitError, UsageError
 from logicover.outcome import Stop, meets
 from logicover.run import Run
 from logicover.solve import colgen
-from logicover.solve.methods import METHODS, Settings, solve
-from logicover.solve.settings import LP_METHODS
+from logicover.solve.methods import solve
+from logicover.solve.settings import LP_METHODS, METHODS, Settings
 
 seeds = st.integers(0, 2**32)
 kinds = st.sampled_from(list(COSTS))
@@ -217,7 +217,8 @@ import sys
 sys.path.insert(0, sys.argv[1])
 from solve.programs import points_program
 from logicover.run import Run
-from logicover.solve.methods import Settings, solve
+from logicover.solve.methods import solve
+from logicover.solve.settings import Settings
 for method in "greedy", "auto":
     solve(points_program(200), Settings(method), Run())
     print([name for name in ("highspy", "numba", "pyomo") if name in sys.modules])

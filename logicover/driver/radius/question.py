@@ -21,20 +21,17 @@ from logicover.errors import DataError, SpecError
 from logicover.ground.columns import Layout
 from logicover.logic.classify import classify
 from logicover.logic.threshold import Threshold
-from logicover.outcome import TOLERANCE, Stop
+from logicover.outcome import TOLERANCE
 from logicover.query.evaluator import Evaluator
 from logicover.query.prepare import prepare_formula
 from logicover.query.values import Frame
 from logicover.run import OutOfTime, Run
 from logicover.solve.settings import Settings
+from logicover.solve.stopping import stop_of
 from logicover.syntax import nodes as n
 from logicover.syntax.scope import inline_lets
 from logicover.syntax.shapes import sums_over_choice
 from logicover.syntax.statements import Objective, Rule
-
-
-def stop_of(run: Run) -> Stop:
-    return Stop.INTERRUPTED if run.cancel.is_set() else Stop.TIME_LIMIT if run.stopped else Stop.FINISHED
 
 
 @dataclass(frozen=True, eq=False)

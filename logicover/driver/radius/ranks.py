@@ -10,7 +10,7 @@ import numpy as np
 
 from logicover.driver.radius.bracket import Bracket, narrow
 from logicover.driver.radius.grounded import GroundedSteps
-from logicover.driver.radius.question import Question, stop_of
+from logicover.driver.radius.question import Question
 from logicover.driver.radius.sampled import SampledSteps
 from logicover.driver.radius.shape import centring_of
 from logicover.driver.radius.spreading import spread_out
@@ -21,6 +21,7 @@ from logicover.outcome import Stop
 from logicover.query.evaluator import Evaluator
 from logicover.run import OutOfTime, Run
 from logicover.solve.settings import Settings
+from logicover.solve.stopping import stop_of
 from logicover.syntax import nodes as n
 from logicover.syntax.statements import Objective, Rule
 from logicover.verify.check import broken_rules, objective_value

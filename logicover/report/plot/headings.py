@@ -8,7 +8,7 @@ from typing import Any
 
 from logicover.driver.record import Record
 from logicover.report.plot.sheet import figures, short
-from logicover.report.words import assignments, shown
+from logicover.report.words import shown, violation_line
 
 
 def title_of(record: Record) -> str:
@@ -49,8 +49,5 @@ def subtitle_of(record: Record) -> str:
 
 
 def reasons(record: Record, most: int) -> list[str]:
-    lines = []
-    for violation in record.violations[:most]:
-        where = f" at {assignments(violation['where'])}" if violation["where"] else ""
-        lines.append(f"{violation['rule']}{where}: {violation['reason']}")
+    lines = [violation_line(violation) for violation in record.violations[:most]]
     return lines + ([f"… and {len(record.violations) - most:,} more"] if len(record.violations) > most else [])

@@ -9,7 +9,6 @@ from functools import partial
 
 import numpy as np
 
-from logicover.backends.linear import Status
 from logicover.errors import LimitError, UsageError
 from logicover.outcome import Stop
 from logicover.run import OutOfTime, Run
@@ -23,6 +22,7 @@ from logicover.solve.free.nets import net, packing
 from logicover.solve.free.placing import placed
 from logicover.solve.free.settling import settled
 from logicover.solve.settings import Settings
+from logicover.solve.stopping import stop_of
 
 _GRACE_SECONDS = 0.5
 _PLACING_SECONDS = 0.25
@@ -81,7 +81,7 @@ def fewest_centres(
         if shown != (shown := (len(board.centres), board.bound)):
             run.report("search", *shown)
             run.keep(partial(Placement, board.centres, shown[1]))
-    stop = Status.of_stopped(run).stop if run.stopped else Stop.FINISHED
+    stop = stop_of(run)
     notes = [*pending.leave(_GRACE_SECONDS), *board.notes]
     if stop is Stop.FINISHED:
         stop = Stop.SOLVER_FAILED if board.failed else Stop.TIME_LIMIT if board.hurried else stop

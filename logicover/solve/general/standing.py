@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from logicover.backends.linear import Status
 from logicover.outcome import TOLERANCE, Outcome, Stop
 from logicover.program import Judge, Program
 from logicover.run import Run
 from logicover.solve.general.objective import Objective
+from logicover.solve.stopping import stop_of
 
 _JUDGE_SECONDS_A_NONZERO = 1e-7  # until it has been timed
 
@@ -73,7 +73,7 @@ class Standing:
 
     def note_if_stopped(self, run: Run) -> None:
         if run.stopped:
-            self.stop = Status.of_stopped(run).stop
+            self.stop = stop_of(run)
 
     def outcome(self) -> Outcome:
         chosen = None if self.chosen is None else np.append(self.chosen, np.zeros(self.program.helpers, bool))

@@ -9,7 +9,8 @@ from solve.general.shapes import general, linear, medians, optimum
 from logicover.backends.backend import Backend
 from logicover.outcome import Stop
 from logicover.run import Run
-from logicover.solve.methods import Settings, solve
+from logicover.solve.methods import solve
+from logicover.solve.settings import Settings
 
 
 def solved(program, judge, method="exact", start=None, run=None, **settings):

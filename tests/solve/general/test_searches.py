@@ -20,7 +20,8 @@ from logicover.solve.general.coverage_bound import bound_from
 from logicover.solve.general.methods import shape_of
 from logicover.solve.general.rows import Rows
 from logicover.solve.general.standing import Standing
-from logicover.solve.methods import Settings, solve
+from logicover.solve.methods import solve
+from logicover.solve.settings import Settings
 
 WIDTH = 9
 NO_SOLVER = Run(memory=0)  # leaves `auto` with its searches alone

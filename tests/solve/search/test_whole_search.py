@@ -12,8 +12,9 @@ from logicover.run import Run
 from logicover.solve.auto import searched
 from logicover.solve.covering import Answer, Covering
 from logicover.solve.greedy import greedy
-from logicover.solve.methods import Settings, solve
+from logicover.solve.methods import solve
 from logicover.solve.search import team
+from logicover.solve.settings import Settings
 
 
 def search(program, run, poor_start=False):
