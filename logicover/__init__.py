@@ -33,7 +33,7 @@ def __getattr__(name: str) -> Any:
     """The API loads on first use, so that `lcc --help` and a solver's child process do not wait for it."""
     if name in __all__:
         return getattr(import_module("logicover.api"), name)
-    if name in ("logic", "testing"):
+    if name in ("estimators", "logic", "testing"):
         return import_module(f"logicover.{name}")
     raise AttributeError(f"module 'logicover' has no attribute {name!r}")
 
