@@ -4,13 +4,14 @@ import argparse
 import sys
 
 import numpy as np
-from common import Table, best_time
+from common import Table
 from imblearn.pipeline import make_pipeline
 from imblearn.under_sampling import CondensedNearestNeighbour, EditedNearestNeighbours
 from sklearn import datasets
 from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 from logicover.estimators import CoverClassifier
 
@@ -37,29 +38,29 @@ def data_sets(usps):
 
 
 def cross_validate(steps, X, y):
-    """The mean number of prototypes, accuracy and seconds to fit."""
+    """The mean number of prototypes, and the mean accuracy."""
     folds = []
     for train, test in RepeatedStratifiedKFold(n_splits=5, n_repeats=3, random_state=0).split(X, y):
-        model = make_pipeline(*steps, KNeighborsClassifier(1))
-        seconds, _ = best_time(lambda model=model, train=train: model.fit(X[train], y[train]), 1)
-        folds.append((model[-1].n_samples_fit_, model.score(X[test], y[test]), seconds))
+        model = make_pipeline(*steps, KNeighborsClassifier(1)).fit(X[train], y[train])
+        folds.append((model[-1].n_samples_fit_, model.score(X[test], y[test])))
     return np.mean(folds, axis=0)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("usps", nargs="?", help="a .npz of USPS digits, with X and y")
-    table = Table("Data", *SAMPLERS, "CNN seconds", "Our seconds")
+    table = Table("Data", *SAMPLERS)
     met = {}
     for name, (X, y), first in data_sets(parser.parse_args().usps):
         found = {label: cross_validate([*first, *steps], X, y) for label, steps in SAMPLERS.items()}
         ours, peer = found["Ours"], found["CNN"]
         met[name] = ours[0] < peer[0] and ours[1] >= peer[1]
-        cells = [f"{count:,.0f} at {accuracy:.1%}" for count, accuracy, _ in found.values()]
-        table.row(name, *cells, f"{peer[2]:.2f}", f"{ours[2]:.2f}", met=met[name])
+        cells = [f"{count:,.0f} at {accuracy:.1%}" for count, accuracy in found.values()]
+        table.row(name, *cells, met=met[name])
     # The target is set on the digits. The other rows show how far it carries.
     return not met["Digits"]
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    with threadpool_limits(1):  # the peer makes thousands of tiny queries, which threads only slow down
+        sys.exit(main())

@@ -22,14 +22,12 @@ def solve(
     time_limit: float | None,
     random_state: RandomState,
 ) -> Result:
-    """A result that has an answer. The estimators' specs are always feasible, so only a stop can leave none."""
+    """A result that has an answer. The estimators' specs are always feasible, so only a time limit can leave none."""
     seed = int(check_random_state(random_state).randint(2**31 - 1))
     try:
         result = parse(spec).solve(data, params, method=method, time_limit=time_limit, seed=seed)
     except (DataError, UsageError) as error:
         raise ValueError("; ".join(filter(None, (error.message, error.help)))) from error
-    if result.stopped == "interrupted":
-        raise KeyboardInterrupt  # or a grid search would go on to its next fit
     if result.selected is None:
         raise TimeoutError(f"no answer was found with time_limit={time_limit}")
     return result

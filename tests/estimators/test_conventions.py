@@ -16,7 +16,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
 
-import logicover as lc
 from logicover import estimators
 from logicover.estimators import CoverClassifier, CoverQuantizer, ExemplarMixture
 
@@ -102,17 +101,14 @@ def test_a_bad_parameter_is_named(estimator, word):
         estimator.fit(X, y)
 
 
-@pytest.mark.parametrize(("stopped", "error"), [("time limit", TimeoutError), ("interrupted", KeyboardInterrupt)])
-def test_a_solve_that_is_cut_short(monkeypatch, stopped, error):
-    result = CoverQuantizer().fit(X).result_
-    result.selected, result.stopped = None, stopped
-    monkeypatch.setattr(lc.Spec, "solve", lambda *arguments, **options: result)
-    with pytest.raises(error):
-        CoverQuantizer(time_limit=1).fit(X)
+def test_a_time_limit_that_leaves_no_answer():
+    with pytest.raises(TimeoutError, match="time_limit"):
+        ExemplarMixture(time_limit=1e-9).fit(X, y)
 
 
 def test_without_scikit_learn_the_core_works_and_the_import_says_what_to_install():
-    code = "import sys; sys.modules['sklearn'] = None; import logicover as lc; lc.parse('choose S ⊆ 1..2').solve(); lc.estimators"
+    code = "import sys; sys.modules['sklearn'] = None\n"
+    code += "import logicover as lc; lc.parse('choose S ⊆ 1..2').solve(); lc.estimators"
     last = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr.splitlines()[-1]
     assert last.startswith("ImportError") and 'pip install "logicover[estimators]"' in last
 
