@@ -16,11 +16,14 @@ from threadpoolctl import threadpool_limits
 from logicover.estimators import CoverClassifier
 
 # The steps before 1-NN. By default the peer keeps the whole of the rarest class, and with "all" it condenses that too.
+# More seeds bring its size near ours.
 SAMPLERS = {
     "All points": [],
     "CNN": [CondensedNearestNeighbour(random_state=0)],
     'CNN, "all"': [CondensedNearestNeighbour(sampling_strategy="all", random_state=0)],
+    'CNN, "all", 10 seeds': [CondensedNearestNeighbour(sampling_strategy="all", n_seeds_S=10, random_state=0)],
     "Ours": [CoverClassifier()],
+    "Ours, margin 0.1": [CoverClassifier(margin=0.1)],
     "Edited, then ours": [EditedNearestNeighbours(sampling_strategy="all", kind_sel="mode"), CoverClassifier()],
 }
 
