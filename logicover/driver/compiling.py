@@ -98,7 +98,6 @@ def compile_spec(
 ) -> Compiled:
     """A cover whose matrix does not fit is left unstored. Unless it `needs_matrix`, so is one that would be slow."""
     loaded, watch = timed_load(analysis.module, data, run)
-    run.report("compile")
     layout = analysis.layout(loaded, params, externs, run, tuning)
     form, bans = analysis.form, ground_bans(analysis.form, layout, run)
     allowed = ~np.logical_or.reduce([np.zeros(layout.size, bool), *bans.values()])

@@ -23,8 +23,10 @@ class Stopwatch:
 
 
 def timed_load(module: Module, data: Any, run: Run) -> tuple[Loaded, Stopwatch]:
+    """The stage that follows is `compile`."""
     watch = Stopwatch({})
     run.report("load")
     loaded = load(module, data)
     watch.lap("load")
+    run.report("compile")
     return loaded, watch

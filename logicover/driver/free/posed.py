@@ -27,7 +27,6 @@ class FreeCentres:
     @classmethod
     def of(cls, analysis: Analysis, data: Any, params: Mapping[str, Any], externs: Externs, run: Run) -> FreeCentres:
         loaded, watch = timed_load(analysis.module, data, run)
-        run.report("compile")
         space = Space.of(analysis, loaded, params, externs, run)
         posed = cls(space, ground(space, run), {})
         posed._require_a_price(run)

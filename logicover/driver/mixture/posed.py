@@ -77,7 +77,6 @@ class PosedMixture:
     @classmethod
     def of(cls, analysis: Analysis, data: Any, params: Mapping[str, Any], externs: Externs, run: Run) -> PosedMixture:
         loaded, watch = timed_load(analysis.module, data, run)
-        run.report("compile")
         ev = Evaluator(Store(bind(analysis.module, loaded, params, externs)), {}, run)
         (statement,), objective = analysis.module.all(Mixture), analysis.form.objectives[0].term
         assert isinstance(objective, n.Call)
