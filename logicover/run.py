@@ -1,4 +1,4 @@
-"""What one call may spend: time, memory and threads. Made once by the API and passed down."""
+"""What one call may spend: time, memory, threads and a cluster. Made once by the API and passed down."""
 
 from __future__ import annotations
 
@@ -7,13 +7,20 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from functools import partial
+from types import ModuleType
+from typing import Any, Protocol, TypeVar
+
+from logicover.errors import UsageError
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
+
+WORTH_SHIPPING = 1.0
+"""The seconds of work on one thread from which a cluster may repay sending the data."""
 
 Checkpoint = Callable[[], Any]
 """Verifies an answer that is not the last word. It returns the result that this would be, or None if it fails."""
@@ -21,6 +28,50 @@ Checkpoint = Callable[[], Any]
 
 class OutOfTime(Exception):
     """Raised by a stage that has nothing to return when the run stops. Solvers return their best instead."""
+
+
+class ClusterLost(UsageError):
+    """The cluster can take no more work."""
+
+
+class SeatLost(Exception):
+    """The worker of a seat has gone, and with it whatever earlier calls left there."""
+
+
+@dataclass(frozen=True, eq=False)
+class Shared:
+    """Objects that go to each worker once, and stay there as long as this lives. Calls and answers only name them."""
+
+    objects: tuple[Any, ...]
+    modules: Sequence[ModuleType] = ()  # that workers cannot import, so their code is sent too
+
+
+@dataclass
+class Seat:
+    """Calls with the same seat go to the same worker."""
+
+    worker: str | None = None
+
+
+class Cluster(Protocol):
+    closed: bool
+
+    @property
+    def slots(self) -> int:
+        """How many calls it works on at once."""
+
+    def call(
+        self,
+        work: Callable[[], Answer],
+        shared: Shared,
+        run: Run,
+        seat: Seat | None = None,
+        overdue: Callable[[], bool] | None = None,
+    ) -> Answer:
+        """Call a copy of `work` on a worker, and again if that is lost. Any `Run` in it becomes `run`, less its hooks.
+
+        Raises `OutOfTime` once `overdue` says so, or by default once the run stops.
+        """
 
 
 @dataclass(frozen=True)
@@ -71,6 +122,7 @@ class Run:
     watcher: Callable[[Any, Any, float], None] | None = None  # told of a program, a choice for it, and a bound
     failures: list[str] = field(default_factory=list)  # of solvers, in any part of the run, even one that went on
     extern_lock: threading.Lock = field(default_factory=threading.Lock)  # so a checkpoint calls none during another
+    cluster: Cluster | None = None
 
     @property
     def timed(self) -> bool:
@@ -126,9 +178,21 @@ class Run:
         if self.watcher:
             self.watcher(program, chosen, bound)
 
-    def map(self, function: Callable[[Task], Answer], tasks: Iterable[Task]) -> list[Answer]:
-        """Apply a function to each task in parallel. Answers come in the tasks' order, so that results repeat."""
+    def slots_for(self, seconds: float) -> int:
+        """The cluster's slots, if there is one and this much work is worth sending to it; else 0."""
+        return self.cluster.slots if self.cluster and not self.cluster.closed and seconds >= WORTH_SHIPPING else 0
+
+    def map(
+        self, function: Callable[[Task], Answer], tasks: Iterable[Task], shared: Shared | None = None
+    ) -> list[Answer]:
+        """Apply a function to each task in parallel. Answers come in the tasks' order, so that results repeat.
+
+        With `shared` the tasks go to the cluster, if any. The function must then write to nothing but its answer.
+        """
         tasks = list(tasks)
+        if shared and (cluster := self.cluster):
+            lanes = replace(self, threads=2 * cluster.slots)  # so that a task is on its way while another is worked on
+            return lanes.map(lambda task: cluster.call(partial(function, task), shared, self), tasks)
         if self.threads == 1 or len(tasks) < 2:
             return [function(task) for task in tasks]
         # Not a ThreadPoolExecutor, whose threads the interpreter waits for even if the caller has been abandoned.

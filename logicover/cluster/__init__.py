@@ -1,0 +1,1 @@
+"""Work on a Dask cluster. Dask is imported only once one is asked for."""
