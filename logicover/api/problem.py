@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 
 from logicover.api.result import Result
 from logicover.api.watching import Watcher, watching
+from logicover.cluster.connecting import connected
 from logicover.driver import posing
 from logicover.driver.analysis import evaluating
 from logicover.driver.compiling import Compiled
@@ -111,6 +112,7 @@ class Problem:
         l0_epsilon: float = 1e-3,
         threads: int | None = None,
         memory: float | str | None = None,
+        cluster: Any = None,
         cancel: threading.Event | None = None,
         progress: Watcher = False,
     ) -> Result:
@@ -118,5 +120,5 @@ class Problem:
         run = make_run(time_limit, seed, threads, memory, cancel)
         settings = make_settings(method, backend, solver, prune, l0_epsilon)
         wishes = Wishes(keep, drop, start, alternatives, differ)
-        with evaluating(), watching(run, progress) as watch:
+        with connected(run, cluster) as run, evaluating(), watching(run, progress) as watch:
             return Result(watch.with_history(posing.solve(self._posed, settings, watch.run, wishes)))

@@ -10,9 +10,9 @@ from typing import Any
 
 from logicover.api.problem import Problem
 from logicover.api.result import Result, Verdict
+from logicover.api.sweeping import Sweep
 from logicover.api.watching import Watcher, watching
-from logicover.data import sources
-from logicover.data.bind import bind
+from logicover.cluster.connecting import connected
 from logicover.data.sources import in_format
 from logicover.data.text import read_text
 from logicover.driver import checking, posing
@@ -21,13 +21,13 @@ from logicover.driver.guard import Clock, guarded
 from logicover.driver.options import file_name, gather_externs, make_run, make_settings, mapping
 from logicover.driver.record import Record
 from logicover.driver.saved import Saved
-from logicover.driver.sweep import Point, points_of, sweep
+from logicover.driver.sweep import points_of
 from logicover.driver.wishes import Wishes
 from logicover.errors import UsageError
 from logicover.logic.classify import classify
 from logicover.outcome import Stop
 from logicover.report.files import FilePath
-from logicover.run import OutOfTime, Run
+from logicover.run import Run
 from logicover.solve.settings import METHODS_WITHOUT_MATRIX
 from logicover.syntax import parser
 from logicover.syntax.nodes import Node
@@ -107,10 +107,11 @@ class Spec:
         plugin: FilePath | None = None,
         threads: int | None = None,
         memory: float | str | None = None,
+        cluster: Any = None,
     ) -> Problem:
         """Ground the spec on data."""
         data, run = in_format(data, format), make_run(threads=threads, memory=memory)
-        with evaluating():
+        with connected(run, cluster) as run, evaluating():
             inputs = self._inputs(params, externs, plugin)
             self._analysis.require_solvable(inputs[0])
             return Problem(posing.pose(self._analysis, data, *inputs, run))
@@ -137,6 +138,7 @@ class Spec:
         l0_epsilon: float = 1e-3,
         threads: int | None = None,
         memory: float | str | None = None,
+        cluster: Any = None,
         cancel: threading.Event | None = None,
         progress: Watcher = False,
         punctual: bool | Clock = False,
@@ -156,8 +158,9 @@ class Spec:
             posed = posing.pose(self._analysis, data, *inputs, grounding, method not in METHODS_WITHOUT_MATRIX)
             return posing.solve(posed, settings, run, wishes)
 
-        with evaluating(), watching(run, progress) as watch:
-            record = guarded(work, lambda: self._unknown(given, method, run), watch.run, Clock.of(run, punctual))
+        clock = Clock.of(run, punctual)
+        with connected(run, cluster) as run, evaluating(), watching(run, progress) as watch:
+            record = guarded(work, lambda: self._unknown(given, method, run), watch.run, clock)
             return Result(watch.with_history(record))
 
     def sweep(
@@ -172,6 +175,7 @@ class Spec:
         time_limit: float | None = None,
         threads: int | None = None,
         memory: float | str | None = None,
+        cluster: Any = None,
         cancel: threading.Event | None = None,
         progress: Watcher = False,
         punctual: bool | Clock = False,
@@ -181,35 +185,12 @@ class Spec:
 
         The points share the limits. One that is not reached is `unknown`.
         """
-        run, analysis = make_run(time_limit, 0, threads, memory, cancel), self._analysis
-        points = points_of(analysis, mapping(grid, "`grid`"))
-        fixed, clock = mapping(params, "`params`"), Clock.of(run, punctual)
-
-        def prepare() -> tuple[sources.Loaded, Externs]:
-            functions = gather_externs(analysis.module, externs, plugin)
-            loaded = sources.load(analysis.module, in_format(data, format))
-            # Binding is remembered, so doing it now spares the first points from all doing it at once.
-            bind(analysis.module, loaded, {**fixed, **points[0]}, functions, unset=analysis.form.searched_params)
-            return loaded, functions
-
-        def solve(point: Point, own: Run) -> Result:
-            limits: dict[str, Any] = {"time_limit": own.remaining, "threads": own.threads, "memory": own.memory}
-            limits |= {"cancel": own.cancel, "punctual": clock or False}
-            return self.solve(loaded, {**fixed, **point}, functions, **limits, **options)
-
-        def skip(point: Point) -> Result:
-            return Result(self._unknown({**fixed, **point}, options.get("method", "auto"), run))
-
-        # Pyomo redirects the whole process's output while it solves, which two threads cannot do at once.
-        through_pyomo = options.get("backend") == "pyomo" or options.get("solver") is not None
-        with watching(run, progress) as watch:
-            try:
-                with evaluating():
-                    loaded, functions = clock.call(prepare) if clock else prepare()
-                results = sweep(points, solve, skip, watch.run, in_parallel=not through_pyomo)
-            except OutOfTime:
-                results = [skip(point) for point in points]
-        return [Result(replace(result._record, swept=tuple(grid))) for result in results]
+        run = make_run(time_limit, 0, threads, memory, cancel)
+        points = points_of(self._analysis, mapping(grid, "`grid`"))
+        data, fixed, clock = in_format(data, format), mapping(params, "`params`"), Clock.of(run, punctual)
+        with connected(run, cluster) as run, watching(run, progress) as watch:
+            records = Sweep(self, points, fixed, options, watch.run, clock).records(data, externs, plugin)
+        return [Result(replace(record, swept=tuple(grid))) for record in records]
 
     def _unknown(self, params: Params, method: str, run: Run) -> Record:
         stop = Stop.INTERRUPTED if run.cancel.is_set() else Stop.TIME_LIMIT

@@ -15,7 +15,7 @@ import click
 
 from logicover import __version__
 from logicover.cli.console import Exit, complain, keeping_stdout_clean, show
-from logicover.cli.inputs import Inputs, with_inputs, with_memory, with_solving_options
+from logicover.cli.inputs import Inputs, with_cluster, with_inputs, with_memory, with_solving_options
 from logicover.cli.signals import interruptible
 
 if TYPE_CHECKING:
@@ -147,7 +147,8 @@ def check(as_json: bool, **options: Any) -> Exit:
 @with_inputs
 @click.option("-o", "--output", metavar="FILE", help="Write the program as .lp, .mps or .npz.")
 @with_memory
-def compile_command(as_json: bool, output: str | None, memory: str | None, **options: Any) -> Exit:
+@with_cluster
+def compile_command(as_json: bool, output: str | None, memory: str | None, cluster: str | None, **options: Any) -> Exit:
     """Build the integer program, and perhaps export it."""
     from logicover.report import export, files, text
 
@@ -155,7 +156,7 @@ def compile_command(as_json: bool, output: str | None, memory: str | None, **opt
     if output is not None:
         files.require_writable(output, export.PROGRAM_SUFFIXES, inputs.files)
     with keeping_stdout_clean():
-        problem = inputs.spec.compile(**inputs.keywords, memory=memory)
+        problem = inputs.spec.compile(**inputs.keywords, memory=memory, cluster=cluster)
     problem.A  # noqa: B018 (refuses a matrix that does not fit)
     if output and not output.lower().endswith(".npz"):
         problem._compiled.require_room_for_pyomo()

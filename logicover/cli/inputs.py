@@ -32,6 +32,7 @@ _SHARED = (
 
 
 with_memory = click.option("--memory", metavar="SIZE", help="Memory to use, as in 2GB. Default: most of what is free.")
+with_cluster = click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler whose workers share the work.")
 
 _SOLVING = (
     click.option(
@@ -61,6 +62,7 @@ _SOLVING = (
     click.option("--l0-epsilon", type=float, default=1e-3, metavar="E", help="The epsilon of l0. Default: 0.001."),
     click.option("--seed", type=int, default=0, metavar="N", help="Seeds the search. Default: 0."),
     with_memory,
+    with_cluster,
 )
 
 

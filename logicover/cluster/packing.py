@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import io
 import pickle
+import sys
 import threading
 from collections.abc import Sequence
+from functools import cache
 from types import ModuleType
 from typing import Any
 
@@ -15,6 +17,7 @@ from logicover.errors import UsageError
 from logicover.run import Run
 
 _RUN = -1
+_CACHED = type(cache(len))
 _registering = threading.Lock()  # cloudpickle has one list of the modules that it copies, for the whole process
 
 
@@ -24,6 +27,12 @@ def pack(value: Any, held: Sequence[Any] = ()) -> bytes:
     class Packer(cloudpickle.Pickler):
         def persistent_id(self, item: Any) -> int | None:
             return _RUN if type(item) is Run else places.get(id(item))
+
+        def reducer_override(self, item: Any) -> Any:
+            """A cached function pickles by its name, which a local one cannot be found by."""
+            if type(item) is _CACHED and ("<" in item.__qualname__ or item.__module__ not in sys.modules):
+                return cache, (item.__wrapped__,)
+            return super().reducer_override(item)
 
     Packer(file := io.BytesIO()).dump(value)
     return file.getvalue()

@@ -18,15 +18,6 @@ from logicover.syntax.limits import deep_stack
 _asked_to_stop: deque[str] = deque(maxlen=4096)  # the keys of tasks, which may not have begun yet
 
 
-class Limits(NamedTuple):
-    """A run as it travels. It has a span for a deadline, since no two machines share a clock."""
-
-    seconds: float
-    memory: float
-    threads: int
-    seed: int
-
-
 class Wrapped(NamedTuple):
     """Unpickles as a `Parcel`."""
 
@@ -43,9 +34,11 @@ class Parcel:
         self._packed, self._lock = packed, threading.Lock()
         self._held: tuple[Any, ...] = ()
 
-    def __call__(self, work: bytes, limits: tuple[Any, ...]) -> bytes:
-        """The packed answer and error. An error is returned, so that Dask neither logs nor rewraps it."""
-        seconds, memory, threads, seed = limits
+    def __call__(self, work: bytes, seconds: float, memory: float, threads: int, seed: int) -> bytes:
+        """The packed answer and error. An error is returned, so that Dask neither logs nor rewraps it.
+
+        The deadline comes as a span, since no two machines share a clock.
+        """
         run = Run(time.monotonic() + seconds, memory, threads, seed, _Cancel())
         with deep_stack(), np.errstate(all="ignore"):
             try:

@@ -147,8 +147,8 @@ class Workers:
         try:
             held, run = self._parcel(shared, worker), call.run
             self._await(held, worker, call)
-            limits = tuple(parcel.Limits(run.remaining, run.memory, run.threads, run.seed))
-            task = call.task = self._submit(worker, operator.call, held, work, limits)
+            limits = run.remaining, run.memory, run.threads, run.seed
+            task = call.task = self._submit(worker, operator.call, held, work, *limits)
             try:
                 self._await(task, worker, call)
                 return task.result()

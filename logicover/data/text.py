@@ -23,8 +23,22 @@ _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _SAVE_AS_UTF8 = 'save it as UTF-8: in Excel choose "CSV UTF-8", in an editor "Save with encoding"'
 
 
+class Carried(str):
+    """A file's name with its text, for a machine that does not have the file."""
+
+    text: str
+
+    @classmethod
+    def of(cls, path: FilePath) -> Carried:
+        carried = cls(os.fspath(path))
+        carried.text = read_text(path)
+        return carried
+
+
 def read_text(path: FilePath) -> str:
     """The text of a file, with no BOM and with `\\n` line ends."""
+    if isinstance(path, Carried):
+        return path.text
     return read_utf8(path).decode().replace("\r\n", "\n").replace("\r", "\n")
 
 

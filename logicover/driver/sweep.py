@@ -64,13 +64,15 @@ def sweep(
     """An answer for each point, in order. `skip` gives it for a point that the run ended before."""
     lanes, abort = min(run.threads, len(points)) if in_parallel else 1, _Abort(run.cancel)
     lane = replace(run, threads=run.threads // lanes, memory=run.memory / lanes, cancel=abort)
+    # A point has the threads that it would have here, and so the same answer, however many a cluster takes at once.
+    at_once = min(run.cluster.slots, len(points)) if run.cluster and in_parallel else lanes
 
     def answer(number: int) -> Answer:
         if abort.is_set() or time.monotonic() > run.deadline + _GRACE:
             return skip(points[number])
         run.report(f"point {number + 1:,} of {len(points):,}")
         # Points begin in order, so each gets at least an equal share, and more if earlier ones ended early.
-        turns_left = math.ceil((len(points) - number) / lanes)
+        turns_left = math.ceil((len(points) - number) / at_once)
         try:
             return solve(points[number], lane.within(run.remaining / turns_left))
         except BaseException as error:
@@ -79,7 +81,7 @@ def sweep(
             raise
 
     # `Run.map` waits for its tasks even on Ctrl-C, so this thread stays free to stop them.
-    pending = in_background(replace(run, threads=lanes).map, answer, range(len(points)))
+    pending = in_background(replace(run, threads=at_once).map, answer, range(len(points)))
     try:
         while not wait([pending], 0.05).done:
             pass

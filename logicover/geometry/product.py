@@ -6,18 +6,22 @@ than `error`·(|a|² + |b|²), so pairs that near the threshold are proposed as 
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, hstack, issparse
 
 from logicover.geometry.proposals import NOTHING, Located, Proposals
-from logicover.run import Run
+from logicover.run import Run, Shared
 
 _MOST_ROWS = 2048
 _TILE_ENTRIES = 1 << 21
 _ROW_SHIFT = 33
+_SPARSE_WIDTH = 400  # the dense width that costs as much
 _UNDERFLOW = 1e-35  # of float32 products, after scaling to 1
 
 
@@ -28,7 +32,7 @@ class ProductIndex:
         a, b = queries.points, candidates.points
         same_labels = queries.labels is None or np.array_equal(queries.labels, np.asarray(candidates.labels))
         self._self_join = a is b and same_labels and not queries.groups.any()
-        self._scores, self._passing = np.empty(_TILE_ENTRIES, np.float32), np.empty(_TILE_ENTRIES, bool)
+        self._scores, self._passing = _tiles()
         if issparse(a) != issparse(b):
             a, b = csr_array(a), csr_array(b)
         terms = max(int(np.diff(m.indptr).max(initial=0)) for m in (a, b)) if issparse(a) else a.shape[1]
@@ -42,6 +46,7 @@ class ProductIndex:
         self._groups = candidates.groups[self._order]
         b = b[self._order] if self._groups.any() else b
         self._b, self._b_norms = self._scaled(b, centre, lambda norms: (self._error - self._half) * norms)
+        self._shared: Shared | None = None
 
     def _scaled(self, points: Any, centre: np.ndarray, last_coordinate: Any) -> tuple[Any, np.ndarray]:
         """The points in float32 with one more coordinate, which adds the candidate's norm inside the product."""
@@ -71,16 +76,45 @@ class ProductIndex:
         symmetric = self._self_join and every_pair and (outer == outer[0]).all() and (inner == inner[0]).all()
         mirrored, waiting = 0, NOTHING
         start, step = 0, max(1, min(_MOST_ROWS, 4 * block // len(self._order)))
+        # Where a row is cut depends on the size of its block, so only a join that cuts none may go in waves.
+        width = self._a.shape[1] if isinstance(self._a, np.ndarray) else _SPARSE_WIDTH
+        seconds = 1e-9 * len(rows) * len(self._order) * (1 + width / 60)
+        slots = self._run.slots_for(seconds) if limit >= len(self._order) else 0
         while start < len(rows):
-            part, stop = slice(start, start + step), start + step
-            keys, cut = self._block(rows[part], least[part], sure[part], limit, mirrored)
-            due = waiting < stop << _ROW_SHIFT
-            keys, waiting = np.sort(np.concatenate([keys + (start << _ROW_SHIFT), waiting[due]])), waiting[~due]
-            i, j, doubtful = keys >> _ROW_SHIFT, (keys >> 1) & 0xFFFFFFFF, keys & 1
-            if symmetric and mirrored == start and len(waiting) < 2 * block:
-                mirrored, waiting = stop, np.concatenate([waiting, _keys(j, i, doubtful)[j >= stop]])
-            yield Proposals(rows[i], j, np.flatnonzero(doubtful), cut)
-            start, step = stop, max(1, min(_MOST_ROWS, 4 * step, block * step // (len(keys) + 1)))
+            wave = [slice(first, first + step) for first in range(start, len(rows), step)[: 2 * slots or 1]]
+            mirroring, most = symmetric and mirrored == start, 0
+            tasks = [(rows[p], least[p], sure[p], limit, p.start if mirroring else mirrored) for p in wave]
+            for part, (keys, cut) in zip(
+                wave, self._on_cluster(tasks) if slots else [self._block(*tasks[0])], strict=True
+            ):
+                due = waiting < part.stop << _ROW_SHIFT
+                keys, waiting = (
+                    np.sort(np.concatenate([keys + (part.start << _ROW_SHIFT), waiting[due]])),
+                    waiting[~due],
+                )
+                i, j, doubtful = keys >> _ROW_SHIFT, (keys >> 1) & 0xFFFFFFFF, keys & 1
+                # The later blocks of a wave have skipped these columns already.
+                if mirroring and (part is not wave[-1] or len(waiting) < 2 * block):
+                    mirrored, waiting = part.stop, np.concatenate([waiting, _keys(j, i, doubtful)[j >= part.stop]])
+                yield Proposals(rows[i], j, np.flatnonzero(doubtful), cut)
+                most = max(most, len(keys))
+            start, step = wave[-1].stop, max(1, min(_MOST_ROWS, 4 * step, block * step // (most + 1)))
+
+    def _on_cluster(self, tasks: list[tuple[Any, ...]]) -> list[tuple[np.ndarray, np.ndarray]]:
+        if self._shared is None:
+            bare = copy.copy(self)
+            bare._queries, bare._candidates = (replace(side, points=None) for side in (self._queries, self._candidates))
+            del bare._scores, bare._passing
+            self._shared = Shared((bare,))
+        return self._run.map(
+            partial(ProductIndex._block_apart, self._shared.objects[0], self._run), tasks, self._shared
+        )
+
+    def _block_apart(self, run: Run, task: tuple[Any, ...]) -> tuple[np.ndarray, np.ndarray]:
+        """With tiles of its own, since a worker's threads share the index."""
+        own = copy.copy(self)
+        own._run, (own._scores, own._passing) = run, _tiles()
+        return own._block(*task)
 
     def _score_at(self, rows: np.ndarray, radius: np.ndarray) -> np.ndarray:
         if not self._half:
@@ -124,6 +158,10 @@ class ProductIndex:
         entries = np.flatnonzero(np.greater_equal(scores, least[:, None], out=passing))
         i, j = np.divmod(entries, shape[1])
         return i, j, scores[i, j]
+
+
+def _tiles() -> tuple[np.ndarray, np.ndarray]:
+    return np.empty(_TILE_ENTRIES, np.float32), np.empty(_TILE_ENTRIES, bool)
 
 
 def _keys(rows: np.ndarray, columns: np.ndarray, doubtful: np.ndarray) -> np.ndarray:

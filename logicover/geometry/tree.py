@@ -3,17 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from logicover.geometry import tree_kernels as kernels
 from logicover.geometry.proposals import Located, Proposals, batches, sorted_within_rows
-from logicover.run import Run
+from logicover.run import Run, Shared
 
 _BLOCKS_A_ROUND = 12  # the more queries are searched together, the more of the tree they share
 _QUERIES_SAMPLED = 512
 _QUERIES_A_TASK = 1 << 13
 _ENTRIES_A_TASK = 1 << 18
+_TASKS_A_SHIPMENT = 8  # a task for a thread takes less time than a message to a cluster
+
+
+def nanoseconds_to_search(queries: int, pairs: float, dimension: int) -> float:
+    """A search visits about twice the nodes for each further dimension, until it visits them all."""
+    return min(queries * 200 * 2.0 ** min(dimension, 60), pairs * (2 + dimension))
+
+
+class _Tree(NamedTuple):
+    """The first arguments of the search's kernel."""
+
+    arrays: tuple[np.ndarray, ...]
+    norm: int
+    axes: Any
 
 
 class TreeIndex:
@@ -38,8 +54,9 @@ class TreeIndex:
             if done == used:
                 break
             nodes, boxes = np.vstack([nodes, nodes]), np.vstack([boxes, boxes])
-        self._tree = points, order, labels, nodes, boxes
-        self._axes = (0,) * points.shape[1] if points.shape[1] in (2, 3) else np.zeros(points.shape[1])
+        axes = (0,) * points.shape[1] if points.shape[1] in (2, 3) else np.zeros(points.shape[1])
+        self._tree = _Tree((points, order, labels, nodes, boxes), self._norm, axes)
+        self._shared, self._shape = Shared((self._tree,)), points.shape
 
     def within(
         self, rows: np.ndarray, outer: np.ndarray, inner: np.ndarray, limit: int, block: int
@@ -49,35 +66,41 @@ class TreeIndex:
             outer, inner = outer * np.abs(outer), inner * np.abs(inner)
         stride = 1 + len(rows) // _QUERIES_SAMPLED
         sampled = np.zeros(len(rows[::stride]), np.int64)
-        self._search(self._asked(rows[::stride], outer[::stride], inner[::stride]), 0, limit, sampled, 0)
+        _search(self._tree, self._asked(rows[::stride], outer[::stride], inner[::stride]), 0, limit, sampled, 0)
         expected = np.repeat(sampled + 1, stride)[: len(rows)]
+        size, dimension = self._shape
+        # A search that may be cut short mostly is, so it is not worth sending.
+        seconds = 1e-9 * nanoseconds_to_search(len(rows), len(rows) * size, dimension) if limit >= size else 0
+        shared = self._shared if seconds and self._run.slots_for(seconds) else None
         for part in batches(expected, _BLOCKS_A_ROUND * block):
-            counts, entries = self._list(rows[part], outer[part], inner[part], limit, expected[part].mean())
+            counts, entries = self._list(rows[part], outer[part], inner[part], limit, expected[part].mean(), shared)
             ends = np.cumsum(counts)
             for batch in batches(counts, block // 4):
                 some = entries[ends[batch.start] - counts[batch.start] : ends[batch.stop - 1]]
                 yield _proposals(rows[part][batch], counts[batch], some, limit)
 
     def _list(
-        self, rows: np.ndarray, outer: np.ndarray, inner: np.ndarray, limit: int, expected: float
+        self, rows: np.ndarray, outer: np.ndarray, inner: np.ndarray, limit: int, expected: float, shared: Shared | None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each query's number of entries, and the entries in the order of the queries."""
         order = _by_neighbourhood(self._queries.points.take(rows, axis=0))
         step = int(min(_QUERIES_A_TASK, 1 + _ENTRIES_A_TASK // expected))
+        if shared:
+            step = min(step * _TASKS_A_SHIPMENT, 1 + len(rows) // (2 * self._run.slots_for(np.inf) or 1))
+        parts = [order[start : start + step] for start in range(0, len(rows), step)]
+        search = partial(_listed, self._tree, limit, expected, self._run)
+
+        def asked(part: np.ndarray) -> tuple[np.ndarray, ...]:
+            return self._asked(rows[part], outer[part], inner[part])
+
+        found = (
+            self._run.map(search, map(asked, parts), shared)
+            if shared
+            else self._run.map(lambda part: search(asked(part)), parts)
+        )
         counts = np.empty(len(rows), np.int64)
-
-        def search(part: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            self._run.check()
-            asked, counted = self._asked(rows[part], outer[part], inner[part]), np.empty(len(part), np.int64)
-            done, room, lists = 0, int(1.3 * expected * len(part)) + 4 * kernels.LEAF_SIZE, []
-            while done < len(part):
-                stop, found = self._search(asked, done, limit, counted, room)
-                lists.append(found[: counted[done:stop].sum()])
-                done, room = stop, 2 * room
-            counts[part] = counted
-            return part, np.concatenate(lists)
-
-        listed = self._run.map(search, (order[start : start + step] for start in range(0, len(rows), step)))
+        counts[order] = np.concatenate([counted for counted, _ in found])
+        listed = [(part, some) for part, (_, some) in zip(parts, found, strict=True)]
         offsets, entries = np.cumsum(counts) - counts, np.empty(counts.sum(), np.uint32)
         scatter = kernels.scatter.compiled
         self._run.map(lambda task: scatter(task[1], counts[task[0]], offsets[task[0]], entries), listed)
@@ -89,11 +112,25 @@ class TreeIndex:
         labels = np.ones(len(rows), np.int64) if queries.labels is None else queries.labels[rows]
         return points, queries.groups[rows], labels, outer.copy(), inner.copy()
 
-    def _search(
-        self, asked: tuple[np.ndarray, ...], first: int, limit: int, counts: np.ndarray, room: int
-    ) -> tuple[int, np.ndarray]:
-        found = np.empty(room, np.uint32)
-        return kernels.search.compiled(self._tree, self._norm, self._axes, asked, first, limit, counts, found), found
+
+def _listed(
+    tree: _Tree, limit: int, expected: float, run: Run, asked: tuple[np.ndarray, ...]
+) -> tuple[np.ndarray, np.ndarray]:
+    run.check()
+    counts = np.empty(len(asked[0]), np.int64)
+    done, room, lists = 0, int(1.3 * expected * len(counts)) + 4 * kernels.LEAF_SIZE, []
+    while done < len(counts):
+        stop, found = _search(tree, asked, done, limit, counts, room)
+        lists.append(found[: counts[done:stop].sum()])
+        done, room = stop, 2 * room
+    return counts, np.concatenate(lists)
+
+
+def _search(
+    tree: _Tree, asked: tuple[np.ndarray, ...], first: int, limit: int, counts: np.ndarray, room: int
+) -> tuple[int, np.ndarray]:
+    found = np.empty(room, np.uint32)
+    return kernels.search.compiled(*tree, asked, first, limit, counts, found), found
 
 
 def _proposals(rows: np.ndarray, counts: np.ndarray, entries: np.ndarray, limit: int) -> Proposals:

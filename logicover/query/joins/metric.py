@@ -10,7 +10,7 @@ import numpy as np
 
 from logicover.geometry.product import ProductIndex
 from logicover.geometry.proposals import Located, Proposals
-from logicover.geometry.tree import TreeIndex
+from logicover.geometry.tree import TreeIndex, nanoseconds_to_search
 from logicover.query.joins import equality
 from logicover.query.joins.measures import Measure, measures_in
 from logicover.query.joins.pairs import Option, Proposer
@@ -56,8 +56,7 @@ def _indexes(
     dimension, run, norm = ball.rows.shape[1], sides.ev.run, ball.norm
     points = sides.row_count + sides.columns.size
     if norm is not None and all(isinstance(side, np.ndarray) for side in (ball.rows, ball.columns)):
-        # A search visits about twice the nodes for each further dimension, until it visits them all.
-        searching = min(points * 200 * 2.0 ** min(dimension, 60), pairs * (2 + dimension))
+        searching = nanoseconds_to_search(points, pairs, dimension)
         yield "k-d tree", _LOADING_THE_TREE + searching, lambda: TreeIndex(queries, candidates, norm, run)
     if norm in (2, None):
         width = dimension if isinstance(ball.rows, np.ndarray) else 400

@@ -40,6 +40,12 @@ class Lagrangian:
         """A copy that other threads may read while this one goes on."""
         return copy.copy(self)
 
+    def to_follow(self) -> Lagrangian:
+        """A copy to send to another machine. It cannot `advance`, and so needs no core."""
+        followed = copy.copy(self)
+        del followed._core, followed._multipliers, followed._latest
+        return followed
+
     def on(self, part: Part) -> Lagrangian:
         """The relaxation of a part, started from this one."""
         return Lagrangian(part.cover, self.weights[part.columns], self.duals[part.rows], self._balance)

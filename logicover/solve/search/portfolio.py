@@ -12,9 +12,12 @@ from collections.abc import Callable
 import numpy as np
 
 from logicover.backends.backend import Backend
-from logicover.run import Run
+from logicover.run import ClusterLost, OutOfTime, Run
+from logicover.solve.search.regions import Region
+from logicover.solve.search.remote import RemoteSearch
 from logicover.solve.search.stage import Offer, Stage, Standing, Work
 from logicover.solve.search.team import Effort, Team, Worker
+from logicover.solve.search.turns import play
 
 _SECONDS_A_UNIT = 3.5e-9
 _FIRST_ROUND = 3e6
@@ -34,6 +37,11 @@ def search(stage: Stage, backend: Backend, run: Run, publish: Callable[[Standing
             while not (enough or run.stopped or team.finished or stage.solved.all() or _is_worth_reducing(stage, team)):
                 _play_round(stage, team, effort, run)
                 enough = publish(stage.standing)
+        except OutOfTime:  # the turns that are still on a cluster are given up
+            break
+        except ClusterLost as error:
+            run.failures.append(f"the search ended early: {error.message}")
+            break
         finally:
             team.prover.close()
             notes += team.prover.notes
@@ -55,9 +63,19 @@ def _play_round(stage: Stage, team: Team, effort: Effort, run: Run) -> None:
     own_work = [worker for worker in playing if worker.work]
     in_regions = [worker for worker in playing if not worker.work]
     regions = team.regions.divide(len(in_regions)) if team.regions and in_regions else []
-    ends = time.monotonic() + budget * _SECONDS_A_UNIT
-    tasks = [*(worker.work for worker in own_work if worker.work), *regions]
-    for worker, done in zip(own_work, run.map(lambda work: _play(work, budget, ends, run), tasks), strict=False):
+    seconds = budget * _SECONDS_A_UNIT
+    ends = time.monotonic() + seconds
+
+    def take_turn(work: Work | RemoteSearch | Region) -> bool:
+        if isinstance(work, RemoteSearch):
+            return work.play(budget, seconds)
+        if isinstance(work, Region) and team.venue:
+            team.venue.play_region(work, budget, seconds)
+            return False
+        return play(iter(work), budget, ends, run)
+
+    tasks: list[Work | RemoteSearch | Region] = [*(worker.work for worker in own_work if worker.work), *regions]
+    for worker, done in zip(own_work, run.map(take_turn, tasks), strict=False):
         worker.done = done
     effort.done += budget * len(playing)
     if team.regions and regions:
@@ -65,17 +83,6 @@ def _play_round(stage: Stage, team: Team, effort: Effort, run: Run) -> None:
     for worker in own_work:
         _settle(stage, team, effort, [worker], worker.offers)
         worker.offers.clear()
-
-
-def _play(work: Work, budget: float, ends: float, run: Run) -> bool:
-    """Returns whether the work is at its end."""
-    spent = 0
-    with np.errstate(all="ignore"):
-        for more in work:
-            spent += more
-            if run.stopped or (time.monotonic() >= ends if run.timed else spent >= budget):
-                return False
-    return True
 
 
 def _settle(stage: Stage, team: Team, effort: Effort, workers: list[Worker], offers: list[Offer]) -> None:

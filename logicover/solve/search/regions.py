@@ -2,16 +2,53 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from logicover.jit import lean
-from logicover.solve.search.cover import Cover, Part
+from logicover.solve.search.cover import Cover
 from logicover.solve.search.stage import Offer, Stage, Work
-from logicover.solve.search.walking import FIRST_WEIGHT, WORK_A_CALL, Search, local_search
+from logicover.solve.search.walking import FIRST_WEIGHT, WORK_A_CALL, local_search_on
 
 _MOST_SPLIT_ROWS = 0.2
+
+
+class Found(NamedTuple):
+    rows: np.ndarray
+    weight: np.ndarray
+    columns: np.ndarray
+    best: np.ndarray
+
+
+@dataclass(eq=False)
+class Region:
+    """One round's search of one run of columns. Until it is iterated, it can be sent to another machine."""
+
+    cover: Cover
+    swaps_apply: bool
+    best: np.ndarray
+    weight: np.ndarray
+    owners: np.ndarray  # the region of each column
+    number: int
+    random: np.random.Generator
+    found: Callable[[], Found] | None = None
+
+    def __iter__(self) -> Work:
+        need = np.zeros(self.cover.height, np.int32)
+        _share_of_need.compiled(self.cover, self.best, self.owners, self.number, need)
+        rows = np.flatnonzero(need)
+        if not len(rows):
+            return
+        part = self.cover.part(rows, np.flatnonzero(self.owners == self.number), need)
+        search = local_search_on(part.cover, self.swaps_apply, self.best[part.columns], self.random, self.weight[rows])
+        self.found = lambda: Found(part.rows, search.weight, part.columns, search.state.best)
+        yield 2 * part.cover.size
+        while True:
+            search.advance(WORK_A_CALL, 0)
+            yield WORK_A_CALL
 
 
 class Regions:
@@ -20,7 +57,7 @@ class Regions:
     def __init__(self, stage: Stage, random: np.random.Generator) -> None:
         self._stage, self._random = stage, random
         self._weight = np.full(stage.cover.height, FIRST_WEIGHT)
-        self._parts: dict[int, tuple[Part, Search]] = {}
+        self._regions: list[Region] = []
 
     @staticmethod
     def suit(cover: Cover, count: int) -> bool:
@@ -29,32 +66,20 @@ class Regions:
         spans = np.maximum.reduceat(cover.columns, starts) - np.minimum.reduceat(cover.columns, starts)
         return bool(spans.mean() * count < _MOST_SPLIT_ROWS * cover.width)
 
-    def divide(self, count: int) -> list[Work]:
-        width = self._stage.cover.width
-        region = ((np.arange(width) + self._random.integers(width)) % width * count // width).astype(np.int32)
-        return [self._search(number, region, random) for number, random in enumerate(self._random.spawn(count))]
-
-    def _search(self, number: int, region: np.ndarray, random: np.random.Generator) -> Work:
-        stage, cover = self._stage, self._stage.cover
-        need = np.zeros(cover.height, np.int32)
-        _share_of_need.compiled(cover, stage.best, region, number, need)
-        rows = np.flatnonzero(need)
-        if not len(rows):
-            return
-        part = cover.part(rows, np.flatnonzero(region == number), need)
-        search = local_search(stage, part.cover, stage.best[part.columns], random, self._weight[rows])
-        self._parts[number] = part, search
-        yield 2 * part.cover.size
-        while True:
-            search.advance(WORK_A_CALL, 0)
-            yield WORK_A_CALL
+    def divide(self, count: int) -> list[Region]:
+        stage, width = self._stage, self._stage.cover.width
+        owners = ((np.arange(width) + self._random.integers(width)) % width * count // width).astype(np.int32)
+        self._regions = [
+            Region(stage.cover, stage.swaps_apply, stage.best, self._weight, owners, number, random)
+            for number, random in enumerate(self._random.spawn(count))
+        ]
+        return self._regions
 
     def gather(self) -> Offer:
-        chosen = self._stage.best
-        for _, (part, search) in sorted(self._parts.items()):
-            chosen = part.lifted(search.state.best, chosen)
-            self._weight[part.rows] = search.weight
-        self._parts = {}
+        chosen = self._stage.best.copy()
+        for found in (region.found() for region in self._regions if region.found):
+            chosen[found.columns], self._weight[found.rows] = found.best, found.weight
+        self._regions = []
         return Offer(chosen)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from logicover.solve.search.mips import Prover
 from logicover.solve.search.neighbourhoods import branch_on_neighbourhoods, solve_neighbourhoods
 from logicover.solve.search.proving import branch, relax
 from logicover.solve.search.regions import Regions
+from logicover.solve.search.remote import RemoteSearch, Start, Venue
 from logicover.solve.search.stage import Offer, Post, Stage, Work
 from logicover.solve.search.walking import follow_multipliers, walk
 
@@ -48,7 +50,7 @@ class Effort:
 
 @dataclass(eq=False)
 class Worker:
-    work: Work | None  # None for one of the regions, which are drawn afresh for each round
+    work: Work | RemoteSearch | None  # None for one of the regions, which are drawn afresh for each round
     share: float
     ready: Callable[[], bool] = lambda: True
     urgent: Callable[[], bool] = lambda: False  # plays whoever's turn it is
@@ -66,6 +68,7 @@ class Team:
         self._started_at = effort.done
         self.workers: list[Worker] = []
         self.prover = Prover(stage, backend, run)
+        self.venue = Venue.of(stage, run)
         cover = stage.cover
         wide, tall = cover.width > 3 * cover.height, cover.height > _TALL
         divisible = cover.size >= _LARGE and not wide and Regions.suit(cover, max(2, run.threads))
@@ -76,13 +79,13 @@ class Team:
             if divisible:
                 self.workers.append(Worker(None, share))
             else:
-                self._hire(lambda post, own: walk(stage, post, own), share)
+                self._hire_independent(walk, share)
         for _ in range(run.threads if wide else 1):
             share = 1.0 if wide or not stage.swaps_apply else 0.1
             self._hire_diver(share)
         for _ in range(run.threads if tall and not stage.swaps_apply else 1):
             share = 0.7 if tall and not stage.swaps_apply else 0.05
-            exact = self._hire(lambda post, own: branch_on_neighbourhoods(stage, post, own), share)
+            exact = self._hire_independent(branch_on_neighbourhoods, share)
             exact.ready = self._has_multipliers
         nearby = self._hire(lambda post, own: solve_neighbourhoods(stage, post, own, backend, run), 0.05)
         nearby.ready = lambda: self._has_multipliers() and stage.gap < 0.1 and effort.stalled(_PATIENCE)
@@ -90,7 +93,7 @@ class Team:
 
     def _hire_diver(self, share: float) -> None:
         """A dive shows nothing until its end, so where dives are the main hope, the first one is not interrupted."""
-        diver = self._hire(lambda post, own: follow_multipliers(self._stage, post, own), share)
+        diver = self._hire_independent(follow_multipliers, share)
         diver.ready, diver.urgent = self._diving_pays, lambda: share == 1 and not diver.has_offered
 
     def _hire_provers(self) -> None:
@@ -102,7 +105,13 @@ class Team:
         self._solving.ready = lambda: self.prover.busy or self._branching_has_had_its_chance()
         self._solving.urgent = lambda: self.prover.busy or self._winding_up()
 
-    def _hire(self, start: Callable[[Post, np.random.Generator], Work], share: float) -> Worker:
+    def _hire_independent(self, start: Start, share: float) -> Worker:
+        """One that needs nothing but the stage, and so may play on a cluster."""
+        if self.venue:
+            return self._hire(partial(RemoteSearch, self.venue, len(self.workers), start), share)
+        return self._hire(partial(start, self._stage), share)
+
+    def _hire(self, start: Callable[[Post, np.random.Generator], Work | RemoteSearch], share: float) -> Worker:
         offers: list[Offer] = []
         self.workers.append(Worker(start(offers.append, self._random.spawn(1)[0]), share, offers=offers))
         return self.workers[-1]

@@ -23,9 +23,15 @@ _DIVING_COLUMNS_A_ROW = 25
 def local_search(
     stage: Stage, cover: Cover, start: np.ndarray, random: np.random.Generator, weight: np.ndarray | None = None
 ) -> Search:
+    return local_search_on(cover, stage.swaps_apply, start, random, weight)
+
+
+def local_search_on(
+    cover: Cover, swaps_apply: bool, start: np.ndarray, random: np.random.Generator, weight: np.ndarray | None
+) -> Search:
     """Scoring every swap pays while the lists are short. On a dense cover, keeping all the gains is cheaper."""
     sparse = cover.nonzeros**2 <= 20_000 * cover.height * cover.width
-    kind = SwapSearch if stage.swaps_apply and sparse else WeightedSearch
+    kind = SwapSearch if swaps_apply and sparse else WeightedSearch
     weight = np.full(cover.height, FIRST_WEIGHT) if weight is None else weight
     return kind(cover, start, int(random.integers(2**63)), weight)
 
