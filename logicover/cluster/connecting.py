@@ -60,10 +60,7 @@ def _own_client(address: str, run: Run) -> Iterator[Any]:
     from distributed.versions import VersionMismatchWarning
 
     # What matters of Dask's logging reaches the user as an error of ours.
-    names = {
-        "distributed",
-        *(name for name in list(logging.root.manager.loggerDict) if name.startswith("distributed.")),
-    }
+    names = [name for name in list(logging.root.manager.loggerDict) if name.partition(".")[0] == "distributed"]
     levels = {logger: logger.level for logger in map(logging.getLogger, names)}
     for logger in levels:
         logger.setLevel(logging.CRITICAL + 1)

@@ -21,7 +21,6 @@ from weakref import WeakKeyDictionary, WeakSet
 
 from distributed import Client, Future, KilledWorker
 
-from logicover import __version__
 from logicover.cluster import parcel
 from logicover.cluster.packing import pack, pack_with_code, unpack
 from logicover.errors import UsageError
@@ -34,6 +33,7 @@ _POLL_SECONDS = 0.02
 _ROLL_CALL_SECONDS = 0.5
 _SECONDS_FOR_A_RESTART = 5.0
 _MOST_TRIES = 3
+_VERSION = sys.modules["logicover"].__version__  # importing the package would bring in the layers above
 # As text, since a function would not unpickle on the very workers that this is to find.
 _VERSIONS = "__import__('logicover').__version__, '%d.%d' % __import__('sys').version_info[:2]"
 
@@ -215,9 +215,9 @@ class Workers:
 
 def _require_same_versions(worker: str, reply: Any) -> None:
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
-    help = f'every worker needs Python {python} and `pip install "logicover[cluster]=={__version__}"`'
+    help = f'every worker needs Python {python} and `pip install "logicover[cluster]=={_VERSION}"`'
     if isinstance(reply, BaseException):
         raise UsageError(f"the worker at {worker} cannot import logicover: {reply}", help=help)
-    for name, theirs, ours in zip(("logicover", "Python"), reply, (__version__, python), strict=True):
+    for name, theirs, ours in zip(("logicover", "Python"), reply, (_VERSION, python), strict=True):
         if theirs != ours:
             raise UsageError(f"the worker at {worker} has {name} {theirs}, and this is {ours}", help=help)

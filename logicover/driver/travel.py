@@ -20,13 +20,12 @@ def modules_beside(plugin: str | os.PathLike[str] | None) -> list[ModuleType]:
     if plugin is None:
         return []
     folder = os.path.dirname(os.path.abspath(plugin))
-    return [
-        module
-        for name, module in list(sys.modules.items())
-        if name != "logicover" and getattr(module, "__name__", None) == name and "." not in name
-        if getattr(module, "__file__", None)
-        in (os.path.join(folder, f"{name}.py"), os.path.join(folder, name, "__init__.py"))
-    ]
+
+    def is_beside(name: str, module: ModuleType) -> bool:
+        files = os.path.join(folder, f"{name}.py"), os.path.join(folder, name, "__init__.py")
+        return name != "logicover" and getattr(module, "__file__", None) in files
+
+    return [module for name, module in list(sys.modules.items()) if "." not in name and is_beside(name, module)]
 
 
 def with_files_read(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -84,14 +84,11 @@ class ProductIndex:
             wave = [slice(first, first + step) for first in range(start, len(rows), step)[: 2 * slots or 1]]
             mirroring, most = symmetric and mirrored == start, 0
             tasks = [(rows[p], least[p], sure[p], limit, p.start if mirroring else mirrored) for p in wave]
-            for part, (keys, cut) in zip(
-                wave, self._on_cluster(tasks) if slots else [self._block(*tasks[0])], strict=True
-            ):
+            blocks = self._on_cluster(tasks) if slots else [self._block(*tasks[0])]
+            for part, (keys, cut) in zip(wave, blocks, strict=True):
                 due = waiting < part.stop << _ROW_SHIFT
-                keys, waiting = (
-                    np.sort(np.concatenate([keys + (part.start << _ROW_SHIFT), waiting[due]])),
-                    waiting[~due],
-                )
+                keys = np.sort(np.concatenate([keys + (part.start << _ROW_SHIFT), waiting[due]]))
+                waiting = waiting[~due]
                 i, j, doubtful = keys >> _ROW_SHIFT, (keys >> 1) & 0xFFFFFFFF, keys & 1
                 # The later blocks of a wave have skipped these columns already.
                 if mirroring and (part is not wave[-1] or len(waiting) < 2 * block):

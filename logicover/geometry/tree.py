@@ -19,7 +19,7 @@ _ENTRIES_A_TASK = 1 << 18
 _TASKS_A_SHIPMENT = 8  # a task for a thread takes less time than a message to a cluster
 
 
-def nanoseconds_to_search(queries: int, pairs: float, dimension: int) -> float:
+def nanoseconds_to_search(queries: float, pairs: float, dimension: int) -> float:
     """A search visits about twice the nodes for each further dimension, until it visits them all."""
     return min(queries * 200 * 2.0 ** min(dimension, 60), pairs * (2 + dimension))
 
