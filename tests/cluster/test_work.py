@@ -60,7 +60,7 @@ def test_each_kind_of_answer_comes_back(client, text, grid):
 def test_workers_need_none_of_the_files(client, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)  # the workers stay where they were
     files = {
-        "near.lc": NEAR,
+        "near.lc": NEAR.replace("set X", "set X key id"),
         "x.csv": "id,a\n" + "".join(f"p{i},{i}.5\n" for i in range(12)),
         "plugin.py": "import beside_it\ndef near(a, b, eps):\n    return beside_it.gap(a, b) <= eps\n",
         "beside_it.py": "def gap(a, b):\n    return abs(a - b)\n",
@@ -153,7 +153,7 @@ def test_a_sweep_outlives_a_killed_worker(client, tmp_path):
     fuse = tmp_path / "fuse"
 
     def near(a, b, eps):
-        if eps == 0.2 and not fuse.exists():
+        if np.any(eps == 0.2) and not fuse.exists():
             fuse.touch()
             os.kill(os.getpid(), signal.SIGKILL)
         return abs(a - b) <= eps
