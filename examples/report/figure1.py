@@ -31,7 +31,7 @@ def main():
     parser.add_argument("data", nargs="?", default=EXAMPLES / "data/points.npz", help="X and y; see make_data.py")
     parser.add_argument("--plot", default="figure1.png")
     options = parser.parse_args()
-    data, figure = dict(np.load(options.data)), Figure((9, 4.6), layout="constrained")
+    data, figure = dict(np.load(options.data)), Figure((9, 4.9), layout="constrained")
     for axes, name in zip(figure.subplots(1, 2), ("discriminative", "shared"), strict=True):
         result = lc.load(EXAMPLES / f"{name}_vq.lc").solve(data, PARAMS)
         print(title := f"{name.capitalize()} VQ: {result.objective} prototypes, {result.status}")

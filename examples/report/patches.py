@@ -96,7 +96,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", metavar="FOLDER", type=Path)
     parser.add_argument("--quick", action="store_true", help="try two values of each param, and not ten")
-    parser.add_argument("--method", default="greedy", help="the report's is l1, which takes far longer")
+    parser.add_argument("--method", default="greedy", help="how each cover is solved")
     parser.add_argument("--plot", default="patches.png")
     options = parser.parse_args()
     folders, steps = [options.folder / "car1", options.folder / "cow1"], (5, 10) if options.quick else range(1, 11)
