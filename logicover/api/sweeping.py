@@ -15,8 +15,9 @@ from logicover.driver.options import gather_externs
 from logicover.driver.record import Record
 from logicover.driver.sweep import Point, sweep
 from logicover.driver.travel import PackedRecord, modules_beside, with_files_read
+from logicover.outcome import Stop
 from logicover.report.files import FilePath
-from logicover.run import OutOfTime, Run, Shared
+from logicover.run import ClusterLost, OutOfTime, Run, Shared
 
 if TYPE_CHECKING:
     from logicover.api.spec import Spec
@@ -61,6 +62,7 @@ class Sweep:
     options: Mapping[str, Any]
     run: Run
     clock: Clock | None
+    _loss: ClusterLost | None = None  # once there is one, no further point waits for the cluster
 
     def records(self, data: Any, externs: Externs | None, plugin: FilePath | None) -> list[Record]:
         prepare = partial(self._prepare, data, externs, plugin)
@@ -85,12 +87,21 @@ class Sweep:
     def _solve(self, solver: _Solver, shared: Shared | None, point: Point, own: Run) -> Record:
         if shared is None or own.cluster is None:
             return solver.solve(point, own, self.clock)
+        if self._loss:
+            return self._give_up(point, self._loss)
         slack = None if self.clock is None else self.run.deadline - own.deadline if own.timed else 0.0
         work = partial(_Solver.solve_on_a_worker, solver, point, own, slack)
         try:
             return own.cluster.call(work, shared, own, overdue=self._is_overdue).unpacked()
         except OutOfTime:
             return self._skip(point)
+        except ClusterLost as loss:
+            self._loss = loss
+            return self._give_up(point, loss)
+
+    def _give_up(self, point: Point, loss: ClusterLost) -> Record:
+        warning = "; ".join(filter(None, (f"the sweep ended early: {loss.message}", loss.help)))
+        return replace(self._skip(point), stopped=Stop.SOLVER_FAILED.value, warnings=[warning])
 
     def _is_overdue(self) -> bool:
         return self.clock is not None and self.clock.left(hopeful=True) < -_RETURN_SECONDS
