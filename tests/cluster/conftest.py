@@ -1,4 +1,5 @@
 import logging
+from functools import partial
 
 import pytest
 
@@ -8,12 +9,14 @@ distributed = pytest.importorskip("distributed")
 
 
 @pytest.fixture(scope="package")
-def client():
+def start_cluster():
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.CRITICAL}
-    with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, memory_limit=0, **options) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
-    ):
+    return partial(distributed.LocalCluster, threads_per_worker=1, memory_limit=0, **options)
+
+
+@pytest.fixture(scope="package")
+def client(start_cluster):
+    with start_cluster(n_workers=2) as cluster, distributed.Client(cluster, set_as_default=False) as client:
         yield client
 
 

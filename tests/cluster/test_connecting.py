@@ -4,7 +4,6 @@ import socket
 import subprocess
 import sys
 
-import distributed
 import pytest
 
 import logicover as lc
@@ -42,8 +41,8 @@ def test_an_unreachable_scheduler(refusal, monkeypatch, listening):
         assert "no scheduler answers" in refusal(f"127.0.0.1:{port.getsockname()[1]}")
 
 
-def test_no_workers(refusal):
-    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+def test_no_workers(start_cluster, refusal):
+    with start_cluster(n_workers=0) as cluster:
         assert "has no workers" in refusal(cluster.scheduler_address)
 
 

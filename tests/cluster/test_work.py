@@ -1,7 +1,6 @@
 """Work on a real cluster of two worker processes."""
 
 import json
-import logging
 import os
 import signal
 import threading
@@ -165,16 +164,14 @@ def test_a_sweep_outlives_a_killed_worker(client, tmp_path):
     assert list(map(fields, there)) == list(map(fields, spec.sweep(points(20), grid, externs={"near": near})))
 
 
-def test_a_sweep_that_loses_its_workers_keeps_its_finished_points(monkeypatch):
+def test_a_sweep_that_loses_its_workers_keeps_its_finished_points(start_cluster, monkeypatch):
     def near(a, b, eps):
         if np.any(eps == 0.2):
             os.kill(os.getpid(), signal.SIGKILL)
         return abs(a - b) <= eps
 
-    distributed = pytest.importorskip("distributed")
     monkeypatch.setattr("logicover.cluster.workers._MOST_TRIES", 1)
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.CRITICAL}
-    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, memory_limit=0, **options) as cluster:
+    with start_cluster(n_workers=1) as cluster:
         grid = {"eps": [0.1, 0.2, 0.3]}
         done, *rest = lc.parse(NEAR).sweep(points(20), grid, externs={"near": near}, cluster=cluster.scheduler_address)
     assert done.verified and not done.warnings
