@@ -20,7 +20,7 @@ from scipy.spatial.distance import cdist
 import logicover as lc
 from logicover.backends.backend import Backend
 from logicover.backends.linear import LinearModel
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 EARTH_RADIUS = 6371.0088
 MARXAN_OPTIMUM = 95_722_060.31

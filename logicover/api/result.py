@@ -16,7 +16,7 @@ from logicover.query.store import tidy
 from logicover.report import notebook, saving, text
 from logicover.report.files import FilePath
 from logicover.report.words import printable
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -27,7 +27,7 @@ from logicover.errors import UsageError
 from logicover.logic.classify import classify
 from logicover.outcome import Stop
 from logicover.report.files import FilePath
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.settings import METHODS_WITHOUT_MATRIX
 from logicover.syntax import parser
 from logicover.syntax.nodes import Node

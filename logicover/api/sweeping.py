@@ -17,7 +17,7 @@ from logicover.driver.sweep import Point, sweep
 from logicover.driver.travel import PackedRecord, modules_beside, with_files_read
 from logicover.outcome import Stop
 from logicover.report.files import FilePath
-from logicover.run import ClusterLost, OutOfTime, Run, Shared
+from logicover.runtime.run import ClusterLost, OutOfTime, Run, Shared
 
 if TYPE_CHECKING:
     from logicover.api.spec import Spec

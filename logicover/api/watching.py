@@ -12,7 +12,7 @@ from dataclasses import replace
 from logicover.driver.record import Record
 from logicover.errors import UsageError
 from logicover.report.progress import progress_line
-from logicover.run import Progress, Run
+from logicover.runtime.run import Progress, Run
 
 Watcher = bool | Callable[[Progress], object]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from logicover.backends.linear import LinearModel
 from logicover.backends.session import Session
 from logicover.errors import UsageError, suggest
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 BACKENDS = ("highs", "pyomo")
 

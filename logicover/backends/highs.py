@@ -16,7 +16,7 @@ from logicover.backends.linear import LinearModel, Request, Solution, Status
 from logicover.backends.scaling import Scaling
 from logicover.backends.session import Listener, Session
 from logicover.errors import InternalError, LimitError
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 _LARGEST_INDEX = 2**31 - 1
 _INTERIOR_POINT_ROWS = 1000  # from a cold start, the simplex is the slower on more rows than this

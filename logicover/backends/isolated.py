@@ -29,8 +29,8 @@ from scipy.sparse import csr_array
 
 from logicover.backends.linear import LinearModel, Request, Solution, Status
 from logicover.backends.session import Listener, Session
-from logicover.leftovers import drafts
-from logicover.run import Run, gigabytes
+from logicover.runtime.leftovers import drafts
+from logicover.runtime.run import Run, gigabytes
 
 _GRACE_SECONDS = 0.2
 _POLL_SECONDS = 0.02

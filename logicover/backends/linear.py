@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from logicover.outcome import Stop
 from logicover.program import Program
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ from logicover.backends.model import build
 from logicover.backends.scaling import Scaling
 from logicover.backends.session import Listener, Session
 from logicover.errors import UsageError, suggest
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 _STATUSES = {
     "optimal": Status.OPTIMAL,

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 
 from logicover.backends.linear import LinearModel, Request, Solution, Status
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 Listener = Callable[[np.ndarray | None, float], None]
 """Told of a MIP's progress: a better answer, if there is one, and the bound so far."""

@@ -12,7 +12,7 @@ from queue import SimpleQueue
 from typing import IO, Any
 
 from logicover.backends.linear import Solution, Status
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 
 def serve() -> None:

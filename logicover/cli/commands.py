@@ -54,7 +54,7 @@ def _solving_keywords(inputs: Inputs, options: dict[str, Any], outputs: Outputs,
 
 def _clock(started: float, limit: float | None, cancel: threading.Event) -> Clock:
     from logicover.driver.guard import Clock
-    from logicover.run import Run
+    from logicover.runtime.run import Run
 
     return Clock(Run(math.inf if limit is None else started + limit - _STARTING_AND_ENDING, cancel=cancel))
 
@@ -77,7 +77,7 @@ def _progress(time_limit: float | None) -> AbstractContextManager[Any]:
 def solve(started: float, as_json: bool, **options: Any) -> Exit:
     """Compile, solve and verify a spec."""
     from logicover.report import text
-    from logicover.run import Run
+    from logicover.runtime.run import Run
 
     inputs = _inputs(options)
     outputs = _outputs(inputs, options)

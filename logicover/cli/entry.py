@@ -12,10 +12,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from logicover import leftovers
 from logicover.cli.console import Exit, answered, complain, pin_streams, stderr, stdout, write
 from logicover.cli.signals import WATCHER, end_on_signals, ignore_signals
 from logicover.errors import LimitError, LogicoverError, UsageError
+from logicover.runtime import leftovers
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ from logicover.errors import LogicoverError, UsageError
 from logicover.report import saving
 from logicover.report.files import require_writable
 from logicover.report.sweep import sweep_columns
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 _MOST_RESERVED = 3.0  # seconds
 

@@ -69,7 +69,7 @@ class Interrupt(threading.Event):
         """None if the work is given up, because the command is due to end after a signal."""
         from concurrent.futures import wait
 
-        from logicover.run import in_background
+        from logicover.runtime.run import in_background
 
         if time.monotonic() > self.at + _ENDING_SECONDS:
             return None

@@ -14,7 +14,7 @@ from dataclasses import replace
 from typing import Any
 
 from logicover.errors import LogicoverError, UsageError, missing_extra
-from logicover.run import Run, in_background
+from logicover.runtime.run import Run, in_background
 
 _ADDRESS = re.compile(r"(?:(?:tcp|tls|wss?)://)?(?:[\w.-]+|\[[0-9a-fA-F:.]+\]):([0-9]{1,5})")
 _SECONDS_TO_CONNECT = 3.0

@@ -14,7 +14,7 @@ from typing import Any
 import cloudpickle
 
 from logicover.errors import UsageError
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 _RUN = -1
 _CACHED = type(cache(len))

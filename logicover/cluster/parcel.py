@@ -12,7 +12,7 @@ from distributed import get_worker
 
 from logicover.cluster.packing import pack, unpack
 from logicover.errors import InternalError, UsageError
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.syntax.limits import deep_stack
 
 _asked_to_stop: deque[str] = deque(maxlen=4096)  # the keys of tasks, which may not have begun yet

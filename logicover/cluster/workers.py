@@ -24,7 +24,7 @@ from distributed import Client, Future, KilledWorker
 from logicover.cluster import parcel
 from logicover.cluster.packing import pack, pack_with_code, unpack
 from logicover.errors import UsageError
-from logicover.run import ClusterLost, OutOfTime, Run, Seat, SeatLost, Shared, in_background
+from logicover.runtime.run import ClusterLost, OutOfTime, Run, Seat, SeatLost, Shared, in_background
 from logicover.syntax.limits import deep_stack
 
 Answer = TypeVar("Answer")

@@ -16,7 +16,7 @@ from logicover.driver.wishes import Wishes
 from logicover.errors import InternalError
 from logicover.ground.columns import Layout
 from logicover.query.store import tidy
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.syntax.statements import Objective
 
 

@@ -17,7 +17,7 @@ from logicover.ground.columns import Layout
 from logicover.logic.classify import NormalForm
 from logicover.query.choices import candidates
 from logicover.query.store import Store, Tuning
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.settings import LP_METHODS
 from logicover.syntax.limits import deep_stack
 from logicover.syntax.statements import Module, Param

@@ -8,7 +8,7 @@ from logicover.driver.analysis import Analysis
 from logicover.query.domain import Selection
 from logicover.query.evaluator import Evaluator
 from logicover.query.store import Store
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 
 class Answer:

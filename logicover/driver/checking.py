@@ -13,7 +13,7 @@ from logicover.driver.mixture.posed import PosedMixture
 from logicover.driver.record import describe_sets
 from logicover.ground.census import census
 from logicover.ground.estimate import Estimate
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.syntax.statements import Choose, Mixture
 
 

@@ -22,7 +22,7 @@ from logicover.ground.reach import barred_alone
 from logicover.ground.unstored import GroundingSource
 from logicover.program import Program, Unstored
 from logicover.query.store import Tuning
-from logicover.run import Run, gigabytes
+from logicover.runtime.run import Run, gigabytes
 
 _PYOMO_BYTES_A_ROW = 2000
 _PYOMO_BYTES_AN_ENTRY = 220

@@ -18,9 +18,9 @@ from typing import TypeVar
 from logicover.driver.analysis import evaluating
 from logicover.driver.record import Record
 from logicover.errors import DataError, LimitError
-from logicover.jit import STILL_COMPILING, is_compiling
 from logicover.outcome import Stop
-from logicover.run import Checkpoint, OutOfTime, Run, in_background
+from logicover.runtime.jit import STILL_COMPILING, is_compiling
+from logicover.runtime.run import Checkpoint, OutOfTime, Run, in_background
 
 Answer = TypeVar("Answer")
 

@@ -15,7 +15,7 @@ from logicover.ground.reach import unreachable_rows
 from logicover.program import Program, RowBlock
 from logicover.query.evaluator import Evaluator
 from logicover.query.store import tidy
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.settings import Settings
 from logicover.syntax.statements import Rule
 from logicover.verify.check import broken_rules

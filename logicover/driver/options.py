@@ -18,7 +18,7 @@ from logicover.backends.backend import Backend
 from logicover.driver.analysis import Externs
 from logicover.driver.memory import free_memory
 from logicover.errors import UsageError
-from logicover.run import Run, available_threads
+from logicover.runtime.run import Run, available_threads
 from logicover.solve.settings import Settings
 from logicover.syntax.statements import Extern, Module
 

@@ -21,7 +21,7 @@ from logicover.driver.solving import solve_compiled
 from logicover.driver.verifying import verify_saved
 from logicover.driver.wishes import Wishes
 from logicover.outcome import Stop
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.settings import Settings
 
 Posed = Compiled | Question | FreeCentres | PosedMixture

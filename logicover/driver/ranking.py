@@ -16,7 +16,7 @@ from logicover.ground.lower import Goal
 from logicover.outcome import TOLERANCE, Outcome, Stop
 from logicover.program import Program, Unstored
 from logicover.query.evaluator import Evaluator
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.methods import solve
 from logicover.solve.settings import METHODS_WITHOUT_MATRIX, Settings
 from logicover.syntax.statements import Rule

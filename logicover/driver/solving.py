@@ -17,7 +17,7 @@ from logicover.errors import InternalError, UsageError
 from logicover.outcome import Stop
 from logicover.query.choices import fingerprints
 from logicover.query.evaluator import Evaluator
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.settings import LP_METHODS, Settings
 from logicover.verify.check import named_values
 

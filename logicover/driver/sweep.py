@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from logicover.driver.analysis import Analysis
 from logicover.errors import LimitError, LogicoverError, UsageError
-from logicover.run import Run, in_background
+from logicover.runtime.run import Run, in_background
 
 MOST_POINTS = 10_000
 _GRACE = 0.5  # seconds past the limit in which a point may still begin, since a late answer is worth more than none

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from logicover.data.sources import Loaded, load
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.syntax.statements import Module
 
 

@@ -11,7 +11,7 @@ from logicover.driver.saved import Saved
 from logicover.errors import DataError
 from logicover.query.evaluator import Evaluator
 from logicover.query.store import tidy
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.syntax.statements import Rule
 from logicover.verify.check import broken_rules, named_values, objective_value
 from logicover.verify.violations import violations

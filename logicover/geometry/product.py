@@ -16,7 +16,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack, issparse
 
 from logicover.geometry.proposals import NOTHING, Located, Proposals
-from logicover.run import Run, Shared
+from logicover.runtime.run import Run, Shared
 
 _MOST_ROWS = 2048
 _TILE_ENTRIES = 1 << 21

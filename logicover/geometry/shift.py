@@ -8,7 +8,7 @@ import numpy as np
 
 from logicover.geometry.kernels import Kernel
 from logicover.geometry.tiles import Tiles
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 _SHORTEST_STEP = 1e-5  # in bandwidths
 _LONGEST_STRIDE = 64.0

@@ -12,7 +12,7 @@ import scipy  # loads `spatial` only once it is used
 from logicover.geometry.kernels import RIM, Kernel
 from logicover.geometry.metrics import METRICS
 from logicover.geometry.points import Points
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 MOST_TREE_DIMENSIONS = 8
 _FEWEST_SORTED = 2048

@@ -10,7 +10,7 @@ import numpy as np
 
 from logicover.geometry import tree_kernels as kernels
 from logicover.geometry.proposals import Located, Proposals, batches, sorted_within_rows
-from logicover.run import Run, Shared
+from logicover.runtime.run import Run, Shared
 
 _BLOCKS_A_ROUND = 12  # the more queries are searched together, the more of the tree they share
 _QUERIES_SAMPLED = 512

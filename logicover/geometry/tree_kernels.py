@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from logicover.jit import inline, kernel
+from logicover.runtime.jit import inline, kernel
 
 START, STOP, CHILD, LABEL = range(4)
 MIXED = -(2**62)  # the label of a node whose points have several

@@ -9,7 +9,7 @@ from functools import cache
 from logicover.errors import LimitError
 from logicover.ground.estimate import Estimate
 from logicover.ground.pattern import WIDEST
-from logicover.run import gigabytes
+from logicover.runtime.run import gigabytes
 from logicover.syntax.statements import Objective, Rule
 
 _BYTES_OF_THE_LIBRARIES = 350e6

@@ -11,7 +11,7 @@ from logicover.ground.estimate import Estimate, estimate
 from logicover.ground.lower import add_goal, add_rule
 from logicover.logic.classify import NormalForm
 from logicover.query.evaluator import Evaluator
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 
 def census(form: NormalForm, layout: Layout, run: Run) -> dict[str, Estimate]:

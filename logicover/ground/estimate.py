@@ -15,7 +15,7 @@ from logicover.logic.classify import NormalForm
 from logicover.logic.clauses import Clause, Gate, Hit
 from logicover.query.evaluator import Evaluator
 from logicover.query.values import Frame
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.syntax.statements import Rule
 
 BYTES_AN_ENTRY = 48

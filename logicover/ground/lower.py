@@ -20,7 +20,7 @@ from logicover.logic.pipeline import normalise_term
 from logicover.program import Program
 from logicover.query.evaluator import Evaluator
 from logicover.query.values import Frame
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.syntax.statements import Objective
 
 

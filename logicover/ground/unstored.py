@@ -15,7 +15,7 @@ from logicover.logic.clauses import Clause, Pick
 from logicover.query import bindings
 from logicover.query.evaluator import Evaluator
 from logicover.query.values import Frame
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 _ENTRIES_AT_ONCE = 8_000_000
 

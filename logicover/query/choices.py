@@ -16,7 +16,7 @@ from logicover.query.prepare import prepare
 from logicover.query.sampling import WORTH_ESTIMATING, count_bindings
 from logicover.query.store import Store, tidy
 from logicover.query.values import Frame, Kind, Value, number
-from logicover.run import Run, gigabytes
+from logicover.runtime.run import Run, gigabytes
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import conjuncts
 from logicover.syntax.statements import Choose, Module

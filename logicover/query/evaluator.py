@@ -18,7 +18,7 @@ from logicover.query.domain import Domain, Selection
 from logicover.query.prepare import AsFormula, LooseCompare
 from logicover.query.store import Store
 from logicover.query.values import Frame, Kind, Undefined, Value, either, is_undefined, number, only_where, truth
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import negation
 

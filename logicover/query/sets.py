@@ -25,7 +25,7 @@ from logicover.query.values import (
     pick_undefined,
     truth,
 )
-from logicover.run import gigabytes
+from logicover.runtime.run import gigabytes
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import conjuncts
 

@@ -11,9 +11,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from logicover import leftovers
 from logicover.driver.options import file_name
 from logicover.errors import UsageError
+from logicover.runtime import leftovers
 
 FilePath = str | os.PathLike[str]
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TextIO
 
-from logicover.run import Progress
+from logicover.runtime.run import Progress
 
 _TICK = 0.25  # seconds; a run that is shorter shows nothing
 _STAGES = {"load": "reading", "compile": "compiling", "solve": "solving", "verify": "verifying"}

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from logicover.jit import is_compiling
-from logicover.run import Run
+from logicover.runtime.jit import is_compiling
+from logicover.runtime.run import Run
 from logicover.solve.background import BackgroundSearch
 from logicover.solve.covering import Answer, Covering
 from logicover.solve.exact import exact

@@ -7,8 +7,8 @@ from concurrent.futures import wait
 
 import numpy as np
 
-from logicover.jit import STILL_COMPILING, is_compiling
-from logicover.run import Run, in_background
+from logicover.runtime.jit import STILL_COMPILING, is_compiling
+from logicover.runtime.run import Run, in_background
 
 
 class BackgroundSearch:

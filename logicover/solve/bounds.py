@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from logicover.jit import kernel
 from logicover.program import Source
+from logicover.runtime.jit import kernel
 from logicover.solve.covering import Covering
 from logicover.solve.source import StoredSource
 

@@ -11,7 +11,7 @@ from logicover.backends.backend import Backend
 from logicover.backends.linear import LinearModel
 from logicover.outcome import Stop
 from logicover.program import Source
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.bounds import dual_bound
 from logicover.solve.covering import Answer, Covering
 from logicover.solve.relaxation import Relaxation, capped_prices, reached, round_up

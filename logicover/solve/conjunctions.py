@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from logicover.jit import kernel
+from logicover.runtime.jit import kernel
 from logicover.solve.covering import Covering
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from logicover.errors import InternalError, LimitError
 from logicover.outcome import Outcome, Stop, meets
 from logicover.program import Program
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.pattern import Pattern
 from logicover.solve.units import common_unit
 

@@ -9,7 +9,7 @@ import numpy as np
 from logicover.backends.backend import Backend
 from logicover.backends.linear import LinearModel, Status
 from logicover.outcome import Stop
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.covering import Answer, Covering
 from logicover.solve.greedy import extend
 from logicover.solve.prune import prune

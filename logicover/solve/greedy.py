@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from logicover.jit import kernel
+from logicover.runtime.jit import kernel
 from logicover.solve.bounds import ascent_bound
 from logicover.solve.conjunctions import complete_conjunctions
 from logicover.solve.covering import Answer, Covering

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from logicover.backends.session import Session
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.covering import Answer, Covering
 from logicover.solve.l1 import relax, whole_model
 from logicover.solve.relaxation import Relaxation, reached, round_up

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from logicover.backends.linear import LinearModel
 from logicover.backends.session import Session
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.bounds import dual_bound
 from logicover.solve.covering import Answer, Covering
 from logicover.solve.relaxation import Relaxation, capped_prices, reached, round_up

@@ -10,7 +10,7 @@ import numpy as np
 from logicover.errors import InternalError
 from logicover.outcome import Outcome
 from logicover.program import Judge, Program, Unstored
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.auto import auto
 from logicover.solve.colgen import colgen
 from logicover.solve.covering import Covering

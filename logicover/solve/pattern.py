@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from logicover.jit import kernel
 from logicover.program import Program
+from logicover.runtime.jit import kernel
 
 
 @dataclass(frozen=True, eq=False)

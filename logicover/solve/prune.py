@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from logicover.jit import kernel
+from logicover.runtime.jit import kernel
 from logicover.solve.covering import Covering
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from logicover.outcome import Stop
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 
 def stop_of(run: Run) -> Stop:

@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from logicover.backends.linear import Status
 from logicover.outcome import Outcome
 from logicover.program import Program, Unstored
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.auto import searched
 from logicover.solve.bounds import ascent_bound, dual_bound
 from logicover.solve.colgen import generate

@@ -8,7 +8,7 @@ import numpy as np
 
 from logicover.geometry.kernels import KERNELS
 from logicover.geometry.tiles import Tiles
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 
 def log_responses(

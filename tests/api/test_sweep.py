@@ -8,7 +8,7 @@ import pytest
 import logicover as lc
 from logicover.data import bind, sources
 from logicover.driver.sweep import sweep
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 LINE = {"X": np.arange(6.0)}
 SPEC = """
@@ -76,7 +76,7 @@ def test_points_run_side_by_side_on_shares_of_the_threads_and_memory():
 
 def test_time_that_a_point_leaves_goes_to_the_later_ones(monkeypatch):
     clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
-    for module in ("logicover.run", "logicover.driver.sweep"):
+    for module in ("logicover.runtime.run", "logicover.driver.sweep"):
         monkeypatch.setattr(f"{module}.time", clock)
 
     def solve(point, run):

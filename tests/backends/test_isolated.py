@@ -11,7 +11,7 @@ from solve.programs import steiner_program
 from logicover.backends.backend import Backend
 from logicover.backends.isolated import IsolatedSession
 from logicover.backends.linear import LinearModel, Status
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the tests use POSIX signals")
 
@@ -87,7 +87,7 @@ from solve.programs import steiner_program
 from logicover.backends.backend import Backend
 from logicover.backends.isolated import IsolatedSession
 from logicover.backends.linear import LinearModel
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 def die(values, bound):
     print(session.pid, flush=True)

@@ -17,7 +17,7 @@ from logicover.backends.isolated import IsolatedSession
 from logicover.backends.linear import LinearModel, Status
 from logicover.backends.pyomo_session import PyomoSession
 from logicover.errors import UsageError
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 INF = math.inf
 OPENERS = {

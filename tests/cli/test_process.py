@@ -54,7 +54,7 @@ def test_an_ascii_terminal_gets_the_ascii_spelling():
 SIGNAL_AT_A_STAGE = """
 import signal, sys
 from logicover.cli.entry import run
-from logicover.run import Run
+from logicover.runtime.run import Run
 stage, name, *arguments = sys.argv[1:]
 def report(self, reached, *_):
     if reached == stage and not self.stopped:

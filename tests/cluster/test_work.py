@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import logicover as lc
-from logicover import run
 from logicover.cli.entry import run as lcc
+from logicover.runtime import run
 from logicover.solve.search import remote, team
 
 VQ = "param eps\nset X\nchoose S ⊆ X\n∀ x ∈ X: ∃ c ∈ S: dist(x, c) ≤ eps\n"

@@ -8,8 +8,10 @@ PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
 
 
 def test_every_package_goes_into_the_wheel():
-    found = {".".join(file.parent.relative_to(ROOT).parts) for file in ROOT.glob("logicover/**/*.py")}
-    assert set(PYPROJECT["tool"]["setuptools"]["packages"]) == found | {"logicover.grammar"}
+    """Setuptools looks for the packages only as long as none is listed."""
+    settings = PYPROJECT["tool"]["setuptools"]
+    assert not {"packages", "py-modules"} & settings.keys()
+    assert settings["package-dir"] == {"logicover": "logicover", "logicover.grammar": "grammar"}
 
 
 def test_the_extra_all_has_every_optional_feature():

@@ -9,7 +9,7 @@ from logicover.driver.radius import clusters, sampled
 from logicover.driver.radius.question import Question
 from logicover.driver.radius.spreading import spread_out
 from logicover.driver.ranking import Limits
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 
 def p_center(budget):

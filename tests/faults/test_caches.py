@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 KERNELS = """
-from logicover.jit import kernel
+from logicover.runtime.jit import kernel
 @kernel
 def double(x):
     return 2 * x
@@ -73,7 +73,7 @@ def test_a_full_disk(start):
 def test_a_program_does_not_wait_at_exit_for_abandoned_work(start):
     script = """
 import threading, time, kernels
-from logicover.run import Run, in_background
+from logicover.runtime.run import Run, in_background
 def compile_for_ever(_):
     while True:
         kernels.double.compiled.recompile(), kernels.double.compiled(1), compiled.set()

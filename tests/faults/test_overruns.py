@@ -8,7 +8,7 @@ import pytest
 
 import logicover as lc
 from logicover.driver import guard
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 DATA = {"X": [0, 1, 2, 3, 4, 5, 6, 7, 8]}
 

@@ -13,7 +13,7 @@ from logicover.query.evaluator import Evaluator
 from logicover.query.prepare import prepare_formula
 from logicover.query.store import Tuning
 from logicover.query.values import Frame, is_undefined
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.syntax.parser import parse_formula, parse_module
 from logicover.testing import DECLARATIONS, UNDEFINED
 

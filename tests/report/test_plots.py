@@ -23,7 +23,7 @@ from logicover.driver.scene import building
 from logicover.geometry.metrics import METRICS
 from logicover.geometry.points import Points
 from logicover.report.plot.drawing import result_figure, sweep_figure, write_figure
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 COVER = "set X\nchoose S ⊆ X\n∀ x ∈ X: ∃ c ∈ S: "

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from solve.programs import program_of, random_program
 
-from logicover.jit import Kernel
-from logicover.run import Run
+from logicover.runtime.jit import Kernel
+from logicover.runtime.run import Run
 from logicover.solve.covering import Covering
 from logicover.solve.greedy import extend
 from logicover.solve.methods import solve

@@ -27,7 +27,7 @@ from logicover.backends.isolated import IsolatedSession
 from logicover.backends.session import Session
 from logicover.errors import LimitError, UsageError
 from logicover.outcome import Stop, meets
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve import colgen
 from logicover.solve.methods import solve
 from logicover.solve.settings import LP_METHODS, METHODS, Settings
@@ -216,7 +216,7 @@ SMALL_SOLVE = """
 import sys
 sys.path.insert(0, sys.argv[1])
 from solve.programs import points_program
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.methods import solve
 from logicover.solve.settings import Settings
 for method in "greedy", "auto":

@@ -15,7 +15,7 @@ from logicover.errors import UsageError
 from logicover.query.domain import Domain
 from logicover.query.evaluator import Evaluator
 from logicover.query.values import Kind, Value
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 
 def assign_to_centres(answer: MixtureAnswer, new_points: Any, run: Run) -> pa.Table:

@@ -18,7 +18,7 @@ from logicover.errors import UsageError
 from logicover.query.evaluator import Evaluator
 from logicover.query.store import Store
 from logicover.query.values import Frame
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 _NO_LINES = {"rule": pa.string(), "row": pa.int64(), "member": pa.int64(), "distance": pa.float64()}
 

@@ -18,7 +18,7 @@ from logicover.query.coerce import as_points, quoted
 from logicover.query.evaluator import Evaluator
 from logicover.query.prepare import prepare
 from logicover.query.values import Frame, Value, either
-from logicover.run import Run, gigabytes
+from logicover.runtime.run import Run, gigabytes
 from logicover.solve.free.balls import Balls
 from logicover.syntax import nodes as n
 from logicover.syntax.statements import Rule

@@ -14,7 +14,7 @@ from logicover.driver.free.grounding import Grounded, ground
 from logicover.driver.free.space import Space
 from logicover.driver.timing import timed_load
 from logicover.errors import DataError, SpecError
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.verify.check import objective_value
 
 

@@ -15,7 +15,7 @@ from logicover.driver.timing import Stopwatch
 from logicover.driver.wishes import Wishes
 from logicover.errors import InternalError, UsageError
 from logicover.outcome import Stop
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.free.search import Placement, fewest_centres
 from logicover.solve.settings import Settings
 from logicover.syntax.statements import Rule

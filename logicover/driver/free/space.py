@@ -21,7 +21,7 @@ from logicover.query.evaluator import Evaluator
 from logicover.query.prepare import prepare
 from logicover.query.store import Store
 from logicover.query.values import Kind, Value, vectors
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from logicover.driver.analysis import Analysis, Externs
 from logicover.driver.free.space import Space
 from logicover.driver.saved import Saved
 from logicover.driver.verifying import verdict_of
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 
 def verify_centres(

@@ -23,7 +23,7 @@ from logicover.query.functions import require_same_dimension
 from logicover.query.prepare import prepare
 from logicover.query.store import Store
 from logicover.query.values import Frame, Value
-from logicover.run import Run, gigabytes
+from logicover.runtime.run import Run, gigabytes
 from logicover.syntax import nodes as n
 from logicover.syntax.statements import Mixture
 from logicover.verify.mixture import log_responses

@@ -21,7 +21,7 @@ from logicover.geometry.tiles import MOST_TREE_DIMENSIONS
 from logicover.outcome import Stop
 from logicover.query.choices import fingerprints
 from logicover.query.evaluator import Evaluator
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.mixture.solving import Found, Task, solve_mixture
 from logicover.solve.settings import Settings
 from logicover.verify.check import named_values

@@ -14,7 +14,7 @@ from logicover.driver.saved import Saved
 from logicover.query.coerce import quoted
 from logicover.query.evaluator import Evaluator
 from logicover.query.store import tidy
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.verify.check import named_values
 from logicover.verify.mixture import objective_of
 

@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from logicover.driver.radius.values import above
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 _UNTIMED_MISSES = 8
 _TIMED_MISSES = 5

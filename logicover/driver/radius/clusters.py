@@ -12,7 +12,7 @@ import numpy as np
 
 from logicover.driver.radius.distances import least_of_each
 from logicover.driver.radius.shape import Centring
-from logicover.run import OutOfTime
+from logicover.runtime.run import OutOfTime
 
 _ADDED_SINGLY = 128
 _GROWTH = 1 / 12  # of the members, in each later round of a traversal

@@ -13,7 +13,7 @@ from logicover.driver.radius.values import Levels, above
 from logicover.driver.ranking import Limits, Ranked
 from logicover.ground.budget import TooLarge
 from logicover.query.evaluator import Evaluator
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.settings import Settings
 
 _FIRST_PAIRS_A_CANDIDATE = 8

@@ -25,7 +25,7 @@ from logicover.outcome import TOLERANCE
 from logicover.query.evaluator import Evaluator
 from logicover.query.prepare import prepare_formula
 from logicover.query.values import Frame
-from logicover.run import OutOfTime, Run
+from logicover.runtime.run import OutOfTime, Run
 from logicover.solve.settings import Settings
 from logicover.solve.stopping import stop_of
 from logicover.syntax import nodes as n

@@ -12,7 +12,7 @@ from logicover.driver.radius.question import Question
 from logicover.logic.scopes import mentions
 from logicover.outcome import TOLERANCE
 from logicover.query.evaluator import Evaluator
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.syntax import nodes as n
 from logicover.syntax.scope import inline_lets
 from logicover.syntax.shapes import MIRRORED, sums_over_choice

@@ -19,7 +19,7 @@ from logicover.driver.ranking import Limits, Ranked
 from logicover.errors import InternalError, SpecError
 from logicover.outcome import Stop
 from logicover.query.evaluator import Evaluator
-from logicover.run import OutOfTime, Run
+from logicover.runtime.run import OutOfTime, Run
 from logicover.solve.settings import Settings
 from logicover.solve.stopping import stop_of
 from logicover.syntax import nodes as n

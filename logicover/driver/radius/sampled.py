@@ -20,7 +20,7 @@ from logicover.driver.radius.values import above
 from logicover.ground.pattern import pattern_of, stacked
 from logicover.outcome import Outcome
 from logicover.program import Program
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.methods import solve
 from logicover.solve.settings import Settings
 

@@ -19,7 +19,7 @@ from logicover.query import bindings
 from logicover.query.evaluator import Evaluator
 from logicover.query.prepare import LooseCompare, prepare
 from logicover.query.values import Frame, number
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import MIRRORED, conjuncts
 

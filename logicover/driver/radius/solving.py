@@ -18,7 +18,7 @@ from logicover.outcome import Stop
 from logicover.query.choices import fingerprints
 from logicover.query.evaluator import Evaluator
 from logicover.query.store import tidy
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.settings import Settings
 from logicover.verify.check import named_values
 

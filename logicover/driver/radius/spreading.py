@@ -11,7 +11,7 @@ from logicover.ground.lower import ground_bans
 from logicover.query.evaluator import Evaluator
 from logicover.query.prepare import prepare, prepare_search
 from logicover.query.values import Frame
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.syntax import nodes as n
 
 

@@ -11,7 +11,7 @@ from logicover.driver.scene.choice import choice_scene
 from logicover.driver.scene.mixture import mixture_scene
 from logicover.driver.scene.parts import Scene
 from logicover.errors import LogicoverError
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 _GRACE = 0.5  # seconds for the joins of a run that is over, since a search tends to use all of its time
 

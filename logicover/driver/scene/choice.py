@@ -20,7 +20,7 @@ from logicover.driver.scene.views import Line, Map, Projection, view_of
 from logicover.query.domain import Members
 from logicover.query.evaluator import Evaluator
 from logicover.query.values import Frame, Kind, Value
-from logicover.run import OutOfTime, Run
+from logicover.runtime.run import OutOfTime, Run
 from logicover.syntax.statements import Choose, Module
 
 _MOST_BALLS_OFF_MEMBERS = 120  # around rows or candidates, which lie much closer together

@@ -10,7 +10,7 @@ from logicover.driver.scene.outlines import MOST_BALLS, balls_around, has_balls
 from logicover.driver.scene.parts import Responses, Role, Scene
 from logicover.driver.scene.views import Line, Map, Projection, view_of
 from logicover.query.values import Kind, vectors
-from logicover.run import OutOfTime, Run
+from logicover.runtime.run import OutOfTime, Run
 
 _STEPS = 320  # of the grid along each axis of the plane
 _STEPS_ON_A_LINE = 2000

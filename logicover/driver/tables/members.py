@@ -13,7 +13,7 @@ from logicover.driver.tables.service import figures, service
 from logicover.query.domain import Members
 from logicover.query.store import Store
 from logicover.query.values import Kind
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.syntax import nodes as n
 from logicover.syntax.statements import Choose, Mixture
 

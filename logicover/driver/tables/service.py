@@ -16,7 +16,7 @@ from logicover.driver.mixture.answer import MixtureAnswer
 from logicover.query import bindings
 from logicover.query.evaluator import Evaluator
 from logicover.query.values import Frame, Kind, is_undefined
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 
 def service(answer: Answer, run: Run) -> csr_array:

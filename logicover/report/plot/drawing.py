@@ -16,7 +16,7 @@ from logicover.report.plot.history import history_sheet
 from logicover.report.plot.points import points_sheet
 from logicover.report.plot.sheet import DPI, short
 from logicover.report.plot.sweep import sweep_sheet
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 _REASONS_OVER_POINTS = 2
 _OPTIONS: dict[str, dict[str, Any]] = {

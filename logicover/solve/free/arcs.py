@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.free.balls import Balls
 
 SLACKS = 2

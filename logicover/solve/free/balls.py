@@ -14,7 +14,7 @@ from logicover.geometry.points import Points
 from logicover.geometry.product import ProductIndex
 from logicover.geometry.proposals import NOTHING, Located
 from logicover.geometry.tree import TreeIndex
-from logicover.run import Run
+from logicover.runtime.run import Run
 
 _DISTANCE = METRICS["dist"]
 _BLOCK = 1 << 21

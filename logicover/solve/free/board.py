@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from logicover.outcome import Outcome, Stop
 from logicover.program import Program
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.free.balls import Balls
 from logicover.solve.free.nets import net
 from logicover.solve.methods import solve

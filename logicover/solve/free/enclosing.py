@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from logicover.jit import kernel
+from logicover.runtime.jit import kernel
 
 _STEPS_A_TRY = 40
 _MOST_TRIES = 300

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.free.balls import Balls, distances
 from logicover.solve.free.enclosing import grow
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from logicover.jit import kernel
-from logicover.run import Run
+from logicover.runtime.jit import kernel
+from logicover.runtime.run import Run
 from logicover.solve.free.balls import Balls, distances, suits_a_tree
 
 _FIRST_BATCH = 256

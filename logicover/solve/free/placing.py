@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.free.arcs import SLACKS
 from logicover.solve.free.balls import Balls, distances
 from logicover.solve.free.enclosing import enclose

@@ -11,7 +11,7 @@ import numpy as np
 
 from logicover.errors import LimitError, UsageError
 from logicover.outcome import Stop
-from logicover.run import OutOfTime, Run
+from logicover.runtime.run import OutOfTime, Run
 from logicover.solve.background import BackgroundSearch
 from logicover.solve.free.arcs import SLACKS, complete_candidates
 from logicover.solve.free.balls import Balls, suits_a_tree

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from logicover.run import OutOfTime, Run
+from logicover.runtime.run import OutOfTime, Run
 from logicover.solve.free.balls import Balls, distances, suits_a_tree
 from logicover.solve.free.placing import middles
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from logicover.jit import lean, subroutine
+from logicover.runtime.jit import lean, subroutine
 from logicover.solve.general.coverage import Coverage
 from logicover.solve.general.fitting import fitted
 

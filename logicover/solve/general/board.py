@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.general.standing import Standing
 
 

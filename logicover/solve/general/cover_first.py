@@ -10,7 +10,7 @@ import numpy as np
 
 from logicover.outcome import TOLERANCE, Outcome
 from logicover.program import Program
-from logicover.run import Progress, Run
+from logicover.runtime.run import Progress, Run
 from logicover.solve.general.rows import Rows
 from logicover.solve.general.standing import Standing
 from logicover.solve.settings import Settings

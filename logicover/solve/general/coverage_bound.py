@@ -11,7 +11,7 @@ import math
 import numpy as np
 from scipy.sparse import csr_array
 
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.general.coverage import Coverage
 from logicover.solve.general.rows import EPSILON
 

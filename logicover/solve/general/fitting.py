@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from logicover.jit import lean
+from logicover.runtime.jit import lean
 from logicover.solve.general.coverage import Coverage
 
 _NEARLY = 0.995  # a column this close to the best ratio is taken as the best, which saves a priority queue

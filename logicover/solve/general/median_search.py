@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from logicover.jit import lean
+from logicover.runtime.jit import lean
 from logicover.solve.general.board import Board
 from logicover.solve.general.median_swaps import Options, Swaps
 from logicover.solve.general.medians import Medians

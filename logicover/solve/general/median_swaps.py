@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from logicover.jit import lean, subroutine
-from logicover.run import Run
+from logicover.runtime.jit import lean, subroutine
+from logicover.runtime.run import Run
 from logicover.solve.general.medians import Medians
 
 _SLICE_WORK = 10_000_000

@@ -8,7 +8,7 @@ import numpy as np
 
 from logicover.outcome import Outcome, Stop
 from logicover.program import Judge, Program
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.background import BackgroundSearch
 from logicover.solve.general.board import Board, Shape
 from logicover.solve.general.cover_first import CoverSolver, cover_first

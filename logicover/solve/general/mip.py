@@ -15,7 +15,7 @@ from logicover.backends.backend import Backend
 from logicover.backends.linear import Solution, Status
 from logicover.backends.session import Session
 from logicover.outcome import Stop
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.general.completion import completed
 from logicover.solve.general.scaled import Scaled, decided_columns
 from logicover.solve.general.standing import Standing

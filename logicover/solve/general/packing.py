@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from logicover.program import Program
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.general.cover_first import CoverSolver
 from logicover.solve.general.rows import EPSILON, Rows
 from logicover.solve.general.standing import Standing

@@ -10,7 +10,7 @@ import numpy as np
 
 from logicover.outcome import TOLERANCE, Outcome, Stop
 from logicover.program import Judge, Program
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.general.objective import Objective
 from logicover.solve.stopping import stop_of
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from logicover.jit import inline, lean
+from logicover.runtime.jit import inline, lean
 from logicover.solve.general.coverage import Coverage
 
 _SAMPLE = 60  # columns that a step compares

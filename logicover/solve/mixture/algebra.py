@@ -10,7 +10,7 @@ from scipy.linalg import LinAlgError, cho_factor, cho_solve
 from scipy.sparse import csc_array, diags_array, issparse
 from scipy.sparse.linalg import splu
 
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.mixture.responses import Matrix
 
 MOST_DENSE_COLUMNS = 6000

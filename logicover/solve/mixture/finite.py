@@ -10,7 +10,7 @@ from scipy.sparse import issparse
 
 from logicover.geometry.kernels import FAINTEST
 from logicover.geometry.tiles import thinned
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.mixture.generation import Columns, Priced
 from logicover.solve.mixture.master import Fit
 from logicover.solve.mixture.responses import Matrix, Responses, some_columns

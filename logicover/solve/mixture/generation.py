@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.mixture.master import Fit, Master
 from logicover.solve.mixture.responses import Matrix, side_by_side, some_columns
 

@@ -7,7 +7,7 @@ from scipy.sparse import csc_array, csr_array, issparse
 
 from logicover.backends.backend import Backend
 from logicover.backends.linear import LinearModel, Status
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.mixture.algebra import MOST_DENSE_COLUMNS
 from logicover.solve.mixture.master import Fit, Master, MasterFailed
 from logicover.solve.mixture.quadratic import on_simplex

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.mixture.responses import Matrix
 
 

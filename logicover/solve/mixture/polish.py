@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from logicover.geometry.kernels import Disc
 from logicover.geometry.shift import slope_at
 from logicover.geometry.tiles import Tiles, thinned
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.mixture.master import Master
 from logicover.solve.mixture.responses import Responses
 

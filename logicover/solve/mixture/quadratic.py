@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.mixture.algebra import gram, solver_of
 from logicover.solve.mixture.responses import Matrix
 

@@ -10,7 +10,7 @@ from scipy.sparse import coo_array, csc_array, hstack, issparse
 from logicover.errors import LimitError
 from logicover.geometry.kernels import Kernel
 from logicover.geometry.tiles import Tiles
-from logicover.run import Run, gigabytes
+from logicover.runtime.run import Run, gigabytes
 
 Matrix = Any  # a row for each point and a column for each centre: an array in column order, or a csc_array
 

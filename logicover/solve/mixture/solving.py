@@ -14,7 +14,7 @@ from logicover.errors import LimitError
 from logicover.geometry.kernels import Kernel
 from logicover.geometry.tiles import Tiles
 from logicover.outcome import Stop
-from logicover.run import OutOfTime, Run
+from logicover.runtime.run import OutOfTime, Run
 from logicover.solve.mixture import polish
 from logicover.solve.mixture.blas import one_blas_thread
 from logicover.solve.mixture.finite import Candidates

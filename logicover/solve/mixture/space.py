@@ -9,7 +9,7 @@ import numpy as np
 from logicover.geometry.kernels import KERNELS, Disc, Kernel, SoftDisc
 from logicover.geometry.shift import climb
 from logicover.geometry.tiles import Tiles, thinned
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.mixture.generation import Columns, Priced
 from logicover.solve.mixture.master import Fit
 from logicover.solve.mixture.responses import Responses

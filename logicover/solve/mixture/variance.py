@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.sparse import issparse
 
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.mixture.algebra import MOST_DENSE_COLUMNS, gram
 from logicover.solve.mixture.master import Fit, Master, MasterFailed
 from logicover.solve.mixture.quadratic import Interior, on_simplex

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from logicover.jit import lean
+from logicover.runtime.jit import lean
 from logicover.solve.covering import Covering
 
 INDEX = np.uint32

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from logicover.jit import lean
+from logicover.runtime.jit import lean
 from logicover.solve.search.cover import Cover, Part
 from logicover.solve.search.multipliers import STEPS_A_ROUND, Multipliers, column_sums
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from logicover.jit import lean
+from logicover.runtime.jit import lean
 from logicover.solve.search.cover import Cover, Part
 
 

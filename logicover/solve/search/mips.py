@@ -10,7 +10,7 @@ import numpy as np
 
 from logicover.backends.backend import Backend
 from logicover.backends.linear import LinearModel, Request, Solution, Status
-from logicover.run import Run, in_background
+from logicover.runtime.run import Run, in_background
 from logicover.solve.search.cover import Cover
 from logicover.solve.search.proving import open_components
 from logicover.solve.search.stage import Offer, Post, Stage, Work

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from logicover.jit import lean
+from logicover.runtime.jit import lean
 from logicover.solve.search.cover import Cover
 
 STEPS_A_ROUND = 20

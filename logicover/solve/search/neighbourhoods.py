@@ -8,7 +8,7 @@ import numpy as np
 
 from logicover.backends.backend import Backend
 from logicover.backends.linear import Request, Status
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.search.branching import Branching
 from logicover.solve.search.cover import Cover, Part
 from logicover.solve.search.lagrangian import lowest

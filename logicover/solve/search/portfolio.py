@@ -12,7 +12,7 @@ from collections.abc import Callable
 import numpy as np
 
 from logicover.backends.backend import Backend
-from logicover.run import ClusterLost, OutOfTime, Run
+from logicover.runtime.run import ClusterLost, OutOfTime, Run
 from logicover.solve.search.regions import Region
 from logicover.solve.search.remote import RemoteSearch
 from logicover.solve.search.stage import Offer, Stage, Standing, Work

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from logicover.jit import inline, lean, subroutine
-from logicover.run import Run
+from logicover.runtime.jit import inline, lean, subroutine
+from logicover.runtime.run import Run
 from logicover.solve.search.cover import INDEX, Cover
 
 _WORK_A_SLICE = 20_000_000

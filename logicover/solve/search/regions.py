@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from logicover.jit import lean
+from logicover.runtime.jit import lean
 from logicover.solve.search.cover import Cover
 from logicover.solve.search.stage import Offer, Stage, Work
 from logicover.solve.search.walking import FIRST_WEIGHT, WORK_A_CALL, local_search_on

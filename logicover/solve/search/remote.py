@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logicover.run import Cluster, Run, Seat, SeatLost, Shared
+from logicover.runtime.run import Cluster, Run, Seat, SeatLost, Shared
 from logicover.solve.search.lagrangian import Lagrangian
 from logicover.solve.search.regions import Found, Region
 from logicover.solve.search.stage import Offer, Post, Stage, Work

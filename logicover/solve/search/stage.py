@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.bounds import on_grid
 from logicover.solve.search.cover import Cover, Part
 from logicover.solve.search.lagrangian import Lagrangian

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from logicover.jit import inline, subroutine
+from logicover.runtime.jit import inline, subroutine
 from logicover.solve.search.cover import INDEX, Cover
 
 UNMET, MEMBERS, CHANGED, STEP, LAST_ADDED, LAST_DROPPED = range(6)

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from logicover.backends.backend import Backend
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.search.mips import Prover
 from logicover.solve.search.neighbourhoods import branch_on_neighbourhoods, solve_neighbourhoods
 from logicover.solve.search.proving import branch, relax

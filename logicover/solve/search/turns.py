@@ -6,7 +6,7 @@ import time
 
 import numpy as np
 
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.search.stage import Work
 
 

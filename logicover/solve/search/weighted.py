@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from logicover.jit import inline, lean, subroutine
+from logicover.runtime.jit import inline, lean, subroutine
 from logicover.solve.search.cover import INDEX, Cover
 from logicover.solve.search.state import (
     MEMBERS,

@@ -8,7 +8,7 @@ from solve.general.shapes import general, linear, medians, optimum
 
 from logicover.backends.backend import Backend
 from logicover.outcome import Stop
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.methods import solve
 from logicover.solve.settings import Settings
 

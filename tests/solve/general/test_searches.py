@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 from solve.general.shapes import general, linear, medians, most_covered, optimum, partial_cover
 
 from logicover.outcome import Stop
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.general.board import Board
 from logicover.solve.general.completion import completed
 from logicover.solve.general.coverage import coverage_in

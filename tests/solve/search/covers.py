@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import block_diag
 from solve.programs import COSTS, program_of
 
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.covering import Covering
 from logicover.solve.search.cover import INDEX, by_rows
 from logicover.solve.search.stage import Stage

@@ -15,7 +15,7 @@ from solve.search.covers import (
     stage_of,
 )
 
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.search import presolve as presolving
 from logicover.solve.search.presolve import presolve
 

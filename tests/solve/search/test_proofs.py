@@ -23,7 +23,7 @@ from solve.search.covers import (
 )
 
 from logicover.backends.backend import Backend
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.covering import Covering
 from logicover.solve.search.branching import Branching
 from logicover.solve.search.cover import Cover

@@ -8,7 +8,7 @@ from solve.programs import BEYOND_PRECISION, COSTS, optimum, points_program, ran
 from solve.search.covers import covering_of, knotty_program, side_by_side
 
 from logicover.outcome import Stop, meets
-from logicover.run import Run
+from logicover.runtime.run import Run
 from logicover.solve.auto import searched
 from logicover.solve.covering import Answer, Covering
 from logicover.solve.greedy import greedy

@@ -19,7 +19,7 @@ from typing import Any
 import numba
 from numba.core import config, serialize
 
-from logicover.leftovers import drafting
+from logicover.runtime.leftovers import drafting
 
 _CHECKSUM_BYTES = 32
 

@@ -75,7 +75,7 @@ def _compile_module(namespace: dict[str, Any]) -> dict[str, Any]:
     """A copy of a module's namespace in which every kernel is a Numba function that sees the others."""
     import numba
 
-    from logicover import kernel_cache
+    from logicover.runtime import kernel_cache
 
     _stop_compiling_at_exit()
     compiled = dict(namespace)
