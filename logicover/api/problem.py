@@ -19,8 +19,8 @@ from logicover.driver.compiling import Compiled
 from logicover.driver.options import make_run, make_settings
 from logicover.driver.wishes import Wishes
 from logicover.ground.columns import ColumnLabels
-from logicover.report import export, text
-from logicover.report.files import FilePath
+from logicover.results import export, text
+from logicover.results.files import FilePath
 
 
 class Problem:

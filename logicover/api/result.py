@@ -13,9 +13,9 @@ from logicover.driver.options import make_run
 from logicover.driver.record import Record, jsonable
 from logicover.errors import UsageError
 from logicover.query.store import tidy
-from logicover.report import notebook, saving, text
-from logicover.report.files import FilePath
-from logicover.report.words import printable
+from logicover.results import notebook, saving, text
+from logicover.results.files import FilePath
+from logicover.results.words import printable
 from logicover.runtime.run import Run
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class Result:
 
     def table(self) -> pa.Table:
         """The chosen rows with their own columns, and `covers`, `only_covers`, `rank` and `gain`."""
-        from logicover.driver.tables.members import member_table
+        from logicover.results.tables.members import member_table
 
         if self._table is None:
             with evaluating():
@@ -77,8 +77,8 @@ class Result:
 
     def assign(self, new_points: Any = None) -> pa.Table:
         """Who serves whom: the nearest member for each row of each hit, or else for each of the new points."""
-        from logicover.driver.assign.mixture import assign_to_centres
-        from logicover.driver.assign.table import assign_new_points, assign_rows
+        from logicover.results.assign.mixture import assign_to_centres
+        from logicover.results.assign.table import assign_new_points, assign_rows
 
         answer, run = self._answer(), make_run()
         with evaluating():

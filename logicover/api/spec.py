@@ -26,7 +26,7 @@ from logicover.driver.wishes import Wishes
 from logicover.errors import UsageError
 from logicover.logic.classify import classify
 from logicover.outcome import Stop
-from logicover.report.files import FilePath
+from logicover.results.files import FilePath
 from logicover.runtime.run import Run
 from logicover.solve.settings import METHODS_WITHOUT_MATRIX
 from logicover.syntax import parser

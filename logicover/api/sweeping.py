@@ -16,7 +16,7 @@ from logicover.driver.record import Record
 from logicover.driver.sweep import Point, sweep
 from logicover.driver.travel import PackedRecord, modules_beside, with_files_read
 from logicover.outcome import Stop
-from logicover.report.files import FilePath
+from logicover.results.files import FilePath
 from logicover.runtime.run import ClusterLost, OutOfTime, Run, Shared
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from logicover.driver.record import Record
 from logicover.errors import UsageError
-from logicover.report.progress import progress_line
+from logicover.results.progress import progress_line
 from logicover.runtime.run import Progress, Run
 
 Watcher = bool | Callable[[Progress], object]

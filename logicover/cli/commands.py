@@ -61,7 +61,7 @@ def _clock(started: float, limit: float | None, cancel: threading.Event) -> Cloc
 
 def _progress(time_limit: float | None) -> AbstractContextManager[Any]:
     """The value for the keyword `progress`."""
-    from logicover.report.progress import progress_line
+    from logicover.results.progress import progress_line
 
     is_watched = sys.stderr is not None and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
     return progress_line(sys.stderr, time_limit) if is_watched else nullcontext(False)
@@ -76,7 +76,7 @@ def _progress(time_limit: float | None) -> AbstractContextManager[Any]:
 @click.pass_obj
 def solve(started: float, as_json: bool, **options: Any) -> Exit:
     """Compile, solve and verify a spec."""
-    from logicover.report import text
+    from logicover.results import text
     from logicover.runtime.run import Run
 
     inputs = _inputs(options)
@@ -110,7 +110,7 @@ def sweep(started: float, as_json: bool, **options: Any) -> Exit:
     Each -p takes a list (0.1,0.2), a range of whole numbers (1..3) or a mix. The first -p varies slowest.
     """
     from logicover.cli.grid import parse_values
-    from logicover.report.sweep import sweep_table
+    from logicover.results.sweep import sweep_table
 
     inputs = _inputs(options, parse_values)
     outputs = _outputs(inputs, options)
@@ -133,7 +133,7 @@ def sweep(started: float, as_json: bool, **options: Any) -> Exit:
 @with_inputs
 def check(as_json: bool, **options: Any) -> Exit:
     """Print a spec's class and normal form. With data, also its joins and estimated size."""
-    from logicover.report import text
+    from logicover.results import text
 
     inputs = _inputs(options)
     with keeping_stdout_clean():
@@ -150,7 +150,7 @@ def check(as_json: bool, **options: Any) -> Exit:
 @with_cluster
 def compile_command(as_json: bool, output: str | None, memory: str | None, cluster: str | None, **options: Any) -> Exit:
     """Build the integer program, and perhaps export it."""
-    from logicover.report import export, files, text
+    from logicover.results import export, files, text
 
     inputs = _inputs(options)
     if output is not None:
@@ -172,7 +172,7 @@ def compile_command(as_json: bool, output: str | None, memory: str | None, clust
 )
 def verify(as_json: bool, solution: str, **options: Any) -> Exit:
     """Evaluate a spec on a saved answer, and list what fails."""
-    from logicover.report import text
+    from logicover.results import text
 
     inputs = _inputs(options)
     with keeping_stdout_clean():

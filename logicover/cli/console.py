@@ -46,7 +46,7 @@ def stderr() -> TextIO | None:
 
 
 def show(fields: Any, as_json: bool, summary: Callable[[], str]) -> None:
-    from logicover.report.words import printable
+    from logicover.results.words import printable
 
     text = json.dumps(fields, allow_nan=False) if as_json else printable(summary())
     answered.set()
@@ -57,7 +57,7 @@ def show(fields: Any, as_json: bool, summary: Callable[[], str]) -> None:
 
 
 def complain(level: str, message: str) -> None:
-    from logicover.report.words import printable
+    from logicover.results.words import printable
 
     with suppress(UsageError):
         write(stderr(), f"{level}: {printable(message)}")

@@ -10,9 +10,9 @@ from typing import Any
 from logicover.api import Result, plot_sweep
 from logicover.cli.console import complain
 from logicover.errors import LogicoverError, UsageError
-from logicover.report import saving
-from logicover.report.files import require_writable
-from logicover.report.sweep import sweep_columns
+from logicover.results import saving
+from logicover.results.files import require_writable
+from logicover.results.sweep import sweep_columns
 from logicover.runtime.run import Run
 
 _MOST_RESERVED = 3.0  # seconds

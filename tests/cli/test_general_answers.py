@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from logicover.driver.record import Record
-from logicover.report.text import result_summary
+from logicover.results.text import result_summary
 
 
 def solve(lcc, spec, options=""):

@@ -1,1 +1,0 @@
-"""What results look like on a terminal and in files."""

@@ -1,0 +1,1 @@
+"""What is made of a result: text, files, tables, assignments, scenes and plots."""
