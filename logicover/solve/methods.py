@@ -11,14 +11,14 @@ from logicover.errors import InternalError
 from logicover.outcome import Outcome
 from logicover.program import Judge, Program, Unstored
 from logicover.runtime.run import Run
-from logicover.solve.auto import auto
-from logicover.solve.colgen import colgen
-from logicover.solve.covering import Covering
-from logicover.solve.exact import exact
-from logicover.solve.greedy import extend, greedy
-from logicover.solve.l0 import l0
-from logicover.solve.l1 import l1
-from logicover.solve.prune import prune
+from logicover.solve.cover.auto import auto
+from logicover.solve.cover.colgen import colgen
+from logicover.solve.cover.covering import Covering
+from logicover.solve.cover.exact import exact
+from logicover.solve.cover.greedy import extend, greedy
+from logicover.solve.cover.l0 import l0
+from logicover.solve.cover.l1 import l1
+from logicover.solve.cover.prune import prune
 from logicover.solve.settings import Settings
 
 _AFTER_GREEDY = {"auto": auto, "exact": exact, "l1": l1, "l0": l0, "colgen": colgen}
@@ -36,7 +36,7 @@ def solve(
     `start` marks candidates to begin from, and need not be feasible. A general program needs its `judge`.
     """
     if isinstance(program, Unstored):
-        from logicover.solve.unstored import solve_unstored
+        from logicover.solve.cover.unstored import solve_unstored
 
         return solve_unstored(program, settings, run)
     if program.general:

@@ -11,7 +11,7 @@ import pytest
 import logicover as lc
 from logicover.cli.entry import run as lcc
 from logicover.runtime import run
-from logicover.solve.search import remote, team
+from logicover.solve.cover.search import remote, team
 
 VQ = "param eps\nset X\nchoose S ⊆ X\n∀ x ∈ X: ∃ c ∈ S: dist(x, c) ≤ eps\n"
 MIXTURE = "param h\nset X\nchoose mixture Q over X with gaussian(h)\nmaximize loglik(Q, X)\n"

@@ -43,7 +43,9 @@ def test_the_best_answer_is_kept(dying, file, params, options):
 
 
 def test_a_search_that_goes_on_without_its_solver_says_so(dying, monkeypatch):
-    monkeypatch.setattr("logicover.solve.auto.searched", lambda _, start, *__: type(start)(start.chosen, start.bound))
+    monkeypatch.setattr(
+        "logicover.solve.cover.auto.searched", lambda _, start, *__: type(start)(start.chosen, start.bound)
+    )
     result = lc.load("cover.lc").solve(POINTS, {"eps": 0.15})
     assert result.stopped == "solver failed" and "died" in result.warnings[0]
 

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from solve.programs import COSTS, random_program
 
-from logicover.solve.bounds import dual_bound
-from logicover.solve.covering import Covering
-from logicover.solve.source import StoredSource
+from logicover.solve.cover.bounds import dual_bound
+from logicover.solve.cover.covering import Covering
+from logicover.solve.cover.source import StoredSource
 from logicover.solve.units import common_unit
 
 

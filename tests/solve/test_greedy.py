@@ -5,10 +5,10 @@ from solve.programs import program_of, random_program
 
 from logicover.runtime.jit import Kernel
 from logicover.runtime.run import Run
-from logicover.solve.covering import Covering
-from logicover.solve.greedy import extend
+from logicover.solve.cover.covering import Covering
+from logicover.solve.cover.greedy import extend
+from logicover.solve.cover.prune import prune
 from logicover.solve.methods import solve
-from logicover.solve.prune import prune
 from logicover.solve.settings import Settings
 
 

@@ -28,7 +28,7 @@ from logicover.backends.session import Session
 from logicover.errors import LimitError, UsageError
 from logicover.outcome import Stop, meets
 from logicover.runtime.run import Run
-from logicover.solve import colgen
+from logicover.solve.cover import colgen
 from logicover.solve.methods import solve
 from logicover.solve.settings import LP_METHODS, METHODS, Settings
 
@@ -193,14 +193,14 @@ def gated_steiner_program():
 
 
 def test_auto_searches_on_where_the_solver_gives_up(monkeypatch):
-    monkeypatch.setattr("logicover.solve.auto._FIRST_STEPS", 1)
+    monkeypatch.setattr("logicover.solve.cover.auto._FIRST_STEPS", 1)
     stages = []
     outcome = solve(steiner_program(3), Settings(), Run(listener=lambda progress: stages.append(progress.stage)))
     assert (outcome.status, outcome.cost, stages[-1]) == ("optimal", 18, "search")
 
 
 def test_auto_with_helpers_ends_by_itself_and_repeats(monkeypatch):
-    monkeypatch.setattr("logicover.solve.auto._UNTIMED_WORK", 2000)
+    monkeypatch.setattr("logicover.solve.cover.auto._UNTIMED_WORK", 2000)
     first, second = (solve(gated_steiner_program(), Settings(), Run()) for _ in range(2))
     assert (first.status, first.stop) == ("feasible", Stop.FINISHED)
     assert (first.chosen.tolist(), first.bound) == (second.chosen.tolist(), second.bound)

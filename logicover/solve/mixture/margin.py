@@ -8,11 +8,11 @@ from scipy.sparse import csc_array, csr_array, issparse
 from logicover.backends.backend import Backend
 from logicover.backends.linear import LinearModel, Status
 from logicover.runtime.run import Run
+from logicover.solve.cover.restricted import Restricted, scatter, spread
 from logicover.solve.mixture.algebra import MOST_DENSE_COLUMNS
 from logicover.solve.mixture.master import Fit, Master, MasterFailed
 from logicover.solve.mixture.quadratic import on_simplex
 from logicover.solve.mixture.responses import Matrix, side_by_side, some_columns
-from logicover.solve.restricted import Restricted, scatter, spread
 
 _FEWEST_ROWS = {True: 2000, False: 200}  # that a round may add, to a sparse matrix and to a dense one
 _MOST_PIVOTED_CENTRES, _MOST_PIVOTED_ENTRIES = 150, 40_000

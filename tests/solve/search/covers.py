@@ -7,9 +7,9 @@ from scipy.sparse import block_diag
 from solve.programs import COSTS, program_of
 
 from logicover.runtime.run import Run
-from logicover.solve.covering import Covering
-from logicover.solve.search.cover import INDEX, by_rows
-from logicover.solve.search.stage import Stage
+from logicover.solve.cover.covering import Covering
+from logicover.solve.cover.search.cover import INDEX, by_rows
+from logicover.solve.cover.search.stage import Stage
 
 POSITIVE_COSTS = [name for name in COSTS if name not in ("signed", "tenths")]
 

@@ -18,15 +18,15 @@ from solve.search.covers import (
     stage_of,
 )
 
-from logicover.solve.search import swaps, weighted
-from logicover.solve.search.cover import Cover
-from logicover.solve.search.dive import dive
-from logicover.solve.search.lagrangian import Lagrangian
-from logicover.solve.search.regions import Regions
-from logicover.solve.search.stage import recombined
-from logicover.solve.search.state import CHANGED, MEMBERS, STEP, UNMET
-from logicover.solve.search.swaps import SwapSearch
-from logicover.solve.search.weighted import WeightedSearch
+from logicover.solve.cover.search import swaps, weighted
+from logicover.solve.cover.search.cover import Cover
+from logicover.solve.cover.search.dive import dive
+from logicover.solve.cover.search.lagrangian import Lagrangian
+from logicover.solve.cover.search.regions import Regions
+from logicover.solve.cover.search.stage import recombined
+from logicover.solve.cover.search.state import CHANGED, MEMBERS, STEP, UNMET
+from logicover.solve.cover.search.swaps import SwapSearch
+from logicover.solve.cover.search.weighted import WeightedSearch
 
 BUDGETS = 0, 1, 1, 1, 300, 1, 5000, 1, 50_000
 

@@ -16,8 +16,8 @@ from solve.search.covers import (
 )
 
 from logicover.runtime.run import Run
-from logicover.solve.search import presolve as presolving
-from logicover.solve.search.presolve import presolve
+from logicover.solve.cover.search import presolve as presolving
+from logicover.solve.cover.search.presolve import presolve
 
 
 def left_by(cover, reduction):

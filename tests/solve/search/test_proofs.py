@@ -24,14 +24,14 @@ from solve.search.covers import (
 
 from logicover.backends.backend import Backend
 from logicover.runtime.run import Run
-from logicover.solve.covering import Covering
-from logicover.solve.search.branching import Branching
-from logicover.solve.search.cover import Cover
-from logicover.solve.search.lagrangian import Lagrangian
-from logicover.solve.search.mips import Prover
-from logicover.solve.search.neighbourhoods import branch_on_neighbourhoods, solve_neighbourhoods
-from logicover.solve.search.proving import branch
-from logicover.solve.search.stage import CLOSE_ENOUGH, Offer, Stage
+from logicover.solve.cover.covering import Covering
+from logicover.solve.cover.search.branching import Branching
+from logicover.solve.cover.search.cover import Cover
+from logicover.solve.cover.search.lagrangian import Lagrangian
+from logicover.solve.cover.search.lns import branch_on_neighbourhoods, solve_neighbourhoods
+from logicover.solve.cover.search.mips import Prover
+from logicover.solve.cover.search.proving import branch
+from logicover.solve.cover.search.stage import CLOSE_ENOUGH, Offer, Stage
 
 
 def relaxed(cover, rounds):

@@ -9,11 +9,11 @@ from solve.search.covers import covering_of, knotty_program, side_by_side
 
 from logicover.outcome import Stop, meets
 from logicover.runtime.run import Run
-from logicover.solve.auto import searched
-from logicover.solve.covering import Answer, Covering
-from logicover.solve.greedy import greedy
+from logicover.solve.cover.auto import searched
+from logicover.solve.cover.covering import Answer, Covering
+from logicover.solve.cover.greedy import greedy
+from logicover.solve.cover.search import team
 from logicover.solve.methods import solve
-from logicover.solve.search import team
 from logicover.solve.settings import Settings
 
 

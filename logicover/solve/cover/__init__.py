@@ -1,0 +1,1 @@
+"""The methods for covers: greedy, the LP methods, the exact solver and the search."""

@@ -1,0 +1,99 @@
+"""`auto`: the best answer and bound in the time. Small covers go straight to the MIP solver, the rest to the search."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from logicover.runtime.jit import is_compiling
+from logicover.runtime.run import Run
+from logicover.solve.background import BackgroundSearch
+from logicover.solve.cover.covering import Answer, Covering
+from logicover.solve.cover.exact import exact
+from logicover.solve.cover.prune import prune
+from logicover.solve.settings import Settings
+from logicover.solve.stopping import stop_of
+
+_SMALL_NONZEROS = 6000
+_SMALL_ROWS = 400
+_EASY_NONZEROS = 60_000  # if greedy is within _EASY_GAP of its bound, and the solver will hardly have to branch
+_EASY_GAP = 0.06
+_FIRST_STEPS = 60
+
+_UNTIMED_NONZEROS = 50_000  # no limit on work reaches into the root of the solver's search, so size must bound it
+_NONZEROS_A_SECOND = 100_000  # any more, and the time would run out in its presolve
+_BYTES_A_NONZERO = 600
+_UNTIMED_WORK = 10_000_000  # the solver's steps times nonzeros
+
+_SECONDS_TO_FIRST_KERNEL = 2.0
+_GRACE_SECONDS = 0.25
+_PRUNING_SECONDS_A_NONZERO = 1e-8
+
+
+def auto(covering: Covering, start: Answer, settings: Settings, run: Run) -> Answer:
+    if _is_enough(covering, start, settings):
+        return start
+    nonzeros = int(np.diff(covering.program.A.indptr)[covering.open_rows].sum())
+    if covering.program.helpers:
+        return _with_helpers(covering, start, settings, run, nonzeros)
+    # The solver proves most of these before the search's kernels would have loaded.
+    easy = nonzeros <= _EASY_NONZEROS and start.bound >= (1 - _EASY_GAP) * covering.price_of(start.chosen)
+    small = nonzeros <= _SMALL_NONZEROS and len(covering.open_rows) <= _SMALL_ROWS
+    if (easy or small) and nonzeros * _BYTES_A_NONZERO <= run.memory:
+        start = exact(
+            covering, start, settings, run.within(min(0.6, run.remaining / 2)) if run.timed else run, _FIRST_STEPS
+        )
+        if _is_enough(covering, start, settings):
+            return start
+    return searched(covering, start, settings, run)
+
+
+def _is_enough(covering: Covering, answer: Answer, settings: Settings) -> bool:
+    return covering.proves(answer) or (settings.target is not None and covering.decides(answer, settings.target))
+
+
+def _with_helpers(covering: Covering, start: Answer, settings: Settings, run: Run, nonzeros: int) -> Answer:
+    most = max(_UNTIMED_NONZEROS, _NONZEROS_A_SECOND * run.remaining if run.timed else 0)
+    if nonzeros > min(most, run.memory / _BYTES_A_NONZERO):
+        return replace(start, notes=("the model is too large to search within the limits: this is the greedy answer",))
+    return exact(covering, start, settings, run, None if run.timed else _UNTIMED_WORK // max(nonzeros, 1))
+
+
+def searched(covering: Covering, start: Answer, settings: Settings, run: Run) -> Answer:
+    """The best that the search has published by the time it ends or the run stops."""
+    from logicover.solve.cover.search import portfolio, precompile
+    from logicover.solve.cover.search.cover import Cover
+    from logicover.solve.cover.search.stage import Stage, Standing
+
+    pattern, best = covering.pattern, Answer(start.chosen, start.bound)
+    run = replace(run, deadline=run.deadline - _PRUNING_SECONDS_A_NONZERO * pattern.size)
+
+    def publish(standing: Standing) -> bool:
+        nonlocal best
+        chosen = standing.chosen | covering.taken
+        cheaper = covering.price[chosen].sum() < covering.price[best.chosen].sum()
+        best = Answer(chosen if cheaper else best.chosen, max(best.bound, standing.bound))
+        if not run.stopped:  # or the caller may have moved on
+            covering.report(run, "search", best)
+        return settings.target is not None and covering.decides(best, settings.target)
+
+    def search() -> list[str]:
+        stage = Stage.of(Cover.of(covering), start.chosen, covering.allowed & ~covering.taken, covering.whole, run)
+        return portfolio.search(stage, settings.backend, run, publish)
+
+    pending, compiler, watched_until = BackgroundSearch(search), None, time.monotonic() + _SECONDS_TO_FIRST_KERNEL
+    try:
+        for _ in pending.watch(run):
+            if not compiler and run.threads > 1 and time.monotonic() < watched_until and is_compiling():
+                compiler = precompile.start()
+    finally:
+        if compiler:
+            compiler.kill()
+            compiler.wait()
+    stop = stop_of(run)
+    notes = pending.leave(_GRACE_SECONDS)
+    found = best
+    chosen = found.chosen if found.chosen is start.chosen else prune(covering, found.chosen)
+    return Answer(chosen, found.bound, stop, notes=tuple(notes))
