@@ -24,7 +24,7 @@ from distributed import Client, Future, KilledWorker
 from logicover.cluster import parcel
 from logicover.cluster.packing import pack, pack_with_code, unpack
 from logicover.errors import UsageError
-from logicover.runtime.run import ClusterLost, OutOfTime, Run, Seat, SeatLost, Shared, in_background
+from logicover.runtime.run import Affinity, ClusterLost, OutOfTime, Run, Shared, WorkerLost, in_background
 from logicover.syntax.limits import deep_stack
 
 Answer = TypeVar("Answer")
@@ -65,7 +65,7 @@ class Workers:
         self._called_at = 0.0
         self._lock, self._calling = threading.Lock(), threading.Lock()
         self._busy: Counter[str] = Counter()
-        self._seated: Counter[str] = Counter()
+        self._pinned: Counter[str] = Counter()
         self._shipments: WeakKeyDictionary[Shared, _Shipment] = WeakKeyDictionary()
         self._calls: WeakSet[_Call] = WeakSet()
         if not self._present():
@@ -91,14 +91,14 @@ class Workers:
         work: Callable[[], Answer],
         shared: Shared,
         run: Run,
-        seat: Seat | None = None,
+        affinity: Affinity | None = None,
         overdue: Callable[[], bool] | None = None,
     ) -> Answer:
         # Any call to Dask may block for as long as the network does, so this thread makes none.
         call, ended = _Call(run), threading.Event()
         with self._lock:
             self._calls.add(call)
-        pending = in_background(deep_stack()(self._until_done), work, shared, call, seat)
+        pending = in_background(deep_stack()(self._until_done), work, shared, call, affinity)
         pending.add_done_callback(lambda _: ended.set())
         try:
             while not ended.wait(_POLL_SECONDS):
@@ -108,10 +108,10 @@ class Workers:
             call.abandoned = True
         return pending.result()
 
-    def _until_done(self, work: Callable[[], Answer], shared: Shared, call: _Call, seat: Seat | None) -> Answer:
+    def _until_done(self, work: Callable[[], Answer], shared: Shared, call: _Call, affinity: Affinity | None) -> Answer:
         packed = pack(work, shared.objects)
         for _ in range(_MOST_TRIES):
-            worker = self._take(seat)
+            worker = self._take(affinity)
             try:
                 returned = self._try(worker, packed, shared, call)
             except _WorkerLost:
@@ -126,20 +126,20 @@ class Workers:
             return answer
         raise ClusterLost(f"a task lost its worker {_MOST_TRIES} times", help="see whether workers run out of memory")
 
-    def _take(self, seat: Seat | None) -> str:
+    def _take(self, affinity: Affinity | None) -> str:
         until = time.monotonic() + _SECONDS_FOR_A_RESTART
         while not (present := self._present()):
             if time.monotonic() > until:
                 raise ClusterLost("the cluster has lost all its workers")
             time.sleep(_POLL_SECONDS)
         with self._lock:
-            if seat is None:
+            if affinity is None:
                 worker = min(present, key=lambda address: self._busy[address] / present[address])
-            elif seat.worker is None:
-                worker = seat.worker = min(present, key=lambda address: self._seated[address] / present[address])
-                self._seated[worker] += 1
-            elif (worker := seat.worker) not in present:
-                raise SeatLost
+            elif affinity.worker is None:
+                worker = affinity.worker = min(present, key=lambda address: self._pinned[address] / present[address])
+                self._pinned[worker] += 1
+            elif (worker := affinity.worker) not in present:
+                raise WorkerLost
             self._busy[worker] += 1
         return worker
 

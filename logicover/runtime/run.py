@@ -34,8 +34,8 @@ class ClusterLost(UsageError):
     """The cluster can take no more work."""
 
 
-class SeatLost(Exception):
-    """The worker of a seat has gone, and with it whatever earlier calls left there."""
+class WorkerLost(Exception):
+    """The worker that calls were pinned to has gone, and with it whatever earlier calls left there."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +47,8 @@ class Shared:
 
 
 @dataclass
-class Seat:
-    """Calls with the same seat go to the same worker."""
+class Affinity:
+    """Calls with the same affinity go to the same worker."""
 
     worker: str | None = None
 
@@ -65,7 +65,7 @@ class Cluster(Protocol):
         work: Callable[[], Answer],
         shared: Shared,
         run: Run,
-        seat: Seat | None = None,
+        affinity: Affinity | None = None,
         overdue: Callable[[], bool] | None = None,
     ) -> Answer:
         """Call a copy of `work` on a worker, and again if that is lost. Any `Run` in it becomes `run`, less its hooks.

@@ -140,7 +140,7 @@ def test_a_search_outlives_a_killed_worker(client, problem, sent, monkeypatch):
 
     def playing(self, *arguments):
         if len(self._turns) == 2 and not killed:
-            killed.append(self._seat.worker)
+            killed.append(self._affinity.worker)
             kill_a_worker(client, killed[0])
         return play(self, *arguments)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logicover.runtime.run import Cluster, Run, Seat, SeatLost, Shared
+from logicover.runtime.run import Affinity, Cluster, Run, Shared, WorkerLost
 from logicover.solve.cover.search.lagrangian import Lagrangian
 from logicover.solve.cover.search.regions import Found, Region
 from logicover.solve.cover.search.stage import Offer, Post, Stage, Work
@@ -63,7 +63,7 @@ class RemoteSearch:
     """If its worker is lost, it plays all its turns again on another, and so comes to the same state."""
 
     def __init__(self, venue: Venue, number: int, start: Start, post: Post, random: np.random.Generator) -> None:
-        self._venue, self._post, self._seat = venue, post, Seat()
+        self._venue, self._post, self._affinity = venue, post, Affinity()
         self._resume = partial(_resume, venue.playing, number, venue.first, start, random, venue.run)
         self._turns: list[_Turn] = []
 
@@ -76,9 +76,9 @@ class RemoteSearch:
         turns = [turn]
         while True:
             try:
-                done, offers = venue.cluster.call(partial(self._resume, turns), venue.shared, venue.run, self._seat)
-            except SeatLost:
-                self._seat, turns = Seat(), self._turns
+                done, offers = venue.cluster.call(partial(self._resume, turns), venue.shared, venue.run, self._affinity)
+            except WorkerLost:
+                self._affinity, turns = Affinity(), self._turns
                 continue
             for offer in offers:
                 self._post(offer)
