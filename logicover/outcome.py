@@ -33,9 +33,15 @@ class Outcome:
 
     @property
     def status(self) -> str:
-        if self.chosen is None:
-            return "infeasible" if self.bound == math.inf else "unknown"
-        return "optimal" if meets(self.bound, self.cost) else "feasible"
+        found = self.chosen is not None
+        return status_of(found, meets(self.bound, self.cost) if found else self.bound == math.inf)
+
+
+def status_of(found: bool, proved: bool) -> str:
+    """`proved` is that the answer is optimal or, if none was found, that there is none."""
+    if found:
+        return "optimal" if proved else "feasible"
+    return "infeasible" if proved else "unknown"
 
 
 def meets(bound: float, cost: float) -> bool:

@@ -144,6 +144,10 @@ class Run:
         """The same run, ending after `seconds` at the latest."""
         return replace(self, deadline=min(self.deadline, time.monotonic() + seconds))
 
+    def share(self, fraction: float) -> Run:
+        """The same run, with this fraction of the time that is left."""
+        return self.within(fraction * self.remaining)
+
     def unstoppable(self) -> Run:
         """The same run for work that is never skipped, such as verification."""
         return replace(self, deadline=math.inf, cancel=threading.Event())

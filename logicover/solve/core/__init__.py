@@ -1,0 +1,1 @@
+"""What every search shares: the incumbent, the workers' interface and their scheduler."""
