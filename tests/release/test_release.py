@@ -75,8 +75,7 @@ def test_a_released_pickle_of_a_result_opens(name):
 
 def test_a_released_pickle_of_a_result_is_drawn():
     assert unpickled("cover").plot().axes
-    with pytest.raises(lc.UsageError):
-        unpickled("infeasible").plot()
+    assert unpickled("infeasible").plot().axes
 
 
 @pytest.mark.parametrize("name", RELEASED["estimators"])

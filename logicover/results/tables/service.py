@@ -9,13 +9,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from logicover.driver.answer import Answer
-from logicover.results.assign.hits import hits_of
-from logicover.results.assign.nearest import Nearest, rows_of
-from logicover.results.assign.ways import Way
 from logicover.driver.mixture.answer import MixtureAnswer
 from logicover.query import bindings
 from logicover.query.evaluator import Evaluator
 from logicover.query.values import Frame, Kind, is_undefined
+from logicover.results.assign.hits import hits_of
+from logicover.results.assign.nearest import Nearest, rows_of
+from logicover.results.assign.ways import Way
 from logicover.runtime.run import Run
 
 
