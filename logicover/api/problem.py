@@ -13,11 +13,11 @@ from scipy.sparse import csr_array
 from logicover.api.result import Result
 from logicover.api.watching import Watcher, watching
 from logicover.cluster.connecting import connected
-from logicover.driver import posing
+from logicover.driver import solving
 from logicover.driver.analysis import evaluating
 from logicover.driver.compiling import Compiled
 from logicover.driver.options import make_run, make_settings
-from logicover.driver.wishes import Wishes
+from logicover.driver.solve_options import SolveOptions
 from logicover.ground.columns import ColumnLabels
 from logicover.results import export, text
 from logicover.results.files import FilePath
@@ -26,18 +26,18 @@ from logicover.results.files import FilePath
 class Problem:
     """A spec grounded on data: minimise `cost @ w + offset` subject to `A @ w ≥ nu` and `lower ≤ w ≤ upper`."""
 
-    def __init__(self, posed: posing.Posed) -> None:
-        self._posed = posed
+    def __init__(self, problem: solving.AnyProblem) -> None:
+        self._problem = problem
 
     @property
     def _compiled(self) -> Compiled:
-        if not isinstance(self._posed, Compiled):
-            raise self._posed.refusal_of_a_program()
-        return self._posed
+        if not isinstance(self._problem, Compiled):
+            raise self._problem.refusal_of_a_program()
+        return self._problem
 
     def __repr__(self) -> str:
-        if not isinstance(self._posed, Compiled):
-            return f"<Problem: {self._posed.description}>"
+        if not isinstance(self._problem, Compiled):
+            return f"<Problem: {self._problem.description}>"
         return f"<Problem {text.program_summary({**self.to_dict(), 'files': []})}>"
 
     @property
@@ -119,6 +119,6 @@ class Problem:
         """Find a verified answer. Setting `cancel` from another thread ends the search with its best so far."""
         run = make_run(time_limit, seed, threads, memory, cancel)
         settings = make_settings(method, backend, solver, prune, l0_epsilon)
-        wishes = Wishes(keep, drop, start, alternatives, differ)
+        options = SolveOptions(keep, drop, start, alternatives, differ)
         with connected(run, cluster) as run, evaluating(), watching(run, progress) as watch:
-            return Result(watch.with_history(posing.solve(self._posed, settings, watch.run, wishes)))
+            return Result(watch.with_history(solving.solve(self._problem, settings, watch.run, options)))

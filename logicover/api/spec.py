@@ -15,14 +15,14 @@ from logicover.api.watching import Watcher, watching
 from logicover.cluster.connecting import connected
 from logicover.data.sources import in_format
 from logicover.data.text import read_text
-from logicover.driver import checking, posing
+from logicover.driver import checking, solving
 from logicover.driver.analysis import Analysis, Externs, evaluating
 from logicover.driver.guard import Clock, guarded
 from logicover.driver.options import file_name, gather_externs, make_run, make_settings, mapping
 from logicover.driver.record import Record
 from logicover.driver.saved import Saved
+from logicover.driver.solve_options import SolveOptions
 from logicover.driver.sweep import points_of
-from logicover.driver.wishes import Wishes
 from logicover.errors import UsageError
 from logicover.logic.classify import classify
 from logicover.outcome import Stop
@@ -114,7 +114,7 @@ class Spec:
         with connected(run, cluster) as run, evaluating():
             inputs = self._inputs(params, externs, plugin)
             self._analysis.require_solvable(inputs[0])
-            return Problem(posing.pose(self._analysis, data, *inputs, run))
+            return Problem(solving.compile_problem(self._analysis, data, *inputs, run))
 
     def solve(
         self,
@@ -149,14 +149,16 @@ class Spec:
         """
         run = make_run(time_limit, seed, threads, memory, cancel)
         settings = make_settings(method, backend, solver, prune, l0_epsilon)
-        wishes = Wishes(keep, drop, start, alternatives, differ)
+        options = SolveOptions(keep, drop, start, alternatives, differ)
         data, given = in_format(data, format), mapping(params, "`params`")
         self._analysis.require_solvable(given, method)
 
         def work(run: Run) -> Record:
             inputs, grounding = self._inputs(given, externs, plugin), replace(run, deadline=run.deadline + _GRACE)
-            posed = posing.pose(self._analysis, data, *inputs, grounding, method not in METHODS_WITHOUT_MATRIX)
-            return posing.solve(posed, settings, run, wishes)
+            problem = solving.compile_problem(
+                self._analysis, data, *inputs, grounding, method not in METHODS_WITHOUT_MATRIX
+            )
+            return solving.solve(problem, settings, run, options)
 
         clock = Clock.of(run, punctual)
         with connected(run, cluster) as run, evaluating(), watching(run, progress) as watch:
@@ -211,5 +213,5 @@ class Spec:
         """Evaluate the spec on an answer: a `Result`, its dict or file, or a dict like its `selected`."""
         data, inputs = in_format(data, format), self._inputs(params, externs, plugin)
         with evaluating():
-            fields = posing.verify(self._analysis, data, Saved.of(result), *inputs, make_run(threads=threads))
+            fields = solving.verify(self._analysis, data, Saved.of(result), *inputs, make_run(threads=threads))
         return Verdict(**fields)

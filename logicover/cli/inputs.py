@@ -125,7 +125,7 @@ class Inputs:
 
     def members(self, arguments: Sequence[str]) -> Any:
         """The values of `--keep` or `--drop`: `[S=]a,b`, `[S=]FILE`, or `A[t]=a,b` for one set of a family."""
-        from logicover.driver.wishes import Several
+        from logicover.driver.solve_options import Several
         from logicover.syntax.statements import Choose
 
         chosen = {choose.name: choose for choose in self.spec._analysis.module.all(Choose)}

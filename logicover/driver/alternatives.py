@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from logicover.driver.ranking import Limits, Ranked
+from logicover.driver.lexicographic import Limits, Solution
 from logicover.driver.record import Record
-from logicover.driver.wishes import Wishes
+from logicover.driver.solve_options import SolveOptions
 from logicover.errors import InternalError
 from logicover.ground.columns import Layout
 from logicover.query.store import tidy
@@ -21,10 +21,14 @@ from logicover.syntax.statements import Objective
 
 
 def best_answers(
-    best_within: Callable[[Run, Limits], Ranked], objectives: Sequence[Objective], run: Run, limits: Limits, count: int
-) -> list[Ranked]:
+    best_within: Callable[[Run, Limits], Solution],
+    objectives: Sequence[Objective],
+    run: Run,
+    limits: Limits,
+    count: int,
+) -> list[Solution]:
     """The best answer, then each best that differs enough from those before it, up to one that is no answer."""
-    answers: list[Ranked] = []
+    answers: list[Solution] = []
     signs = [-1 if objective.maximize else 1 for objective in objectives]
     while len(answers) < count:
         answers.append(best_within(_sharing(run, signs, answers, count), limits))
@@ -36,7 +40,7 @@ def best_answers(
     return _best_first(signs, answers)
 
 
-def _sharing(run: Run, signs: list[int], answers: list[Ranked], count: int) -> Run:
+def _sharing(run: Run, signs: list[int], answers: list[Solution], count: int) -> Run:
     """The part of the run for the next of `count` answers. Its checkpoints are one answer, and the run's are lists."""
     share = run.within(run.remaining / min(count - len(answers), 20 if answers else 2))
     if not answers:
@@ -46,7 +50,7 @@ def _sharing(run: Run, signs: list[int], answers: list[Ranked], count: int) -> R
     return share.keeping(None).translating(lambda news: replace(news, aside=aside))
 
 
-def _best_first(signs: list[int], answers: list[Ranked]) -> list[Ranked]:
+def _best_first(signs: list[int], answers: list[Solution]) -> list[Solution]:
     """A later search may beat a first one that was cut short. The first one's bound on the first objective holds."""
     first, found = answers[0], [answer for answer in answers if answer.chosen is not None]
     if first.status != "feasible":
@@ -62,14 +66,14 @@ def _best_first(signs: list[int], answers: list[Ranked]) -> list[Ranked]:
     ]
 
 
-def cut_short(answers: list[Ranked], wishes: Wishes) -> list[Ranked]:
+def cut_short(answers: list[Solution], options: SolveOptions) -> list[Solution]:
     """The answers so far, as if the search for the next had found none."""
-    return answers if answers[-1].chosen is None else [*answers, Ranked("unknown")][: wishes.alternatives]
+    return answers if answers[-1].chosen is None else [*answers, Solution("unknown")][: options.alternatives]
 
 
-def with_alternatives(record: Record, layout: Layout, answers: list[Ranked], wishes: Wishes) -> Record:
+def with_alternatives(record: Record, layout: Layout, answers: list[Solution], options: SolveOptions) -> Record:
     """The last of the answers may be the search that found no further one."""
-    if wishes.alternatives == 1 or record.selected is None:
+    if options.alternatives == 1 or record.selected is None:
         return record
     found = [(answer, answer.chosen) for answer in answers if answer.chosen is not None]
     alternatives = [

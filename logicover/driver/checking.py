@@ -8,8 +8,8 @@ from typing import Any
 from logicover.data.bind import bind
 from logicover.data.sources import load
 from logicover.driver.analysis import Analysis, Externs
-from logicover.driver.free.posed import FreeCentres
-from logicover.driver.mixture.posed import PosedMixture
+from logicover.driver.free.problem import FreeCentres
+from logicover.driver.mixture.problem import MixtureProblem
 from logicover.driver.record import describe_sets
 from logicover.ground.census import census
 from logicover.ground.estimate import Estimate
@@ -52,13 +52,13 @@ def describe_with_data(
     """A spec that has no one program has only its data checked."""
     report, loaded, form = describe(analysis), load(analysis.module, data), analysis.form
     if form.kind == "mixture":
-        mixture = PosedMixture.of(analysis, loaded, params, externs, run)
+        mixture = MixtureProblem.of(analysis, loaded, params, externs, run)
         extent = dict(zip(("rows", "dimension"), mixture.points.coordinates.shape, strict=True))
         return report | {"sets": describe_sets(mixture.store.instance), "space": extent}
     if form.free_cover:
-        posed = FreeCentres.of(analysis, loaded, params, externs, run)
-        extent = {"rows": posed.grounded.rows, "dimension": len(posed.grounded.axes.rest)}
-        return report | {"sets": describe_sets(posed.space.store.instance), "space": extent}
+        problem = FreeCentres.of(analysis, loaded, params, externs, run)
+        extent = {"rows": problem.grounded.rows, "dimension": len(problem.grounded.axes.rest)}
+        return report | {"sets": describe_sets(problem.space.store.instance), "space": extent}
     if form.threshold:
         instance = bind(analysis.module, loaded, params, externs, unset=form.searched_params)
         return report | {"sets": describe_sets(instance)}

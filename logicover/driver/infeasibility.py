@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from logicover.driver.compiling import Compiled
-from logicover.driver.ranking import Limits, Referee, any_answer, limited
+from logicover.driver.lexicographic import Limits, Verifier, any_answer, limited
 from logicover.errors import InternalError
 from logicover.ground.reach import unreachable_rows
 from logicover.program import Program, RowBlock
@@ -34,7 +34,7 @@ def explain(compiled: Compiled, limits: Limits, settings: Settings, run: Run) ->
         raise InternalError("the program is infeasible, but the spec holds with every allowed candidate")
     if not form.factors and not (limits.kept & ~limits.allowed).any():
         found += _out_of_range(compiled, {rule.name for rule in factoring}, limits, settings)
-    return found or _clash(compiled, limits, settings, run)
+    return found or _iis(compiled, limits, settings, run)
 
 
 def _dropped(compiled: Compiled, limits: Limits) -> np.ndarray:
@@ -83,7 +83,7 @@ def _described(block: RowBlock, offsets: np.ndarray, totals: np.ndarray | None) 
             yield {**violation, "reason": reason, "reachable": tidy(total)}
 
 
-def _clash(compiled: Compiled, limits: Limits, settings: Settings, run: Run) -> list[Violation]:
+def _iis(compiled: Compiled, limits: Limits, settings: Settings, run: Run) -> list[Violation]:
     """Leave out each rule in turn, for good if the rest still have no answer."""
     names = [rule.name for rule in compiled.analysis.module.all(Rule)]
     names += [name for name, used in ((_KEEP, limits.kept), (_DROP, _dropped(compiled, limits))) if used.any()]
@@ -110,7 +110,7 @@ def _status_with(compiled: Compiled, names: Collection[str], limits: Limits, set
     program = limited(compiled, Limits(kept, allowed), settings)
     assert isinstance(program, Program)
     rules = [rule for rule in compiled.analysis.module.all(Rule) if rule.name in names]
-    return any_answer(_only(program, names), settings, run, Referee(compiled, (), run, rules)).status
+    return any_answer(_only(program, names), settings, run, Verifier(compiled, (), run, rules)).status
 
 
 def _only(program: Program, names: Collection[str]) -> Program:

@@ -53,7 +53,9 @@ class Record:
     history: Sequence[tuple[float, float | None, float | None]] = ()  # seconds, best objective, bound; not in the JSON
     swept: Sequence[str] = ()  # the params of the grid that this is a point of; not in the JSON
     answer: Answer | None = field(default=None, repr=False)  # what `selected` stands for; not in the JSON
-    utmost: Answer | None = field(default=None, repr=False)  # if infeasible, all allowed candidates; not in the JSON
+    all_allowed: Answer | None = field(
+        default=None, repr=False
+    )  # if infeasible, all allowed candidates; not in the JSON
 
     @property
     def objective(self) -> float | None:

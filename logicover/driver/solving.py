@@ -1,99 +1,78 @@
-"""Solves a compiled spec as the user wishes, and builds the result."""
+"""Sends a spec to the driver of its kind: one program, a smallest radius, free centres or a mixture."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from logicover.driver.alternatives import best_answers, cut_short, with_alternatives
-from logicover.driver.answer import Answer
-from logicover.driver.compiling import Compiled
-from logicover.driver.infeasibility import explain
-from logicover.driver.ranking import Limits, Ranked, best_answer
-from logicover.driver.record import Record, describe_sets
-from logicover.driver.timing import Stopwatch
-from logicover.driver.wishes import Wishes, start_of, wished_limits
-from logicover.errors import InternalError, UsageError
+from logicover.driver.analysis import Analysis, Externs
+from logicover.driver.compiling import Compiled, compile_spec
+from logicover.driver.free.driver import solve_free
+from logicover.driver.free.problem import FreeCentres
+from logicover.driver.free.verifying import verify_centres
+from logicover.driver.mixture.problem import MixtureProblem
+from logicover.driver.mixture.verifying import verify_mixture
+from logicover.driver.radius.driver import solve_question
+from logicover.driver.radius.question import Question
+from logicover.driver.record import Record
+from logicover.driver.saved import Saved
+from logicover.driver.solve_options import SolveOptions
+from logicover.driver.subsets import solve_compiled
+from logicover.driver.verifying import verify_saved
 from logicover.outcome import Stop
-from logicover.query.choices import fingerprints
-from logicover.query.evaluator import Evaluator
 from logicover.runtime.run import Run
-from logicover.solve.settings import LP_METHODS, Settings
-from logicover.verify.check import named_values
+from logicover.solve.settings import Settings
+
+AnyProblem = Compiled | Question | FreeCentres | MixtureProblem
+"""A spec with its data. All but `Compiled` have a `description` and a `refusal_of_a_program`."""
 
 
-def solve_compiled(compiled: Compiled, settings: Settings, run: Run, wishes: Wishes) -> Record:
-    watch = Stopwatch(compiled.seconds)
-    compiled.analysis.require_method(settings.method)
-    if wishes.alternatives > 1 and settings.method in LP_METHODS:
-        raise UsageError(f"`{settings.method}` cannot find alternatives", help="use `auto` or `exact`")
-    limits = wished_limits(compiled.layout, wishes).within(compiled.allowed)
-    start = start_of(compiled.layout, wishes)
-
-    def best_within(share: Run, limits: Limits) -> Ranked:
-        return best_answer(compiled, settings, share, limits, None if limits.earlier else start)
-
-    def checkpoint(answers: list[Ranked]) -> Record:
-        own = compiled.apart()
-        record = replace(record_of(own, answers[0], limits, settings, run), seconds=compiled.seconds)
-        return with_alternatives(record, own.layout, cut_short(answers, wishes), wishes)
-
-    run.report("solve")
-    # Checking an answer asks much what grounding did, of far fewer candidates.
-    searching = replace(run, deadline=run.deadline - 0.6 * compiled.seconds["compile"] - 0.02)
-    objectives = compiled.analysis.form.objectives
-    answers = best_answers(best_within, objectives, searching.keeping(checkpoint), limits, wishes.alternatives)
-    watch.lap("solve")
-    run.report("verify")
-    if answers[0].status != "unknown":
-        run.keep(lambda: checkpoint(answers))
-    record = with_alternatives(record_of(compiled, answers[0], limits, settings, run), compiled.layout, answers, wishes)
-    if record.status == "infeasible":
-        record = replace(record, violations=explain(compiled, limits, settings, run.keeping(None)))
-    return replace(record, seconds=watch.lap("verify"))
+def compile_problem(
+    analysis: Analysis, data: Any, params: Mapping[str, Any], externs: Externs, run: Run, needs_matrix: bool = True
+) -> AnyProblem:
+    if analysis.form.kind == "mixture":
+        return MixtureProblem.of(analysis, data, params, externs, run)
+    if analysis.form.free_cover:
+        return FreeCentres.of(analysis, data, params, externs, run)
+    if analysis.form.threshold:
+        return Question.of(analysis, data, params, externs, run)
+    return compile_spec(analysis, data, params, externs, run, needs_matrix=needs_matrix)
 
 
-def record_of(compiled: Compiled, ranked: Ranked, limits: Limits, settings: Settings, run: Run) -> Record:
-    layout, chosen = compiled.layout, ranked.chosen
-    record = Record(
-        status=ranked.status,
-        kind=compiled.analysis.form.kind,
-        method=settings.method,
-        params=dict(layout.store.instance.params),
-        objectives=[None] * len(compiled.goals),
-        bounds=[None] * len(compiled.goals),
-        model=compiled.model,
-        sets=describe_sets(layout.store.instance),
-        fingerprints=fingerprints(layout.candidates),
-        warnings=[*compiled.warnings, *ranked.notes],
-        stopped=None if ranked.stop is Stop.FINISHED or ranked.status == "optimal" else ranked.stop.value,
+def solve(problem: AnyProblem, settings: Settings, run: Run, options: SolveOptions) -> Record:
+    return _with_failures(
+        _solve(problem, settings, run.keeping(lambda record: _with_failures(record, run)), options), run
     )
-    if ranked.status == "infeasible":
-        utmost = layout.selection(limits.allowed | limits.kept)
-        return replace(record, utmost=Answer(compiled.analysis, layout.store, utmost))
-    if chosen is None:
-        return record
-    if (limits.kept & ~chosen).any() or (chosen & ~limits.allowed).any():
-        raise InternalError("the answer ignores a kept or dropped member")
-    selected, selection = layout.ids(chosen), layout.selection(chosen)
-    record = replace(
-        record,
-        objectives=list(ranked.values),
-        bounds=list(ranked.bounds),
-        selected=selected,
-        values=named_values(Evaluator(layout.store, selection, run.unstoppable()), compiled.analysis.module),
-        answer=Answer(compiled.analysis, layout.store, selection),
-    )
-    if record.method not in LP_METHODS:
-        return record
-    weights = chosen.astype(float) if ranked.weights is None else ranked.weights[: layout.size]
-    spans = layout.spans.items()
-    shaped = {name: _shaped_like(selected[name], weights[span][chosen[span]].tolist()) for name, span in spans}
-    return replace(record, lp=ranked.lp, weights=shaped)
 
 
-def _shaped_like(ids: Any, weights: list[float]) -> Any:
-    if isinstance(ids, list):
-        return weights
-    remaining = iter(weights)
-    return {owner: [next(remaining) for _ in members] for owner, members in ids.items()}
+def _with_failures(record: Record, run: Run) -> Record:
+    """A search may go on without its solver, and end as if nothing had happened."""
+    if not run.failures:
+        return record
+    untold = [note for note in dict.fromkeys(run.failures) if not any(note in told for told in record.warnings)]
+    stopped = record.stopped or (Stop.SOLVER_FAILED.value if record.status in ("feasible", "unknown") else None)
+    return replace(record, warnings=[*record.warnings, *untold], stopped=stopped)
+
+
+def _solve(problem: AnyProblem, settings: Settings, run: Run, options: SolveOptions) -> Record:
+    if isinstance(problem, MixtureProblem):
+        from logicover.driver.mixture.driver import solve_problem  # SciPy's optimisers are slow to load
+
+        return solve_problem(problem, settings, run, options)
+    if isinstance(problem, FreeCentres):
+        return solve_free(problem, settings, run, options)
+    if isinstance(problem, Question):
+        return solve_question(problem, settings, run, options)
+    return solve_compiled(problem, settings, run, options)
+
+
+def verify(
+    analysis: Analysis, data: Any, saved: Saved, params: Mapping[str, Any], externs: Externs, run: Run
+) -> dict[str, Any]:
+    """The fields of a `Verdict`."""
+    if analysis.form.kind == "mixture":
+        return verify_mixture(analysis, data, saved, params, externs, run)
+    if analysis.form.free_cover:
+        return verify_centres(analysis, data, saved, params, externs, run)
+    return verify_saved(analysis, data, saved, params, externs, run)

@@ -12,7 +12,7 @@ from typing import Any
 from logicover.data.text import Carried
 from logicover.driver.answer import Answer
 from logicover.driver.record import Record
-from logicover.driver.wishes import Several
+from logicover.driver.solve_options import Several
 
 
 def modules_beside(plugin: str | os.PathLike[str] | None) -> list[ModuleType]:
@@ -53,7 +53,7 @@ class PackedRecord:
 
     @classmethod
     def of(cls, record: Record) -> PackedRecord:
-        answers = {"answer": record.answer, "utmost": record.utmost}
+        answers = {"answer": record.answer, "all_allowed": record.all_allowed}
         return cls(record, {name: (type(answer), _state(answer)) for name, answer in answers.items() if answer})
 
     def unpacked(self) -> Record:
@@ -67,6 +67,6 @@ class PackedRecord:
 def _state(answer: Answer) -> dict[str, Any]:
     """A mixture's store has caches that go by the addresses of objects, which mean nothing in another process."""
     state = dict(vars(answer))
-    if "posed" in state:
-        state["posed"] = replace(state["posed"], store=answer.store.fresh())
+    if "problem" in state:
+        state["problem"] = replace(state["problem"], store=answer.store.fresh())
     return state

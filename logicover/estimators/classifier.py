@@ -12,8 +12,8 @@ from sklearn.utils import Tags, _safe_indexing, check_scalar, indexable
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from logicover.estimators.fitting import RandomState, chosen, solve
 from logicover.estimators.points import METRICS, ROUNDING, Points, check_metric, first_copies, nearest
-from logicover.estimators.solving import RandomState, chosen, solve
 
 # No prototype of another class is nearer than `enemy(x)`, so the nearest prototype of x has the class of x.
 SPEC = """

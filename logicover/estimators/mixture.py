@@ -13,8 +13,8 @@ from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from logicover.estimators.fitting import RandomState, chosen, solve
 from logicover.estimators.points import distance_blocks, is_first_copy, neighbourhood_radius
-from logicover.estimators.solving import RandomState, chosen, solve
 
 SPEC = """
     param bandwidth

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Cluster
 from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from logicover.estimators.fitting import RandomState, chosen, solve
 from logicover.estimators.points import (
     METRICS,
     Points,
@@ -19,7 +20,6 @@ from logicover.estimators.points import (
     nearest,
     neighbourhood_radius,
 )
-from logicover.estimators.solving import RandomState, chosen, solve
 
 # `x ∈ S` keeps a radius of 0 feasible where a point's cosine distance to itself rounds above it.
 SPEC = """

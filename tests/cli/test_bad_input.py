@@ -87,6 +87,6 @@ def test_a_wrong_answer_is_our_fault_and_is_not_printed(lcc, monkeypatch):
     from logicover.outcome import Outcome
 
     monkeypatch.delenv("LCC_DEBUG", raising=False)
-    monkeypatch.setattr("logicover.driver.ranking.solve", lambda *_: Outcome(chosen=np.zeros(6, bool), cost=0))
+    monkeypatch.setattr("logicover.driver.lexicographic.solve", lambda *_: Outcome(chosen=np.zeros(6, bool), cost=0))
     ran = lcc(VQ)
     assert (ran.status, ran.out) == (1, "") and "fails its verification" in ran.err

@@ -5,10 +5,10 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import logicover as lc
+from logicover.driver.lexicographic import Limits
 from logicover.driver.radius import clusters, sampled
 from logicover.driver.radius.question import Question
 from logicover.driver.radius.spreading import spread_out
-from logicover.driver.ranking import Limits
 from logicover.runtime.run import Run
 
 

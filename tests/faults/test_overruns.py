@@ -60,16 +60,16 @@ def stall(monkeypatch):
 @pytest.mark.parametrize(
     ("file", "stage", "calls", "options"),
     [
-        ("cover.lc", "driver.ranking:solve", 1, {}),
-        ("cover.lc", "driver.ranking:solve", 1, {"method": "l1"}),
-        ("cover.lc", "driver.ranking:solve", 1, {"memory": 12_000, "method": "greedy"}),
-        ("cover.lc", "driver.solving:record_of", 1, {}),
-        ("monotone.lc", "driver.ranking:solve", 1, {}),
-        ("general.lc", "driver.ranking:solve", 1, {}),
-        ("general.lc", "driver.ranking:solve", 2, {}),
-        ("radius.lc", "driver.radius.ranks:_least_level", 1, {}),
-        ("mixture.lc", "driver.mixture.solving:solve_mixture", 1, {}),
-        ("space.lc", "solve.mixture.solving:_over_candidates", 1, {}),
+        ("cover.lc", "driver.lexicographic:solve", 1, {}),
+        ("cover.lc", "driver.lexicographic:solve", 1, {"method": "l1"}),
+        ("cover.lc", "driver.lexicographic:solve", 1, {"memory": 12_000, "method": "greedy"}),
+        ("cover.lc", "driver.subsets:record_of", 1, {}),
+        ("monotone.lc", "driver.lexicographic:solve", 1, {}),
+        ("general.lc", "driver.lexicographic:solve", 1, {}),
+        ("general.lc", "driver.lexicographic:solve", 2, {}),
+        ("radius.lc", "driver.radius.lexicographic:_least_level", 1, {}),
+        ("mixture.lc", "driver.mixture.driver:solve_mixture", 1, {}),
+        ("space.lc", "solve.mixture.search:_over_candidates", 1, {}),
     ],
 )
 def test_every_kind_keeps_a_verified_answer_and_a_true_bound(stall, file, stage, calls, options):
@@ -84,24 +84,26 @@ def test_every_kind_keeps_a_verified_answer_and_a_true_bound(stall, file, stage,
 
 def test_free_centres(stall):
     spec, data = lc.load("free.lc"), {"X": [[x, x % 2] for x in range(9)]}
-    result = spec.solve(data, cancel=stall("driver.free.solving:fewest_centres"), punctual=True)
+    result = spec.solve(data, cancel=stall("driver.free.driver:fewest_centres"), punctual=True)
     assert spec.verify(data, result)
 
 
 def test_the_alternatives_so_far(stall):
-    result = lc.load("cover.lc").solve(DATA, alternatives=5, cancel=stall("driver.ranking:solve", 3), punctual=True)
+    result = lc.load("cover.lc").solve(
+        DATA, alternatives=5, cancel=stall("driver.lexicographic:solve", 3), punctual=True
+    )
     assert (result.status, len(result.alternatives), result.stopped) == ("optimal", 2, "interrupted")
 
 
 def test_a_proof_of_infeasibility_outlives_the_search_for_a_clash(stall):
-    result = lc.load("clash.lc").solve(DATA, cancel=stall("driver.solving:explain"), punctual=True)
+    result = lc.load("clash.lc").solve(DATA, cancel=stall("driver.subsets:explain"), punctual=True)
     assert result.status == "infeasible" and "reason" in result.warnings[0] and "infeasible" in repr(result)
 
 
 def test_a_checkpoint_that_fails_its_verification_is_never_returned(stall, monkeypatch):
     found = Run.found
     monkeypatch.setattr(Run, "found", lambda run, program, chosen, bound: found(run, program, chosen & False, bound))
-    result = lc.load("cover.lc").solve(DATA, cancel=stall("driver.ranking:solve"), punctual=True)
+    result = lc.load("cover.lc").solve(DATA, cancel=stall("driver.lexicographic:solve"), punctual=True)
     assert (result.status, result.selected) == ("unknown", None)
 
 
@@ -129,6 +131,6 @@ def test_a_sweep_whose_plugin_never_loads(lcc):
 
 
 def test_a_sweep_keeps_the_points_beside_a_stuck_one(stall):
-    cancel = stall("driver.posing:pose", 2)
+    cancel = stall("driver.solving:compile_problem", 2)
     results = lc.load("cover.lc").sweep(DATA, {"eps": [1, 2, 3]}, threads=1, cancel=cancel, punctual=True)
     assert [result.status for result in results] == ["optimal", "unknown", "unknown"]

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from logicover.driver.mixture.posed import PosedMixture, require_measurable
+from logicover.driver.mixture.problem import MixtureProblem, require_measurable
 from logicover.driver.saved import Saved
 from logicover.errors import DataError
 from logicover.query.coerce import quoted
 
 
-def saved_mixture(posed: PosedMixture, saved: Saved) -> tuple[np.ndarray, np.ndarray]:
+def saved_mixture(problem: MixtureProblem, saved: Saved) -> tuple[np.ndarray, np.ndarray]:
     """The centres and the weights. They are finite and fit together, but need not be a mixture that is allowed."""
-    name, dimension = posed.statement.name, posed.points.coordinates.shape[1]
+    name, dimension = problem.statement.name, problem.points.coordinates.shape[1]
     fields = saved.mixture.get(name)
     if not isinstance(fields, Mapping) or not {"weights", "centres"} <= fields.keys():
         help = f'it needs `"mixture": {{"{name}": {{"weights": […], "centres": [[…]]}}}}`, as its result has'
@@ -27,10 +27,10 @@ def saved_mixture(posed: PosedMixture, saved: Saved) -> tuple[np.ndarray, np.nda
         message = f"the centres of `{name}` must be a list of finite coordinates for each of its {len(weights)} weights"
         raise DataError(message, file=saved.file)
     if centres.shape[1] != dimension:
-        points = quoted(posed.objective.arguments[1])
+        points = quoted(problem.objective.arguments[1])
         message = f"the centres of `{name}` have {centres.shape[1]} coordinates, but {points} has {dimension}"
         raise DataError(message, file=saved.file)
-    require_measurable([centres, posed.points.coordinates], posed.bandwidth, posed.statement.bandwidth)
+    require_measurable([centres, problem.points.coordinates], problem.bandwidth, problem.statement.bandwidth)
     return centres, weights
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from logicover.driver.analysis import Analysis, Externs
-from logicover.driver.mixture.posed import PosedMixture
+from logicover.driver.mixture.problem import MixtureProblem
 from logicover.driver.mixture.saved import saved_mixture
 from logicover.driver.saved import Saved
 from logicover.query.coerce import quoted
@@ -26,40 +26,42 @@ Violation = dict[str, Any]
 def verify_mixture(
     analysis: Analysis, data: Any, saved: Saved, params: Mapping[str, Any], externs: Externs, run: Run
 ) -> dict[str, Any]:
-    posed = PosedMixture.of(analysis, data, {**saved.params_for(analysis.module), **params}, externs, run)
-    value, violations = judged(posed, *saved_mixture(posed, saved), run)
+    problem = MixtureProblem.of(analysis, data, {**saved.params_for(analysis.module), **params}, externs, run)
+    value, violations = judged(problem, *saved_mixture(problem, saved), run)
     return {
         "verified": not violations,
         "objective": tidy(value),
         "objectives": [tidy(value)],
         "violations": violations,
-        "values": named_values(Evaluator(posed.store, {}, run), analysis.module),
-        "params": dict(posed.store.instance.params),
+        "values": named_values(Evaluator(problem.store, {}, run), analysis.module),
+        "params": dict(problem.store.instance.params),
     }
 
 
-def judged(posed: PosedMixture, centres: np.ndarray, weights: np.ndarray, run: Run) -> tuple[float, list[Violation]]:
+def judged(
+    problem: MixtureProblem, centres: np.ndarray, weights: np.ndarray, run: Run
+) -> tuple[float, list[Violation]]:
     """The objective, and all that is wrong."""
     faults = [
         ({"centre": int(k)}, f"its weight is {weights[k]:g}, which is negative") for k in np.flatnonzero(weights < 0)
     ]
     if not abs(weights.sum() - 1) <= _TOLERANCE:
         faults.append(({}, f"the weights sum to {weights.sum():.12g}, not to 1"))
-    if not posed.is_free:
-        allowed = set(_as_bytes(posed.over.coordinates))
+    if not problem.is_free:
+        allowed = set(_as_bytes(problem.over.coordinates))
         strays = [k for k, centre in enumerate(_as_bytes(centres)) if weights[k] > 0 and centre not in allowed]
-        faults += [({"centre": k}, f"it is no point of {quoted(posed.statement.over)}") for k in strays]
-    violations = [{"rule": posed.statement.name, "where": where, "reason": reason} for where, reason in faults]
-    logs = posed.log_responses(posed.points.coordinates, centres, weights, run)
-    if posed.objective.name == "loglik" and np.isinf(logs).any() and (weights > 0).any():
-        violations += unreached(posed, centres[weights > 0], None, run)
-    return objective_of(posed.objective.name, logs, posed.penalty), violations
+        faults += [({"centre": k}, f"it is no point of {quoted(problem.statement.over)}") for k in strays]
+    violations = [{"rule": problem.statement.name, "where": where, "reason": reason} for where, reason in faults]
+    logs = problem.log_responses(problem.points.coordinates, centres, weights, run)
+    if problem.objective.name == "loglik" and np.isinf(logs).any() and (weights > 0).any():
+        violations += unreached(problem, centres[weights > 0], None, run)
+    return objective_of(problem.objective.name, logs, problem.penalty), violations
 
 
-def unreached(posed: PosedMixture, centres: np.ndarray, ids: list[Any] | None, run: Run) -> list[Violation]:
+def unreached(problem: MixtureProblem, centres: np.ndarray, ids: list[Any] | None, run: Run) -> list[Violation]:
     """The points to which every centre's response is 0."""
-    nearest, distances = posed.nearest(posed.points.coordinates, centres, run)
-    rows = np.flatnonzero(~posed.reaches(distances))
+    nearest, distances = problem.nearest(problem.points.coordinates, centres, run)
+    rows = np.flatnonzero(~problem.reaches(distances))
     return [
         {
             "rule": "objective",
@@ -68,7 +70,7 @@ def unreached(posed: PosedMixture, centres: np.ndarray, ids: list[Any] | None, r
             **({} if ids is None else {"nearest": ids[nearest[row]]}),
             "needs": tidy(float(distances[row])),
         }
-        for row, id in zip(rows, posed.store.plain(posed.points.domain.members.take(rows)), strict=True)
+        for row, id in zip(rows, problem.store.plain(problem.points.domain.members.take(rows)), strict=True)
     ]
 
 

@@ -6,11 +6,11 @@ import math
 
 import numpy as np
 
+from logicover.driver.lexicographic import Limits, Solution
 from logicover.driver.radius.bracket import Bracket
 from logicover.driver.radius.question import Question
 from logicover.driver.radius.quota import Quota, quota_of
 from logicover.driver.radius.values import Levels, above
-from logicover.driver.ranking import Limits, Ranked
 from logicover.ground.budget import TooLarge
 from logicover.query.evaluator import Evaluator
 from logicover.runtime.run import Run
@@ -89,27 +89,27 @@ class GroundedSteps:
 
     def _by_rules(self, level: float, seconds: float) -> bool:
         """Returns whether the level is proved infeasible."""
-        ranked = self._ask(self._question, level, seconds, ())
-        if ranked.chosen is not None:
-            self._offer(ranked.chosen, level)
-        return ranked.status == "infeasible"
+        solution = self._ask(self._question, level, seconds, ())
+        if solution.chosen is not None:
+            self._offer(solution.chosen, level)
+        return solution.status == "infeasible"
 
     def _by_quota(self, quota: Quota, level: float, seconds: float) -> bool:
-        ranked, best = self._ask(quota.question, level, seconds, (0,)), self._bracket.level
-        if ranked.chosen is None:
-            return ranked.status == "infeasible"
-        if self._question.holds(ranked.chosen, best, self._run.unstoppable()):
-            self._offer(ranked.chosen, best)
-        if quota.is_beyond(ranked.bounds[0]):
+        solution, best = self._ask(quota.question, level, seconds, (0,)), self._bracket.level
+        if solution.chosen is None:
+            return solution.status == "infeasible"
+        if self._question.holds(solution.chosen, best, self._run.unstoppable()):
+            self._offer(solution.chosen, best)
+        if quota.is_beyond(solution.bounds[0]):
             return True
-        too_close_to_call = ranked.status == "optimal" and not self._bracket.settles(level)
+        too_close_to_call = solution.status == "optimal" and not self._bracket.settles(level)
         return too_close_to_call and self._by_rules(level, seconds)
 
-    def _ask(self, question: Question, level: float, seconds: float, goals: tuple[int, ...]) -> Ranked:
+    def _ask(self, question: Question, level: float, seconds: float, goals: tuple[int, ...]) -> Solution:
         start = self._start if self._bracket.chosen is None else self._bracket.chosen
-        ranked = question.answer_at(level, self._settings, self._run, seconds, self._limits, start, goals)
-        self._bracket.notes.extend(ranked.notes)
-        return ranked
+        solution = question.answer_at(level, self._settings, self._run, seconds, self._limits, start, goals)
+        self._bracket.notes.extend(solution.notes)
+        return solution
 
     def _offer(self, chosen: np.ndarray, known: float) -> None:
         bracket = self._bracket

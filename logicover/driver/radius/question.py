@@ -14,8 +14,8 @@ import numpy as np
 from logicover.data.sources import Loaded
 from logicover.driver.analysis import Analysis, Externs
 from logicover.driver.compiling import Compiled, compile_spec
+from logicover.driver.lexicographic import Limits, Solution, best_answer
 from logicover.driver.radius.values import Levels, above, literal, values_at
-from logicover.driver.ranking import Limits, Ranked, best_answer
 from logicover.driver.timing import timed_load
 from logicover.errors import DataError, SpecError
 from logicover.ground.columns import Layout
@@ -87,12 +87,12 @@ class Question:
         limits: Limits,
         start: np.ndarray | None,
         goals: Sequence[int] = (),
-    ) -> Ranked:
+    ) -> Solution:
         """The search ends after `seconds`. Grounding cannot be resumed, so it may take longer."""
         try:
             compiled = self.compiled_at(level, run)
         except OutOfTime:
-            return Ranked("unknown", stop=stop_of(run))
+            return Solution("unknown", stop=stop_of(run))
         limits = limits.within(compiled.allowed)
         return best_answer(compiled, settings, replace(run.within(seconds), listener=None), limits, start, goals)
 

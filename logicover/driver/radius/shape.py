@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from logicover.driver.lexicographic import Limits
 from logicover.driver.radius.distances import Distances
 from logicover.driver.radius.question import Question
-from logicover.driver.ranking import Limits
 from logicover.ground import queries
 from logicover.ground.vectors import banned_by
 from logicover.logic.clauses import Clause, Pick

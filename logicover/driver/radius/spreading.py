@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from logicover.driver.lexicographic import Limits
 from logicover.driver.radius.question import Question
-from logicover.driver.ranking import Limits
 from logicover.ground import queries
 from logicover.ground.lower import ground_bans
 from logicover.query.evaluator import Evaluator

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from logicover.data.new_points import read_new_points
 from logicover.driver.mixture.answer import MixtureAnswer
-from logicover.driver.mixture.posed import Located, require_measurable
+from logicover.driver.mixture.problem import Located, require_measurable
 from logicover.errors import UsageError
 from logicover.query.domain import Domain
 from logicover.query.evaluator import Evaluator
@@ -19,11 +19,11 @@ from logicover.runtime.run import Run
 
 
 def assign_to_centres(answer: MixtureAnswer, new_points: Any, run: Run) -> pa.Table:
-    posed, ev = answer.posed, answer.evaluator(run)
-    rows = posed.points if new_points is None else _read(answer, ev, new_points)
-    nearest, distances = posed.nearest(rows.coordinates, answer.centres, run)
-    ids = ids_array(ev.store, answer.selection[posed.statement.name].domain.members)
-    unserved = ~posed.reaches(distances)
+    problem, ev = answer.problem, answer.evaluator(run)
+    rows = problem.points if new_points is None else _read(answer, ev, new_points)
+    nearest, distances = problem.nearest(rows.coordinates, answer.centres, run)
+    ids = ids_array(ev.store, answer.selection[problem.statement.name].domain.members)
+    unserved = ~problem.reaches(distances)
     columns = {
         "rule": pa.repeat("objective", len(nearest)),
         "row": ids_array(ev.store, rows.domain.members),
@@ -32,18 +32,18 @@ def assign_to_centres(answer: MixtureAnswer, new_points: Any, run: Run) -> pa.Ta
     }
     if new_points is not None:
         columns |= {"nearest": ids.take(pa.array(nearest)), "nearest_distance": pa.array(distances)}
-    logs = posed.log_responses(rows.coordinates, answer.centres, answer.weights, run)
+    logs = problem.log_responses(rows.coordinates, answer.centres, answer.weights, run)
     return pa.table(columns | {"log_response": pa.array(logs)})
 
 
 def _read(answer: MixtureAnswer, ev: Evaluator, given: Any) -> Located:
-    posed = answer.posed
-    if (members := posed.points.domain.members).kind is not Kind.ELEMENT:
+    problem = answer.problem
+    if (members := problem.points.domain.members).kind is not Kind.ELEMENT:
         raise UsageError("the mixture's points are not the elements of a set, so new ones cannot be read like them")
     new = read_new_points(given, members.of)
     domain = Domain(Value(Kind.ELEMENT, np.arange(new.size), of=new))
     if not new.size:
-        return Located(domain, posed.points.vectors, answer.centres[:0])
+        return Located(domain, problem.points.vectors, answer.centres[:0])
     rows = Located.in_domain(ev, domain, "`new_points`", None)
-    require_measurable([rows.coordinates, answer.centres], posed.bandwidth, posed.statement.bandwidth)
+    require_measurable([rows.coordinates, answer.centres], problem.bandwidth, problem.statement.bandwidth)
     return rows

@@ -25,7 +25,7 @@ def title_of(record: Record) -> str:
 
 def goal_of(record: Record) -> str:
     """The first objective as the spec words it, if the record still has its spec."""
-    answer = record.answer or record.utmost
+    answer = record.answer or record.all_allowed
     if answer is None or not answer.analysis.form.objectives:
         return ""
     objective = answer.analysis.form.objectives[0]

@@ -28,6 +28,6 @@ def scene_of(record: Record, run: Run) -> Scene | None:
             return mixture_scene(record.answer, run)
         if record.answer:
             return choice_scene(record.answer, None, run)
-        return choice_scene(record.utmost, record.violations, run) if record.utmost else None
+        return choice_scene(record.all_allowed, record.violations, run) if record.all_allowed else None
     except LogicoverError:  # a scene reads data that the spec may never have had to
         return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from logicover.driver.mixture.answer import MixtureAnswer
-from logicover.driver.mixture.posed import Located
+from logicover.driver.mixture.problem import Located
 from logicover.query.values import Kind, vectors
 from logicover.results.scene.outlines import MOST_BALLS, balls_around, has_balls
 from logicover.results.scene.parts import Responses, Role, Scene
@@ -17,30 +17,31 @@ _STEPS_ON_A_LINE = 2000
 
 
 def mixture_scene(answer: MixtureAnswer, run: Run) -> Scene:
-    posed, members = answer.posed, answer.posed.points.domain.members
+    problem, members = answer.problem, answer.problem.points.domain.members
     centres = vectors(answer.centres)
     names = members.of.point_columns if members.kind is Kind.ELEMENT else ()
-    scene = Scene(view_of([posed.points.vectors], names, "dist"))
-    xy, reached = scene.view.place(posed.points.vectors), None
-    scene.add(Role.MEMBER, posed.statement.name, scene.view.place(centres), weights=answer.weights)
-    if not posed.is_free and posed.over is not posed.points:
-        scene.add(Role.CANDIDATE, _name(posed.over), scene.view.place(posed.over.vectors))
-    if posed.statement.kernel == "disc" and has_balls(scene.view, "dist") and not isinstance(scene.view, Line):
-        radii, label = np.full((len(answer.centres), 1), posed.bandwidth), f"within {posed.bandwidth:,g} of a centre"
+    scene = Scene(view_of([problem.points.vectors], names, "dist"))
+    xy, reached = scene.view.place(problem.points.vectors), None
+    scene.add(Role.MEMBER, problem.statement.name, scene.view.place(centres), weights=answer.weights)
+    if not problem.is_free and problem.over is not problem.points:
+        scene.add(Role.CANDIDATE, _name(problem.over), scene.view.place(problem.over.vectors))
+    if problem.statement.kernel == "disc" and has_balls(scene.view, "dist") and not isinstance(scene.view, Line):
+        radii = np.full((len(answer.centres), 1), problem.bandwidth)
+        label = f"within {problem.bandwidth:,g} of a centre"
         if len(radii) <= MOST_BALLS:
             scene.balls.append(balls_around(scene.view, "dist", scene.view.place(centres), radii, None, label))
     try:
         if not isinstance(scene.view, Projection):
             _add_responses(scene, answer, run)
-        if posed.statement.kernel != "gaussian":
-            reached = posed.reaches(posed.nearest(posed.points.coordinates, answer.centres, run)[1])
+        if problem.statement.kernel != "gaussian":
+            reached = problem.reaches(problem.nearest(problem.points.coordinates, answer.centres, run)[1])
     except OutOfTime:
         scene.notes.append("There was no time left to work out all of the response.")
     if reached is None or reached.all():
-        scene.add(Role.POINT, _name(posed.points), xy)
+        scene.add(Role.POINT, _name(problem.points), xy)
     else:
-        scene.add(Role.POINT, _name(posed.points), xy[reached])
-        scene.add(Role.UNCOVERED, _name(posed.points), xy[~reached])
+        scene.add(Role.POINT, _name(problem.points), xy[reached])
+        scene.add(Role.UNCOVERED, _name(problem.points), xy[~reached])
     return scene
 
 
@@ -51,15 +52,15 @@ def _name(located: Located) -> str:
 
 def _add_responses(scene: Scene, answer: MixtureAnswer, run: Run) -> None:
     """The grid spans the centres and what they reach, so that an outlying point does not coarsen it."""
-    posed, on_a_line = answer.posed, isinstance(scene.view, Line)
-    margin = posed.bandwidth * (3 if posed.statement.kernel == "gaussian" else 1.05)
+    problem, on_a_line = answer.problem, isinstance(scene.view, Line)
+    margin = problem.bandwidth * (3 if problem.statement.kernel == "gaussian" else 1.05)
     spans = zip(answer.centres.min(axis=0) - margin, answer.centres.max(axis=0) + margin, strict=True)
     axes = [np.linspace(low, high, _STEPS_ON_A_LINE if on_a_line else _STEPS) for low, high in spans]
-    if not all(0 < axis[1] - axis[0] < posed.bandwidth / 1.5 for axis in axes):
+    if not all(0 < axis[1] - axis[0] < problem.bandwidth / 1.5 for axis in axes):
         scene.notes.append("The kernel is too narrow for the response to show at this scale.")
         return
     grid = np.stack(np.meshgrid(*axes), axis=-1)
-    logs = posed.log_responses(grid.reshape(-1, len(axes)), answer.centres, answer.weights, run)
+    logs = problem.log_responses(grid.reshape(-1, len(axes)), answer.centres, answer.weights, run)
     values = np.exp(logs).reshape(grid.shape[:-1])
     if on_a_line:
         scene.responses = Responses(axes[0], None, values)

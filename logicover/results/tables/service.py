@@ -25,8 +25,8 @@ def service(answer: Answer, run: Run) -> csr_array:
     firsts = dict(zip(sizes, np.cumsum([0, *sizes.values()]).tolist(), strict=False))
     pairs, count = [(np.zeros(0, np.intp), np.zeros(0, np.intp))], 0
     if isinstance(answer, MixtureAnswer):
-        nearest, distances = answer.posed.nearest(answer.posed.points.coordinates, answer.centres, run)
-        reached, count = np.flatnonzero(answer.posed.reaches(distances)), len(nearest)
+        nearest, distances = answer.problem.nearest(answer.problem.points.coordinates, answer.centres, run)
+        reached, count = np.flatnonzero(answer.problem.reaches(distances)), len(nearest)
         pairs.append((nearest[reached], reached))
     else:
         ev = answer.evaluator(run)

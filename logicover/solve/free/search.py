@@ -15,8 +15,8 @@ from logicover.runtime.run import OutOfTime, Run
 from logicover.solve.background import BackgroundSearch
 from logicover.solve.free.arcs import SLACKS, complete_candidates
 from logicover.solve.free.balls import Balls, suits_a_tree
-from logicover.solve.free.board import Board, most_entries
 from logicover.solve.free.growing import grown
+from logicover.solve.free.incumbent import Board, most_entries
 from logicover.solve.free.line import stab
 from logicover.solve.free.nets import net, packing
 from logicover.solve.free.placing import placed

@@ -37,7 +37,7 @@ class Limits:
 
 
 @dataclass(frozen=True, eq=False)
-class Ranked:
+class Solution:
     """An answer that has passed the verifier, if any. Values and bounds are in the objectives' own terms."""
 
     status: str
@@ -50,7 +50,7 @@ class Ranked:
     weights: np.ndarray | None = None
 
 
-class Referee:
+class Verifier:
     """The verifier's word on a choice: None if it breaks one of the rules, else the objectives of the given ranks."""
 
     def __init__(self, compiled: Compiled, ranks: Sequence[int], run: Run, rules: Iterable[Rule] | None = None) -> None:
@@ -76,19 +76,19 @@ def best_answer(
     limits: Limits,
     start: np.ndarray | None = None,
     goals: Sequence[int] | None = None,
-) -> Ranked:
-    """`goals` are the ranks to solve: by default all, and with none, any answer will do. Checkpoints are `Ranked`."""
+) -> Solution:
+    """`goals` are the ranks to solve: by default all, and with none, any answer will do. Checkpoints are `Solution`."""
     ranks = list(range(len(compiled.goals)) if goals is None else goals)
     if (limits.kept & ~limits.allowed).any():
-        return Ranked("infeasible")
-    program, referee = limited(compiled, limits, settings), Referee(compiled, ranks, run)
+        return Solution("infeasible")
+    program, verifier = limited(compiled, limits, settings), Verifier(compiled, ranks, run)
     if not ranks:
-        outcome = any_answer(program, settings, run, referee, start)
-        return _ranked(outcome, compiled, referee, ())
-    best = Ranked("optimal", start)
+        outcome = any_answer(program, settings, run, verifier, start)
+        return _verified(outcome, compiled, verifier, ())
+    best = Solution("optimal", start)
     for position, rank in enumerate(ranks):
         share = run.within(run.remaining / (1 if rank == ranks[-1] else 1.5))
-        best = _solve_rank(compiled, program, ranks, position, best, referee, settings, share)
+        best = _solve_rank(compiled, program, ranks, position, best, verifier, settings, share)
         if best.chosen is None or rank == ranks[-1]:
             break
         run.keep(partial(replace, best, status="feasible", bounds=_padded(best.bounds, len(ranks))))
@@ -113,11 +113,11 @@ def limited(compiled: Compiled, limits: Limits, settings: Settings) -> Program |
 
 
 def any_answer(
-    program: Program | Unstored, settings: Settings, run: Run, referee: Referee, start: np.ndarray | None = None
+    program: Program | Unstored, settings: Settings, run: Run, verifier: Verifier, start: np.ndarray | None = None
 ) -> Outcome:
     costless = replace(program, cost=np.zeros(len(program.cost)))
     return solve(
-        costless, settings, replace(run, listener=None), start, lambda chosen: None if referee(chosen) is None else 0.0
+        costless, settings, replace(run, listener=None), start, lambda chosen: None if verifier(chosen) is None else 0.0
     )
 
 
@@ -130,16 +130,16 @@ def _solve_rank(
     program: Program | Unstored,
     ranks: Sequence[int],
     position: int,
-    known: Ranked,
-    referee: Referee,
+    known: Solution,
+    verifier: Verifier,
     settings: Settings,
     run: Run,
-) -> Ranked:
+) -> Solution:
     """For the rank at a position. `known` holds the answer of the earlier ones, or else just the start."""
     goal, signs = compiled.goals[ranks[position]], [compiled.goals[rank].sign for rank in ranks[: position + 1]]
 
-    def judge(chosen: np.ndarray, referee: Referee = referee) -> float | None:
-        values = referee(chosen)
+    def judge(chosen: np.ndarray, verifier: Verifier = verifier) -> float | None:
+        values = verifier(chosen)
         if values is None or not math.isfinite(values[position]):
             return None
         worse = (
@@ -148,25 +148,25 @@ def _solve_rank(
         )
         return None if any(worse) else goal.sign * values[position] - goal.offset
 
-    def checkpoint(chosen: np.ndarray, bound: float) -> Ranked | None:
+    def checkpoint(chosen: np.ndarray, bound: float) -> Solution | None:
         """Never optimal: the solver has yet to check its bound against its answers."""
-        own = Referee(compiled.apart(), ranks, run)
+        own = Verifier(compiled.apart(), ranks, run)
         if (cost := judge(chosen, own)) is None:
             return None
         least = goal.sign * (bound + goal.offset) if -math.inf < bound < cost else None
-        found = _ranked(Outcome(chosen), compiled, own, known.notes)
+        found = _verified(Outcome(chosen), compiled, own, known.notes)
         return replace(found, status="feasible", bounds=_padded((*known.bounds, least), len(ranks)))
 
     def watch(solved: Program | Unstored, chosen: np.ndarray, bound: float) -> None:
-        if solved is posed and not ended:
+        if solved is current and not ended:
             run.keep(partial(checkpoint, chosen, bound))
 
     upper = program.upper.copy()
     upper[goal.ruinous] = 0
-    posed, ended = replace(program, cost=goal.cost, upper=upper), False
+    current, ended = replace(program, cost=goal.cost, upper=upper), False
     aside = f"objective {position + 1}" if position else None
     telling = run.translating(lambda news: replace(news.scaled(goal.sign, goal.sign * goal.offset), aside=aside))
-    outcome = solve(posed, settings, replace(telling, watcher=watch if run.keeper else None), known.chosen, judge)
+    outcome = solve(current, settings, replace(telling, watcher=watch if run.keeper else None), known.chosen, judge)
     ended = True
     if outcome.chosen is not None:
         run.keep(None)
@@ -174,10 +174,10 @@ def _solve_rank(
     if outcome.chosen is None and position:
         outcome = replace(outcome, chosen=known.chosen)
     elif status == "infeasible" and len(goal.ruinous):  # every answer, if there is one, is infinitely bad
-        outcome = any_answer(program, settings, run, referee)
+        outcome = any_answer(program, settings, run, verifier)
     elif outcome.chosen is not None:
-        _require_agreement(outcome, referee(outcome.chosen), goal, position, settings)
-    found = _ranked(outcome, compiled, referee, known.notes)
+        _require_agreement(outcome, verifier(outcome.chosen), goal, position, settings)
+    found = _verified(outcome, compiled, verifier, known.notes)
     if found.chosen is None:
         return found
     value = found.values[position]
@@ -208,14 +208,16 @@ def _require_agreement(
         raise InternalError(f"the objective is {values[position]}, but the solver saw {outcome.cost + goal.offset}")
 
 
-def _ranked(outcome: Outcome, compiled: Compiled, referee: Referee, notes: tuple[str, ...]) -> Ranked:
+def _verified(outcome: Outcome, compiled: Compiled, verifier: Verifier, notes: tuple[str, ...]) -> Solution:
     notes = tuple(dict.fromkeys((*notes, *outcome.notes)))
     if outcome.chosen is None:
-        return Ranked(outcome.status, stop=outcome.stop, notes=notes)
-    values = referee(outcome.chosen)
+        return Solution(outcome.status, stop=outcome.stop, notes=notes)
+    values = verifier(outcome.chosen)
     if values is None:
         raise InternalError("an answer fails its verification")
-    return Ranked("optimal", np.asarray(outcome.chosen[: compiled.layout.size], bool), values, (), outcome.stop, notes)
+    return Solution(
+        "optimal", np.asarray(outcome.chosen[: compiled.layout.size], bool), values, (), outcome.stop, notes
+    )
 
 
 def _holding(program: Program, compiled: Compiled, rank: int, value: float) -> Program:

@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from logicover.driver.lexicographic import Limits, Solution
 from logicover.driver.radius.bracket import Bracket, narrow
 from logicover.driver.radius.grounded import GroundedSteps
 from logicover.driver.radius.question import Question
@@ -15,7 +16,6 @@ from logicover.driver.radius.sampled import SampledSteps
 from logicover.driver.radius.shape import centring_of
 from logicover.driver.radius.spreading import spread_out
 from logicover.driver.radius.values import literal
-from logicover.driver.ranking import Limits, Ranked
 from logicover.errors import InternalError, SpecError
 from logicover.outcome import Stop
 from logicover.query.evaluator import Evaluator
@@ -30,13 +30,13 @@ _SHARE_BEFORE = 1 / 3  # of the time, for the objectives before the param
 _SHARE_WITH_LATER = 2 / 3  # of the rest, for the param if objectives follow it
 
 
-def best_in_rank_order(
+def best_lexicographic(
     question: Question, settings: Settings, run: Run, limits: Limits, start: np.ndarray | None
-) -> Ranked:
-    """Checkpoints are `Ranked`."""
+) -> Solution:
+    """Checkpoints are `Solution`."""
     threshold, objectives = question.threshold, question.analysis.form.objectives
     rank, later = threshold.rank, range(threshold.rank + 1, len(objectives))
-    before, keep, run = Ranked("optimal", start), run.keep, run.keeping(None)
+    before, keep, run = Solution("optimal", start), run.keep, run.keeping(None)
     if rank:  # they can only gain from a looser param
         before = question.answer_at(math.inf, settings, run, _SHARE_BEFORE * run.remaining, limits, start, range(rank))
         if before.chosen is None:
@@ -45,10 +45,10 @@ def best_in_rank_order(
     share = run.within(_SHARE_WITH_LATER * run.remaining) if later else run
     alone = question.restated(rules, objectives[rank : rank + 1])
 
-    def checkpoint(chosen: np.ndarray, level: float, bound: float) -> Ranked:
+    def checkpoint(chosen: np.ndarray, level: float, bound: float) -> Solution:
         values = _verified_values(question, chosen, level, limits, run.unstoppable())
         least = question.value_at(bound) if -math.inf < bound < level else None
-        return Ranked("feasible", chosen, values, (*before.bounds, least, *[None] * len(later)), notes=before.notes)
+        return Solution("feasible", chosen, values, (*before.bounds, least, *[None] * len(later)), notes=before.notes)
 
     def watch(chosen: np.ndarray, level: float, bound: float) -> None:
         if level > -math.inf:
@@ -57,8 +57,8 @@ def best_in_rank_order(
     bracket = _least_level(alone, Bracket(threshold.sign, watch), settings, share, limits, before.chosen)
     notes, stop = (*before.notes, *bracket.notes), stop_of(share) if before.stop is Stop.FINISHED else before.stop
     if bracket.chosen is None:
-        return Ranked("infeasible" if bracket.infeasible else "unknown", stop=stop, notes=notes)
-    after = Ranked("unknown" if later else "optimal")
+        return Solution("infeasible" if bracket.infeasible else "unknown", stop=stop, notes=notes)
+    after = Solution("unknown" if later else "optimal")
     if later and bracket.level > -math.inf:
         rest = question.restated(rules, objectives[rank:])
         after = rest.answer_at(bracket.level, settings, run, math.inf, limits, bracket.chosen, range(1, len(later) + 1))
@@ -74,7 +74,7 @@ def best_in_rank_order(
     bound = question.value_at(min(bracket.bound, bracket.level)) if bracket.bound > -math.inf else None
     bounds = values if proved else (*before.bounds, bound, *(after.bounds or [None] * len(later)))
     stop = after.stop if stop is Stop.FINISHED else stop
-    return Ranked("optimal" if proved else "feasible", bracket.chosen, values, bounds, stop, (*notes, *after.notes))
+    return Solution("optimal" if proved else "feasible", bracket.chosen, values, bounds, stop, (*notes, *after.notes))
 
 
 def _holding(objective: Objective, value: float) -> Rule:

@@ -28,9 +28,9 @@ class FreeCentres:
     def of(cls, analysis: Analysis, data: Any, params: Mapping[str, Any], externs: Externs, run: Run) -> FreeCentres:
         loaded, watch = timed_load(analysis.module, data, run)
         space = Space.of(analysis, loaded, params, externs, run)
-        posed = cls(space, ground(space, run), {})
-        posed._require_a_price(run)
-        return replace(posed, seconds=watch.lap("compile"))
+        problem = cls(space, ground(space, run), {})
+        problem._require_a_price(run)
+        return replace(problem, seconds=watch.lap("compile"))
 
     def objective_at(self, count: int, run: Run) -> float:
         """It depends only on the number of centres."""

@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 
 from logicover.data.text import read_text
-from logicover.driver.ranking import Limits
+from logicover.driver.lexicographic import Limits
 from logicover.driver.saved import Saved
 from logicover.errors import DataError, UsageError
 from logicover.ground.columns import ColumnLabels, Layout
 
 
 @dataclass(frozen=True)
-class Wishes:
+class SolveOptions:
     """What the user asks of a solve beyond the spec, as it was given."""
 
     keep: Any = None
@@ -46,18 +46,18 @@ class Several:
     items: tuple[tuple[str | None, Any], ...]
 
 
-def wished_limits(layout: Layout, wishes: Wishes) -> Limits:
+def limits_of(layout: Layout, options: SolveOptions) -> Limits:
     """Without the spec's own bans."""
-    kept, dropped = _forced(layout, wishes.keep, "keep"), _forced(layout, wishes.drop, "drop")
+    kept, dropped = _forced(layout, options.keep, "keep"), _forced(layout, options.drop, "drop")
     for column in np.flatnonzero(kept & dropped)[:1]:
         name, id = ColumnLabels(layout, 0)[int(column)] or ("", "")
         raise UsageError(f"{id!r} is both kept in `{name}` and dropped from it")
-    return Limits(kept, ~dropped, differ=wishes.differ)
+    return Limits(kept, ~dropped, differ=options.differ)
 
 
-def start_of(layout: Layout, wishes: Wishes) -> np.ndarray | None:
+def start_of(layout: Layout, options: SolveOptions) -> np.ndarray | None:
     """It is only a hint, so a member that is no candidate any more is left out."""
-    return None if wishes.start is None else Saved.of(wishes.start).mask(layout, lenient=True)
+    return None if options.start is None else Saved.of(options.start).mask(layout, lenient=True)
 
 
 def _forced(layout: Layout, given: Any, option: str) -> np.ndarray:

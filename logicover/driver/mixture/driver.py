@@ -1,4 +1,4 @@
-"""The way in: solve a mixture as the user wishes, verify it, and build the result."""
+"""The way in: solve a mixture as the user asks, verify it, and build the result."""
 
 from __future__ import annotations
 
@@ -8,13 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from logicover.driver.mixture.answer import MixtureAnswer
-from logicover.driver.mixture.posed import PosedMixture
+from logicover.driver.mixture.problem import MixtureProblem
 from logicover.driver.mixture.saved import saved_mixture
 from logicover.driver.mixture.verifying import judged, unreached
 from logicover.driver.record import Record, describe_sets
 from logicover.driver.saved import Saved
+from logicover.driver.solve_options import SolveOptions
 from logicover.driver.timing import Stopwatch
-from logicover.driver.wishes import Wishes
 from logicover.errors import DataError, InternalError, UsageError
 from logicover.geometry.kernels import KERNELS
 from logicover.geometry.tiles import MOST_TREE_DIMENSIONS
@@ -22,32 +22,32 @@ from logicover.outcome import Stop
 from logicover.query.choices import fingerprints
 from logicover.query.evaluator import Evaluator
 from logicover.runtime.run import Run
-from logicover.solve.mixture.solving import Found, Task, solve_mixture
+from logicover.solve.mixture.search import Found, Task, solve_mixture
 from logicover.solve.settings import Settings
 from logicover.verify.check import named_values
 
 _PROVED_GAP = 1e-6
 
 
-def solve_posed_mixture(posed: PosedMixture, settings: Settings, run: Run, wishes: Wishes) -> Record:
-    _require_supported(posed, settings, wishes)
-    watch, instance, hint = Stopwatch(posed.seconds), posed.store.instance, _hint(posed, wishes)
+def solve_problem(problem: MixtureProblem, settings: Settings, run: Run, options: SolveOptions) -> Record:
+    _require_supported(problem, settings, options)
+    watch, instance, hint = Stopwatch(problem.seconds), problem.store.instance, _hint(problem, options)
     record = Record("unknown", "mixture", settings.method, dict(instance.params), sets=describe_sets(instance))
 
     def checkpoint(found: Found, blank: Record = record) -> Record:
-        own = replace(posed, store=posed.store.fresh())
-        return replace(_with_answer(blank, own, found, run.unstoppable()), seconds=posed.seconds)
+        own = replace(problem, store=problem.store.fresh())
+        return replace(_with_answer(blank, own, found, run.unstoppable()), seconds=problem.seconds)
 
     run.report("solve")
-    task, found = _task(posed), None
+    task, found = _task(problem), None
     if (
         task.kernel.compact
-        and posed.objective.name == "loglik"
-        and not posed.is_free
-        and posed.over is not posed.points
+        and problem.objective.name == "loglik"
+        and not problem.is_free
+        and problem.over is not problem.points
     ):
-        ids = posed.store.plain(posed.over.domain.members)
-        if violations := unreached(posed, task.candidates, ids, run):
+        ids = problem.store.plain(problem.over.domain.members)
+        if violations := unreached(problem, task.candidates, ids, run):
             record = replace(record, status="infeasible", violations=violations)
     if not record.violations:
         checking = min(_checking_seconds(task), run.remaining / 2)
@@ -59,37 +59,37 @@ def solve_posed_mixture(posed: PosedMixture, settings: Settings, run: Run, wishe
     run.report("verify")
     if found and len(found.best.weights):
         run.keep(None)
-        record = _with_answer(record, posed, found, run.unstoppable())
+        record = _with_answer(record, problem, found, run.unstoppable())
     return replace(record, seconds=watch.lap("verify"))
 
 
-def _require_supported(posed: PosedMixture, settings: Settings, wishes: Wishes) -> None:
-    if settings.method == "exact" and posed.is_free:
+def _require_supported(problem: MixtureProblem, settings: Settings, options: SolveOptions) -> None:
+    if settings.method == "exact" and problem.is_free:
         raise UsageError("a search over all of space proves nothing, so it cannot be `exact`", help="use `auto`")
     if settings.method not in ("auto", "exact"):
         raise UsageError(f"`{settings.method}` chooses subsets, and a mixture has weights", help="use `auto`")
-    for option in wishes.forcing:
+    for option in options.forcing:
         help = "narrow the set after `over`" if option == "drop" else "to begin from a mixture, use `start`"
         raise UsageError(f"`{option}` forces members in or out, and a mixture has weights", help=help)
-    if wishes.alternatives > 1:
+    if options.alternatives > 1:
         raise UsageError("a mixture has no `alternatives`: any small change of its weights makes one")
 
 
-def _hint(posed: PosedMixture, wishes: Wishes) -> tuple[np.ndarray, np.ndarray] | None:
-    if wishes.start is None:
+def _hint(problem: MixtureProblem, options: SolveOptions) -> tuple[np.ndarray, np.ndarray] | None:
+    if options.start is None:
         return None
-    centres, weights = saved_mixture(posed, saved := Saved.of(wishes.start))
+    centres, weights = saved_mixture(problem, saved := Saved.of(options.start))
     if not (kept := weights > 0).any():
         raise DataError("this mixture has no positive weight to start from", file=saved.file)
     return centres[kept], weights[kept] / weights[kept].sum()
 
 
-def _task(posed: PosedMixture) -> Task:
-    points, candidates = posed.points.coordinates, posed.over.coordinates
-    if posed.is_free and candidates is not points:
+def _task(problem: MixtureProblem) -> Task:
+    points, candidates = problem.points.coordinates, problem.over.coordinates
+    if problem.is_free and candidates is not points:
         candidates = np.vstack([candidates, points])
-    kernel = KERNELS[posed.statement.kernel]
-    return Task(points, candidates, posed.is_free, kernel, posed.bandwidth, posed.objective.name, posed.penalty)
+    kernel = KERNELS[problem.statement.kernel]
+    return Task(points, candidates, problem.is_free, kernel, problem.bandwidth, problem.objective.name, problem.penalty)
 
 
 def _checking_seconds(task: Task) -> float:
@@ -99,27 +99,27 @@ def _checking_seconds(task: Task) -> float:
     return 0.02 + 4e-6 * count + 1e-8 * pairs * (1 + dimension / 100)
 
 
-def _with_answer(record: Record, posed: PosedMixture, found: Found, run: Run) -> Record:
-    best, name = found.best, posed.statement.name
-    order = np.lexsort(best.centres.T[1::-1]) if posed.is_free else np.argsort(best.keys)
+def _with_answer(record: Record, problem: MixtureProblem, found: Found, run: Run) -> Record:
+    best, name = found.best, problem.statement.name
+    order = np.lexsort(best.centres.T[1::-1]) if problem.is_free else np.argsort(best.keys)
     centres, weights = best.centres[order], best.weights[order] / best.weights.sum()
-    value, violations = judged(posed, centres, weights, run)
+    value, violations = judged(problem, centres, weights, run)
     if violations:
         raise InternalError(f"the mixture that was found is not allowed: {violations[0]['reason']}")
     tolerance = _PROVED_GAP * min(max(abs(value), best.least_size), 1.0) + 1e-11 * abs(value)
-    if value > best.bound + max(tolerance, 1e-12 * (1 + posed.penalty)):
+    if value > best.bound + max(tolerance, 1e-12 * (1 + problem.penalty)):
         raise InternalError("the bound passes a verified answer")
     bound = max(best.bound, value) if best.bound < math.inf else None
     proved = bound is not None and bound - value <= tolerance
-    answer = MixtureAnswer(posed, None if posed.is_free else best.keys[order], centres, weights)
+    answer = MixtureAnswer(problem, None if problem.is_free else best.keys[order], centres, weights)
     return replace(
         record,
         status="optimal" if proved else "feasible",
         objectives=[value],
         bounds=[bound],
-        selected={name: posed.store.plain(answer.selection[name].domain.members)},
+        selected={name: problem.store.plain(answer.selection[name].domain.members)},
         mixture={name: {"weights": weights.tolist(), "centres": centres.tolist()}},
-        values=named_values(Evaluator(posed.store, {}, run), posed.analysis.module),
+        values=named_values(Evaluator(problem.store, {}, run), problem.analysis.module),
         fingerprints=fingerprints(answer.selection),
         stopped=None if proved else record.stopped,
         answer=answer,

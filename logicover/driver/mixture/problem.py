@@ -63,7 +63,7 @@ class Located:
 
 
 @dataclass(frozen=True, eq=False)
-class PosedMixture:
+class MixtureProblem:
     analysis: Analysis
     store: Store
     statement: Mixture
@@ -75,7 +75,7 @@ class PosedMixture:
     seconds: dict[str, float]
 
     @classmethod
-    def of(cls, analysis: Analysis, data: Any, params: Mapping[str, Any], externs: Externs, run: Run) -> PosedMixture:
+    def of(cls, analysis: Analysis, data: Any, params: Mapping[str, Any], externs: Externs, run: Run) -> MixtureProblem:
         loaded, watch = timed_load(analysis.module, data, run)
         ev = Evaluator(Store(bind(analysis.module, loaded, params, externs)), {}, run)
         (statement,), objective = analysis.module.all(Mixture), analysis.form.objectives[0].term
