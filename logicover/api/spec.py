@@ -23,9 +23,10 @@ from logicover.driver.record import Record
 from logicover.driver.saved import Saved
 from logicover.driver.solve_options import SolveOptions
 from logicover.driver.sweep import points_of
+from logicover.driver.verifying import verify
 from logicover.errors import UsageError
 from logicover.logic.classify import classify
-from logicover.outcome import Stop
+from logicover.outcome import Stop, status_of
 from logicover.results.files import FilePath
 from logicover.runtime.run import Run
 from logicover.solve.settings import METHODS_WITHOUT_MATRIX
@@ -197,7 +198,7 @@ class Spec:
     def _unknown(self, params: Params, method: str, run: Run) -> Record:
         stop = Stop.INTERRUPTED if run.cancel.is_set() else Stop.TIME_LIMIT
         known = self._analysis.params_without_data(params)
-        return Record("unknown", self.kind, method, known, stopped=stop.value)
+        return Record(status_of(found=False, proved=False), self.kind, method, known, stopped=stop.value)
 
     def verify(
         self,
@@ -213,5 +214,5 @@ class Spec:
         """Evaluate the spec on an answer: a `Result`, its dict or file, or a dict like its `selected`."""
         data, inputs = in_format(data, format), self._inputs(params, externs, plugin)
         with evaluating():
-            fields = solving.verify(self._analysis, data, Saved.of(result), *inputs, make_run(threads=threads))
+            fields = verify(self._analysis, data, Saved.of(result), *inputs, make_run(threads=threads))
         return Verdict(**fields)

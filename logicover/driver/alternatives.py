@@ -12,10 +12,10 @@ import numpy as np
 
 from logicover.driver.lexicographic import Limits, Solution
 from logicover.driver.record import Record
-from logicover.driver.solve_options import SolveOptions
 from logicover.errors import InternalError
 from logicover.ground.columns import Layout
 from logicover.query.store import tidy
+from logicover.runtime.budget import FIRST_OF_ALTERNATIVES, LEAST_FOR_AN_ALTERNATIVE
 from logicover.runtime.run import Run
 from logicover.syntax.statements import Objective
 
@@ -42,7 +42,7 @@ def best_answers(
 
 def _sharing(run: Run, signs: list[int], answers: list[Solution], count: int) -> Run:
     """The part of the run for the next of `count` answers. Its checkpoints are one answer, and the run's are lists."""
-    share = run.within(run.remaining / min(count - len(answers), 20 if answers else 2))
+    share = run.share(max(1 / (count - len(answers)), LEAST_FOR_AN_ALTERNATIVE if answers else FIRST_OF_ALTERNATIVES))
     if not answers:
         return share.keeping(lambda first: [first])
     run.keep(partial(_best_first, signs, list(answers)))
@@ -62,18 +62,13 @@ def _best_first(signs: list[int], answers: list[Solution]) -> list[Solution]:
     promoted = replace(first, chosen=best.chosen, values=best.values, bounds=bounds)
     return [
         promoted,
-        *(replace(a, status="feasible", bounds=bounds) if a in found else a for a in answers if a is not best),
+        *(replace(a, proved=False, bounds=bounds) if a in found else a for a in answers if a is not best),
     ]
 
 
-def cut_short(answers: list[Solution], options: SolveOptions) -> list[Solution]:
-    """The answers so far, as if the search for the next had found none."""
-    return answers if answers[-1].chosen is None else [*answers, Solution("unknown")][: options.alternatives]
-
-
-def with_alternatives(record: Record, layout: Layout, answers: list[Solution], options: SolveOptions) -> Record:
-    """The last of the answers may be the search that found no further one."""
-    if options.alternatives == 1 or record.selected is None:
+def with_alternatives(record: Record, layout: Layout, answers: list[Solution], count: int) -> Record:
+    """Fewer than `count` answers end with the search that found no further one, unless they are a checkpoint."""
+    if count == 1 or record.selected is None:
         return record
     found = [(answer, answer.chosen) for answer in answers if answer.chosen is not None]
     alternatives = [
@@ -92,9 +87,7 @@ def with_alternatives(record: Record, layout: Layout, answers: list[Solution], o
         slots = sorted(counts, key=lambda slot: (-counts[slot], slot))
         for slot, (label, id) in zip(slots, layout.labels(name, np.array(slots, np.intp)), strict=True):
             frequency.setdefault(label, []).append({"id": id, "count": counts[slot]})
-    ending = {
-        "infeasible": "there is no further alternative",
-        "unknown": "no further alternative was found in the limits",
-    }
-    warnings = [*record.warnings, *([ending[answers[-1].status]] if answers[-1].chosen is None else [])]
+    exhausted = answers[-1].status == "infeasible"
+    ending = "there is no further alternative" if exhausted else "no further alternative was found in the limits"
+    warnings = [*record.warnings, ending] if len(found) < count else record.warnings
     return replace(record, alternatives=alternatives, frequency=frequency, warnings=warnings)

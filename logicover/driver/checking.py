@@ -58,7 +58,7 @@ def describe_with_data(
     if form.free_cover:
         problem = FreeCentres.of(analysis, loaded, params, externs, run)
         extent = {"rows": problem.grounded.rows, "dimension": len(problem.grounded.axes.rest)}
-        return report | {"sets": describe_sets(problem.space.store.instance), "space": extent}
+        return report | {"sets": describe_sets(problem.store.instance), "space": extent}
     if form.threshold:
         instance = bind(analysis.module, loaded, params, externs, unset=form.searched_params)
         return report | {"sets": describe_sets(instance)}

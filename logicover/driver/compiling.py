@@ -21,7 +21,7 @@ from logicover.ground.lower import Goal, ground, ground_bans, weighted_size
 from logicover.ground.reach import barred_alone
 from logicover.ground.unstored import GroundingSource
 from logicover.program import Program, Unstored
-from logicover.query.store import Tuning
+from logicover.query.store import Store, Tuning
 from logicover.runtime.run import Run, gigabytes
 
 _PYOMO_BYTES_A_ROW = 2000
@@ -42,6 +42,10 @@ class Compiled:
     def apart(self) -> Compiled:
         """With caches of its own, for another thread."""
         return replace(self, layout=self.layout.apart())
+
+    @property
+    def store(self) -> Store:
+        return self.layout.store
 
     @property
     def allowed(self) -> np.ndarray:

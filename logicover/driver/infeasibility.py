@@ -1,7 +1,8 @@
-"""Explains why there is no answer: by the rows that no choice can meet, or else by the fewest rules that clash."""
+"""Explains why there is no answer: by the rows that no choice can meet, or else by an IIS of the rules."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
@@ -12,6 +13,7 @@ from logicover.driver.compiling import Compiled
 from logicover.driver.lexicographic import Limits, Verifier, any_answer, limited
 from logicover.errors import InternalError
 from logicover.ground.reach import unreachable_rows
+from logicover.outcome import Outcome
 from logicover.program import Program, RowBlock
 from logicover.query.evaluator import Evaluator
 from logicover.query.store import tidy
@@ -84,13 +86,16 @@ def _described(block: RowBlock, offsets: np.ndarray, totals: np.ndarray | None) 
 
 
 def _iis(compiled: Compiled, limits: Limits, settings: Settings, run: Run) -> list[Violation]:
-    """Leave out each rule in turn, for good if the rest still have no answer."""
+    """An irreducible infeasible subset, which messages call a clash, by the deletion filter.
+
+    Each rule is left out in turn, and for good if the rest still have no answer.
+    """
     names = [rule.name for rule in compiled.analysis.module.all(Rule)]
     names += [name for name, used in ((_KEEP, limits.kept), (_DROP, _dropped(compiled, limits))) if used.any()]
     clashing, minimal = list(names), True
     for position, name in enumerate(names):
         rest = [other for other in clashing if other != name]
-        status = _status_with(compiled, rest, limits, settings, run.within(run.remaining / (len(names) - position)))
+        status = _solved_with(compiled, rest, limits, settings, run.share(1 / (len(names) - position))).status
         clashing, minimal = rest if status == "infeasible" else clashing, minimal and status != "unknown"
     doubt = "" if minimal else "; the limits did not allow a check that each of these is needed"
     return [{"rule": name, "where": {}, "reason": _why(name, clashing) + doubt, "clash": True} for name in clashing]
@@ -101,16 +106,16 @@ def _why(name: str, clashing: list[str]) -> str:
     return f"no choice meets it together with {' and '.join(others)}" if others else "no choice meets all of it at once"
 
 
-def _status_with(compiled: Compiled, names: Collection[str], limits: Limits, settings: Settings, run: Run) -> str:
+def _solved_with(compiled: Compiled, names: Collection[str], limits: Limits, settings: Settings, run: Run) -> Outcome:
     barred = [banned for rule, banned in compiled.bans.items() if rule in names]
     allowed = ~np.logical_or.reduce([_dropped(compiled, limits) & (_DROP in names), *barred])
     kept = limits.kept & (_KEEP in names)
     if (kept & ~allowed).any():
-        return "infeasible"
+        return Outcome(bound=math.inf)
     program = limited(compiled, Limits(kept, allowed), settings)
     assert isinstance(program, Program)
     rules = [rule for rule in compiled.analysis.module.all(Rule) if rule.name in names]
-    return any_answer(_only(program, names), settings, run, Verifier(compiled, (), run, rules)).status
+    return any_answer(_only(program, names), settings, run, Verifier(compiled, (), run, rules))
 
 
 def _only(program: Program, names: Collection[str]) -> Program:

@@ -1,4 +1,4 @@
-"""Solves the objectives in rank order: each later one among the answers that are as good in the earlier ones."""
+"""Lexicographic optimisation: each objective among the answers that are as good in the earlier ones."""
 
 from __future__ import annotations
 
@@ -13,9 +13,10 @@ from scipy.sparse import csr_array
 from logicover.driver.compiling import Compiled
 from logicover.errors import InternalError
 from logicover.ground.lower import Goal
-from logicover.outcome import TOLERANCE, Outcome, Stop
+from logicover.outcome import TOLERANCE, Outcome, Stop, status_of
 from logicover.program import Program, Unstored
 from logicover.query.evaluator import Evaluator
+from logicover.runtime.budget import WITH_LATER_OBJECTIVES
 from logicover.runtime.run import Run
 from logicover.solve.methods import solve
 from logicover.solve.settings import METHODS_WITHOUT_MATRIX, Settings
@@ -40,8 +41,8 @@ class Limits:
 class Solution:
     """An answer that has passed the verifier, if any. Values and bounds are in the objectives' own terms."""
 
-    status: str
-    chosen: np.ndarray | None = None
+    chosen: np.ndarray | None = None  # a mask of the candidates; or free centres, or a mixture's weights
+    proved: bool = False  # that it is optimal, or that there is none
     values: tuple[float, ...] = ()
     bounds: tuple[float | None, ...] = ()
     stop: Stop = Stop.FINISHED
@@ -49,9 +50,13 @@ class Solution:
     lp: float | None = None
     weights: np.ndarray | None = None
 
+    @property
+    def status(self) -> str:
+        return status_of(self.chosen is not None, self.proved)
+
 
 class Verifier:
-    """The verifier's word on a choice: None if it breaks one of the rules, else the objectives of the given ranks."""
+    """Verifies a choice once: None if it breaks one of the rules, else the objectives of the given ranks."""
 
     def __init__(self, compiled: Compiled, ranks: Sequence[int], run: Run, rules: Iterable[Rule] | None = None) -> None:
         self._layout, self._run = compiled.layout, run.unstoppable()
@@ -80,18 +85,18 @@ def best_answer(
     """`goals` are the ranks to solve: by default all, and with none, any answer will do. Checkpoints are `Solution`."""
     ranks = list(range(len(compiled.goals)) if goals is None else goals)
     if (limits.kept & ~limits.allowed).any():
-        return Solution("infeasible")
+        return Solution(proved=True)
     program, verifier = limited(compiled, limits, settings), Verifier(compiled, ranks, run)
     if not ranks:
         outcome = any_answer(program, settings, run, verifier, start)
         return _verified(outcome, compiled, verifier, ())
-    best = Solution("optimal", start)
+    best = Solution(start, proved=True)
     for position, rank in enumerate(ranks):
-        share = run.within(run.remaining / (1 if rank == ranks[-1] else 1.5))
+        share = run if rank == ranks[-1] else run.share(WITH_LATER_OBJECTIVES)
         best = _solve_rank(compiled, program, ranks, position, best, verifier, settings, share)
         if best.chosen is None or rank == ranks[-1]:
             break
-        run.keep(partial(replace, best, status="feasible", bounds=_padded(best.bounds, len(ranks))))
+        run.keep(partial(replace, best, proved=False, bounds=_padded(best.bounds, len(ranks))))
         assert isinstance(program, Program)
         program = _holding(program, compiled, rank, best.values[position])
     return best
@@ -155,7 +160,7 @@ def _solve_rank(
             return None
         least = goal.sign * (bound + goal.offset) if -math.inf < bound < cost else None
         found = _verified(Outcome(chosen), compiled, own, known.notes)
-        return replace(found, status="feasible", bounds=_padded((*known.bounds, least), len(ranks)))
+        return replace(found, proved=False, bounds=_padded((*known.bounds, least), len(ranks)))
 
     def watch(solved: Program | Unstored, chosen: np.ndarray, bound: float) -> None:
         if solved is current and not ended:
@@ -185,7 +190,7 @@ def _solve_rank(
     bound = value if proved else goal.sign * min(least, goal.sign * value) if math.isfinite(least) else None
     return replace(
         found,
-        status="optimal" if proved and known.status == "optimal" else "feasible",
+        proved=proved and known.proved,
         bounds=(*known.bounds, bound),
         stop=known.stop if outcome.stop is Stop.FINISHED else outcome.stop,
         lp=None if outcome.lp is None else outcome.lp + goal.offset,
@@ -211,13 +216,12 @@ def _require_agreement(
 def _verified(outcome: Outcome, compiled: Compiled, verifier: Verifier, notes: tuple[str, ...]) -> Solution:
     notes = tuple(dict.fromkeys((*notes, *outcome.notes)))
     if outcome.chosen is None:
-        return Solution(outcome.status, stop=outcome.stop, notes=notes)
+        return Solution(proved=outcome.status == "infeasible", stop=outcome.stop, notes=notes)
     values = verifier(outcome.chosen)
     if values is None:
         raise InternalError("an answer fails its verification")
-    return Solution(
-        "optimal", np.asarray(outcome.chosen[: compiled.layout.size], bool), values, (), outcome.stop, notes
-    )
+    chosen = np.asarray(outcome.chosen[: compiled.layout.size], bool)
+    return Solution(chosen, proved=True, values=values, stop=outcome.stop, notes=notes)
 
 
 def _holding(program: Program, compiled: Compiled, rank: int, value: float) -> Program:

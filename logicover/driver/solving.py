@@ -1,4 +1,4 @@
-"""Sends a spec to the driver of its kind: one program, a smallest radius, free centres or a mixture."""
+"""The one solve loop, for every kind of spec: one program, a smallest radius, free centres or a mixture."""
 
 from __future__ import annotations
 
@@ -7,20 +7,19 @@ from dataclasses import replace
 from typing import Any
 
 from logicover.driver.analysis import Analysis, Externs
+from logicover.driver.base import Driver
 from logicover.driver.compiling import Compiled, compile_spec
-from logicover.driver.free.driver import solve_free
+from logicover.driver.free.driver import FreeDriver
 from logicover.driver.free.problem import FreeCentres
-from logicover.driver.free.verifying import verify_centres
 from logicover.driver.mixture.problem import MixtureProblem
-from logicover.driver.mixture.verifying import verify_mixture
-from logicover.driver.radius.driver import solve_question
+from logicover.driver.radius.driver import RadiusDriver
 from logicover.driver.radius.question import Question
 from logicover.driver.record import Record
-from logicover.driver.saved import Saved
 from logicover.driver.solve_options import SolveOptions
-from logicover.driver.subsets import solve_compiled
-from logicover.driver.verifying import verify_saved
+from logicover.driver.subsets import ProgramDriver
+from logicover.driver.timing import Stopwatch
 from logicover.outcome import Stop
+from logicover.runtime.budget import reserve
 from logicover.runtime.run import Run
 from logicover.solve.settings import Settings
 
@@ -41,9 +40,31 @@ def compile_problem(
 
 
 def solve(problem: AnyProblem, settings: Settings, run: Run, options: SolveOptions) -> Record:
-    return _with_failures(
-        _solve(problem, settings, run.keeping(lambda record: _with_failures(record, run)), options), run
-    )
+    kind = _driver_of(problem)
+    watch, driver = Stopwatch(problem.seconds), kind(problem, settings, options)
+
+    def checkpoint(found: Any) -> Record:
+        record = driver.apart().result(found, run.unstoppable())
+        return replace(_with_failures(record, run), seconds=problem.seconds)
+
+    run.report("solve")
+    found = driver.search(reserve(run, driver.seconds_to_verify(), driver.most_reserved).keeping(checkpoint))
+    watch.lap("solve")
+    run.report("verify")
+    record = driver.result(found, run.unstoppable())
+    if record.status == "infeasible":
+        record = driver.explained(record, run.keeping(None))
+    return replace(_with_failures(record, run), seconds=watch.lap("verify"))
+
+
+def _driver_of(problem: AnyProblem) -> type[Driver[Any, Any]]:
+    if isinstance(problem, MixtureProblem):
+        from logicover.driver.mixture.driver import MixtureDriver  # SciPy's optimisers are slow to load
+
+        return MixtureDriver
+    if isinstance(problem, FreeCentres):
+        return FreeDriver
+    return RadiusDriver if isinstance(problem, Question) else ProgramDriver
 
 
 def _with_failures(record: Record, run: Run) -> Record:
@@ -53,26 +74,3 @@ def _with_failures(record: Record, run: Run) -> Record:
     untold = [note for note in dict.fromkeys(run.failures) if not any(note in told for told in record.warnings)]
     stopped = record.stopped or (Stop.SOLVER_FAILED.value if record.status in ("feasible", "unknown") else None)
     return replace(record, warnings=[*record.warnings, *untold], stopped=stopped)
-
-
-def _solve(problem: AnyProblem, settings: Settings, run: Run, options: SolveOptions) -> Record:
-    if isinstance(problem, MixtureProblem):
-        from logicover.driver.mixture.driver import solve_problem  # SciPy's optimisers are slow to load
-
-        return solve_problem(problem, settings, run, options)
-    if isinstance(problem, FreeCentres):
-        return solve_free(problem, settings, run, options)
-    if isinstance(problem, Question):
-        return solve_question(problem, settings, run, options)
-    return solve_compiled(problem, settings, run, options)
-
-
-def verify(
-    analysis: Analysis, data: Any, saved: Saved, params: Mapping[str, Any], externs: Externs, run: Run
-) -> dict[str, Any]:
-    """The fields of a `Verdict`."""
-    if analysis.form.kind == "mixture":
-        return verify_mixture(analysis, data, saved, params, externs, run)
-    if analysis.form.free_cover:
-        return verify_centres(analysis, data, saved, params, externs, run)
-    return verify_saved(analysis, data, saved, params, externs, run)

@@ -1,97 +1,98 @@
-"""Solves a compiled spec as the user asks, and builds the result."""
+"""The drivers for specs that choose among listed candidates, and so have kept members and alternatives."""
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
-from logicover.driver.alternatives import best_answers, cut_short, with_alternatives
+from logicover.driver.alternatives import best_answers, with_alternatives
 from logicover.driver.answer import Answer
+from logicover.driver.base import Driver
 from logicover.driver.compiling import Compiled
 from logicover.driver.infeasibility import explain
 from logicover.driver.lexicographic import Limits, Solution, best_answer
-from logicover.driver.record import Record, describe_sets
+from logicover.driver.radius.question import Question
+from logicover.driver.record import Record
 from logicover.driver.solve_options import SolveOptions, limits_of, start_of
-from logicover.driver.timing import Stopwatch
 from logicover.errors import InternalError, UsageError
-from logicover.outcome import Stop
+from logicover.ground.columns import Layout
 from logicover.query.choices import fingerprints
 from logicover.query.evaluator import Evaluator
+from logicover.runtime.budget import LEAST_VERIFYING
 from logicover.runtime.run import Run
 from logicover.solve.settings import LP_METHODS, Settings
-from logicover.verify.check import named_values
+
+Listed = TypeVar("Listed", bound=Compiled | Question)
 
 
-def solve_compiled(compiled: Compiled, settings: Settings, run: Run, options: SolveOptions) -> Record:
-    watch = Stopwatch(compiled.seconds)
-    compiled.analysis.require_method(settings.method)
-    if options.alternatives > 1 and settings.method in LP_METHODS:
-        raise UsageError(f"`{settings.method}` cannot find alternatives", help="use `auto` or `exact`")
-    limits = limits_of(compiled.layout, options).within(compiled.allowed)
-    start = start_of(compiled.layout, options)
+class SubsetDriver(Driver[Listed, list[Solution]]):
+    """Its search returns the best answer and its alternatives, all verified."""
 
-    def best_within(share: Run, limits: Limits) -> Solution:
-        return best_answer(compiled, settings, share, limits, None if limits.earlier else start)
+    def __init__(self, problem: Listed, settings: Settings, options: SolveOptions) -> None:
+        super().__init__(problem, settings, options)
+        problem.analysis.require_method(settings.method)
+        if options.alternatives > 1 and settings.method in LP_METHODS:
+            raise UsageError(f"`{settings.method}` cannot find alternatives", help="use `auto` or `exact`")
+        self.limits, self.start = limits_of(problem.layout, options), start_of(problem.layout, options)
 
-    def checkpoint(answers: list[Solution]) -> Record:
-        own = compiled.apart()
-        record = replace(record_of(own, answers[0], limits, settings, run), seconds=compiled.seconds)
-        return with_alternatives(record, own.layout, cut_short(answers, options), options)
+    @abstractmethod
+    def best_within(self, run: Run, limits: Limits) -> Solution: ...
 
-    run.report("solve")
-    # Checking an answer asks much what grounding did, of far fewer candidates.
-    searching = replace(run, deadline=run.deadline - 0.6 * compiled.seconds["compile"] - 0.02)
-    objectives = compiled.analysis.form.objectives
-    answers = best_answers(best_within, objectives, searching.keeping(checkpoint), limits, options.alternatives)
-    watch.lap("solve")
-    run.report("verify")
-    if answers[0].status != "unknown":
-        run.keep(lambda: checkpoint(answers))
-    record = with_alternatives(
-        record_of(compiled, answers[0], limits, settings, run), compiled.layout, answers, options
-    )
-    if record.status == "infeasible":
-        record = replace(record, violations=explain(compiled, limits, settings, run.keeping(None)))
-    return replace(record, seconds=watch.lap("verify"))
+    @abstractmethod
+    def result_of(self, best: Solution, run: Run) -> Record:
+        """Without the alternatives."""
+
+    def search(self, run: Run) -> list[Solution]:
+        objectives = self.problem.analysis.form.objectives
+        answers = best_answers(self.best_within, objectives, run, self.limits, self.options.alternatives)
+        if answers[0].status != "unknown":
+            run.keep(lambda: answers)
+        return answers
+
+    def result(self, found: list[Solution], run: Run) -> Record:
+        return with_alternatives(self.result_of(found[0], run), self.problem.layout, found, self.options.alternatives)
+
+    def subset_record(self, best: Solution, layout: Layout, run: Run, **own: Any) -> Record:
+        own["fingerprints"] = fingerprints(layout.candidates)
+        if best.chosen is None:
+            return self.record(best, **own)
+        if (self.limits.kept & ~best.chosen).any() or (best.chosen & ~self.limits.allowed).any():
+            raise InternalError("the answer ignores a kept or dropped member")
+        ev = Evaluator(layout.store, layout.selection(best.chosen), run)
+        answer = Answer(self.problem.analysis, layout.store, ev.selection)
+        return self.record(best, ev, selected=layout.ids(best.chosen), answer=answer, **own)
 
 
-def record_of(compiled: Compiled, solution: Solution, limits: Limits, settings: Settings, run: Run) -> Record:
-    layout, chosen = compiled.layout, solution.chosen
-    record = Record(
-        status=solution.status,
-        kind=compiled.analysis.form.kind,
-        method=settings.method,
-        params=dict(layout.store.instance.params),
-        objectives=[None] * len(compiled.goals),
-        bounds=[None] * len(compiled.goals),
-        model=compiled.model,
-        sets=describe_sets(layout.store.instance),
-        fingerprints=fingerprints(layout.candidates),
-        warnings=[*compiled.warnings, *solution.notes],
-        stopped=None if solution.stop is Stop.FINISHED or solution.status == "optimal" else solution.stop.value,
-    )
-    if solution.status == "infeasible":
-        all_allowed = layout.selection(limits.allowed | limits.kept)
-        return replace(record, all_allowed=Answer(compiled.analysis, layout.store, all_allowed))
-    if chosen is None:
-        return record
-    if (limits.kept & ~chosen).any() or (chosen & ~limits.allowed).any():
-        raise InternalError("the answer ignores a kept or dropped member")
-    selected, selection = layout.ids(chosen), layout.selection(chosen)
-    record = replace(
-        record,
-        objectives=list(solution.values),
-        bounds=list(solution.bounds),
-        selected=selected,
-        values=named_values(Evaluator(layout.store, selection, run.unstoppable()), compiled.analysis.module),
-        answer=Answer(compiled.analysis, layout.store, selection),
-    )
-    if record.method not in LP_METHODS:
-        return record
-    weights = chosen.astype(float) if solution.weights is None else solution.weights[: layout.size]
-    spans = layout.spans.items()
-    shaped = {name: _shaped_like(selected[name], weights[span][chosen[span]].tolist()) for name, span in spans}
-    return replace(record, lp=solution.lp, weights=shaped)
+class ProgramDriver(SubsetDriver[Compiled]):
+    """For a spec that grounds to one program."""
+
+    def __init__(self, problem: Compiled, settings: Settings, options: SolveOptions) -> None:
+        super().__init__(problem, settings, options)
+        self.limits = self.limits.within(problem.allowed)
+
+    def seconds_to_verify(self) -> float:
+        """Checking an answer asks much what grounding did, of far fewer candidates."""
+        return LEAST_VERIFYING + 0.6 * self.problem.seconds["compile"]
+
+    def best_within(self, run: Run, limits: Limits) -> Solution:
+        return best_answer(self.problem, self.settings, run, limits, None if limits.earlier else self.start)
+
+    def result_of(self, best: Solution, run: Run) -> Record:
+        compiled, layout, chosen = self.problem, self.problem.layout, best.chosen
+        record = self.subset_record(best, layout, run, model=compiled.model, warnings=[*compiled.warnings, *best.notes])
+        if best.status == "infeasible":
+            everything = layout.selection(self.limits.allowed | self.limits.kept)
+            return replace(record, all_allowed=Answer(compiled.analysis, layout.store, everything))
+        if chosen is None or record.selected is None or record.method not in LP_METHODS:
+            return record
+        weights = chosen.astype(float) if best.weights is None else best.weights[: layout.size]
+        spans, selected = layout.spans.items(), record.selected
+        shaped = {name: _shaped_like(selected[name], weights[span][chosen[span]].tolist()) for name, span in spans}
+        return replace(record, lp=best.lp, weights=shaped)
+
+    def explained(self, record: Record, run: Run) -> Record:
+        return replace(record, violations=explain(self.problem, self.limits, self.settings, run))
 
 
 def _shaped_like(ids: Any, weights: list[float]) -> Any:

@@ -68,5 +68,5 @@ def _state(answer: Answer) -> dict[str, Any]:
     """A mixture's store has caches that go by the addresses of objects, which mean nothing in another process."""
     state = dict(vars(answer))
     if "problem" in state:
-        state["problem"] = replace(state["problem"], store=answer.store.fresh())
+        state["problem"] = state["problem"].apart()
     return state

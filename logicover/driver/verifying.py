@@ -1,4 +1,4 @@
-"""Evaluates the spec on a saved answer."""
+"""Evaluates the spec on a saved answer of any kind."""
 
 from __future__ import annotations
 
@@ -7,6 +7,10 @@ from typing import Any
 
 from logicover.data.sources import load
 from logicover.driver.analysis import Analysis, Externs
+from logicover.driver.free.space import Space
+from logicover.driver.mixture.problem import MixtureProblem
+from logicover.driver.mixture.saved import saved_mixture
+from logicover.driver.mixture.validity import judged
 from logicover.driver.saved import Saved
 from logicover.errors import DataError
 from logicover.query.evaluator import Evaluator
@@ -17,27 +21,41 @@ from logicover.verify.check import broken_rules, named_values, objective_value
 from logicover.verify.violations import violations
 
 
-def verify_saved(
+def verify(
     analysis: Analysis, data: Any, saved: Saved, params: Mapping[str, Any], externs: Externs, run: Run
 ) -> dict[str, Any]:
-    module = analysis.module
-    layout = analysis.layout(load(module, data), {**saved.params_for(module), **params}, externs, run)
+    """The fields of a `Verdict`."""
+    module, params = analysis.module, {**saved.params_for(analysis.module), **params}
+    if analysis.form.kind == "mixture":
+        problem = MixtureProblem.of(analysis, data, params, externs, run)
+        value, faults = judged(problem, *saved_mixture(problem, saved), run)
+        ev, values, verified = Evaluator(problem.store, {}, run), [value], not faults
+    else:
+        ev = _evaluator(analysis, data, saved, params, externs, run)
+        broken = broken_rules(ev, module.all(Rule))
+        values, verified = [objective_value(ev, objective) for objective in analysis.form.objectives], not broken
+        faults = [violation for rule in broken for violation in violations(ev, rule)]
+    return {
+        "verified": verified,
+        "objective": tidy(values[0]),
+        "objectives": [tidy(value) for value in values],
+        "violations": faults,
+        "values": named_values(ev, module),
+        "params": dict(ev.store.instance.params),
+    }
+
+
+def _evaluator(
+    analysis: Analysis, data: Any, saved: Saved, params: Mapping[str, Any], externs: Externs, run: Run
+) -> Evaluator:
+    """With the saved members, or free centres, as its chosen sets."""
+    loaded = load(analysis.module, data)
+    if analysis.form.free_cover:
+        space = Space.of(analysis, loaded, params, externs, run)
+        return space.evaluator(space.saved_centres(saved, space.dimension), run)
+    layout = analysis.layout(loaded, params, externs, run)
     chosen = saved.mask(layout)
     for name in layout.candidates:
         if name not in saved.selected:
             raise DataError(f"the answer does not say what `{name}` holds", file=saved.file)
-    return verdict_of(analysis, Evaluator(layout.store, layout.selection(chosen), run))
-
-
-def verdict_of(analysis: Analysis, ev: Evaluator) -> dict[str, Any]:
-    module = analysis.module
-    broken = broken_rules(ev, module.all(Rule))
-    objectives = [tidy(objective_value(ev, objective)) for objective in analysis.form.objectives]
-    return {
-        "verified": not broken,
-        "objective": objectives[0],
-        "objectives": objectives,
-        "violations": [violation for rule in broken for violation in violations(ev, rule)],
-        "values": named_values(ev, module),
-        "params": dict(ev.store.instance.params),
-    }
+    return Evaluator(layout.store, layout.selection(chosen), run)

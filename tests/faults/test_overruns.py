@@ -63,7 +63,7 @@ def stall(monkeypatch):
         ("cover.lc", "driver.lexicographic:solve", 1, {}),
         ("cover.lc", "driver.lexicographic:solve", 1, {"method": "l1"}),
         ("cover.lc", "driver.lexicographic:solve", 1, {"memory": 12_000, "method": "greedy"}),
-        ("cover.lc", "driver.subsets:record_of", 1, {}),
+        ("cover.lc", "driver.subsets:with_alternatives", 1, {}),
         ("monotone.lc", "driver.lexicographic:solve", 1, {}),
         ("general.lc", "driver.lexicographic:solve", 1, {}),
         ("general.lc", "driver.lexicographic:solve", 2, {}),

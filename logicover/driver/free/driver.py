@@ -1,57 +1,77 @@
-"""The way in: place free centres as the user asks, verify them, and build the result."""
+"""The driver for free centres."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from logicover.driver.answer import Answer
+from logicover.driver.base import Driver
 from logicover.driver.free.problem import FreeCentres
-from logicover.driver.record import Record, describe_sets
+from logicover.driver.lexicographic import Solution
+from logicover.driver.record import Record
 from logicover.driver.saved import Saved
 from logicover.driver.solve_options import SolveOptions
-from logicover.driver.timing import Stopwatch
 from logicover.errors import InternalError, UsageError
-from logicover.outcome import Stop
 from logicover.runtime.run import Run
 from logicover.solve.free.search import Placement, fewest_centres
 from logicover.solve.settings import Settings
 from logicover.syntax.statements import Rule
-from logicover.verify.check import broken_rules, named_values, objective_value
+from logicover.verify.check import broken_rules, objective_value
 from logicover.verify.violations import violations
 
-_METHODS = ("auto", "exact")
 
+class FreeDriver(Driver[FreeCentres, Placement]):
+    def __init__(self, problem: FreeCentres, settings: Settings, options: SolveOptions) -> None:
+        super().__init__(problem, settings, options)
+        _require_supported(settings, options)
+        self._start, axes = None, problem.grounded.axes
+        if options.start is not None:
+            centres = problem.space.saved_centres(Saved.of(options.start), len(axes.rest))
+            self._start = np.ascontiguousarray(centres[:, axes.varying])
 
-def solve_free(problem: FreeCentres, settings: Settings, run: Run, options: SolveOptions) -> Record:
-    _require_supported(settings, options)
-    space, grounded, watch = problem.space, problem.grounded, Stopwatch(problem.seconds)
-    start = None if options.start is None else space.saved_centres(Saved.of(options.start), len(grounded.axes.rest))
-    instance = space.store.instance
-    record = Record("infeasible", "cover", settings.method, dict(instance.params), sets=describe_sets(instance))
+    def seconds_to_verify(self) -> float:
+        """The search keeps it back itself, since the estimate needs the time that its first answer took."""
+        return 0.0
 
-    def checkpoint(found: Placement, blank: Record = record) -> Record:
-        own = replace(problem, space=replace(space, store=space.store.fresh()))
-        return replace(_with_answer(blank, own, _restored(problem, found), run.unstoppable()), seconds=problem.seconds)
+    def search(self, run: Run) -> Placement:
+        """The centres have only the coordinates that vary, unless there are no balls to place them in."""
+        grounded = self.problem.grounded
+        if grounded.hopeless or grounded.balls is None:
+            count = min(grounded.rows, 1)
+            found = Placement(grounded.witnesses[:count], count)
+        else:
+            none, one = (self.problem.objective_at(count, run.unstoppable()) for count in (0, 1))
+            scaled = run.translating(lambda news: news.scaled(one - none, none))
+            found = fewest_centres(grounded.balls, grounded.sites, self._start, self.settings, scaled)
+        run.keep((lambda: found) if grounded.hopeless else None)
+        return found
 
-    run.report("solve")
-    placement = None if grounded.hopeless else _place(problem, start, settings, run.keeping(checkpoint))
-    watch.lap("solve")
-    run.report("verify")
-    if placement is None:
-        run.keep(partial(replace, record, seconds=problem.seconds))
-        ev = space.evaluator(grounded.witnesses, run.unstoppable())
-        record = replace(record, violations=[row for rule in grounded.hopeless for row in violations(ev, rule, ev)])
-    else:
-        run.keep(None)
-        record = _with_answer(record, problem, placement, run.unstoppable())
-    return replace(record, seconds=watch.lap("verify"))
+    def result(self, found: Placement, run: Run) -> Record:
+        problem, grounded, centres = self.problem, self.problem.grounded, found.centres
+        if grounded.hopeless:
+            return self.record(Solution(proved=True))
+        if grounded.balls is not None:
+            centres = grounded.axes.restored(centres[np.lexsort(centres.T[1::-1])])
+        analysis, ev = problem.analysis, problem.space.evaluator(centres, run)
+        if broken := broken_rules(ev, analysis.module.all(Rule)):
+            raise InternalError(f"the centres that were found break the rule `{broken[0].name}`")
+        if found.bound > len(centres):
+            raise InternalError("the bound passes a verified answer")
+        value, bound = objective_value(ev, analysis.form.objectives[0]), problem.objective_at(found.bound, run)
+        solution = Solution(centres, found.bound == len(centres), (value,), (bound,), found.stop, found.notes)
+        answer = Answer(analysis, problem.store, ev.selection)
+        return self.record(solution, ev, selected={problem.space.cover.name: centres.tolist()}, answer=answer)
+
+    def explained(self, record: Record, run: Run) -> Record:
+        grounded = self.problem.grounded
+        ev = self.problem.space.evaluator(grounded.witnesses, run.unstoppable())
+        return replace(record, violations=[row for rule in grounded.hopeless for row in violations(ev, rule, ev)])
 
 
 def _require_supported(settings: Settings, options: SolveOptions) -> None:
-    if settings.method not in _METHODS:
+    if settings.method not in ("auto", "exact"):
         message = f"`{settings.method}` needs a list of candidates, and free centres have none"
         raise UsageError(message, help="use `auto`, or `exact` on a line or in the plane")
     for option in options.forcing:
@@ -59,41 +79,3 @@ def _require_supported(settings: Settings, options: SolveOptions) -> None:
         raise UsageError(f"`{option}` names candidates by id, and free centres have none", help=help)
     if options.alternatives > 1:
         raise UsageError("free centres have no `alternatives`: any small move makes one", help="try another `seed`")
-
-
-def _place(problem: FreeCentres, start: np.ndarray | None, settings: Settings, run: Run) -> Placement:
-    """With whole centres, in the order of their coordinates."""
-    grounded = problem.grounded
-    if grounded.balls is None:
-        count = min(grounded.rows, 1)
-        return Placement(grounded.witnesses[:count], count)
-    none, one = (problem.objective_at(count, run.unstoppable()) for count in (0, 1))
-    run = run.translating(lambda news: news.scaled(one - none, none))
-    if start is not None:
-        start = np.ascontiguousarray(start[:, grounded.axes.varying])
-    return _restored(problem, fewest_centres(grounded.balls, grounded.sites, start, settings, run))
-
-
-def _restored(problem: FreeCentres, found: Placement) -> Placement:
-    return replace(found, centres=problem.grounded.axes.restored(found.centres[np.lexsort(found.centres.T[1::-1])]))
-
-
-def _with_answer(record: Record, problem: FreeCentres, placement: Placement, run: Run) -> Record:
-    space, centres = problem.space, placement.centres
-    analysis, ev = space.analysis, space.evaluator(centres, run)
-    if broken := broken_rules(ev, analysis.module.all(Rule)):
-        raise InternalError(f"the centres that were found break the rule `{broken[0].name}`")
-    if placement.bound > len(centres):
-        raise InternalError("the bound passes a verified answer")
-    proved = placement.bound == len(centres)
-    return replace(
-        record,
-        status="optimal" if proved else "feasible",
-        objectives=[objective_value(ev, analysis.form.objectives[0])],
-        bounds=[problem.objective_at(placement.bound, run)],
-        selected={space.cover.name: centres.tolist()},
-        values=named_values(ev, analysis.module),
-        warnings=list(placement.notes),
-        stopped=None if proved or placement.stop is Stop.FINISHED else placement.stop.value,
-        answer=Answer(analysis, space.store, ev.selection),
-    )

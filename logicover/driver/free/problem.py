@@ -14,6 +14,7 @@ from logicover.driver.free.grounding import Grounded, ground
 from logicover.driver.free.space import Space
 from logicover.driver.timing import timed_load
 from logicover.errors import DataError, SpecError
+from logicover.query.store import Store
 from logicover.runtime.run import Run
 from logicover.verify.check import objective_value
 
@@ -32,14 +33,25 @@ class FreeCentres:
         problem._require_a_price(run)
         return replace(problem, seconds=watch.lap("compile"))
 
+    @property
+    def analysis(self) -> Analysis:
+        return self.space.analysis
+
+    @property
+    def store(self) -> Store:
+        return self.space.store
+
+    def apart(self) -> FreeCentres:
+        return replace(self, space=replace(self.space, store=self.store.fresh()))
+
     def objective_at(self, count: int, run: Run) -> float:
         """It depends only on the number of centres."""
         ev = self.space.evaluator(np.zeros((count, 1)), run)
-        return objective_value(ev, self.space.analysis.form.objectives[0])
+        return objective_value(ev, self.analysis.form.objectives[0])
 
     def _require_a_price(self, run: Run) -> None:
         if not 0 < (price := self.objective_at(1, run) - self.objective_at(0, run)) < math.inf:
-            place = self.space.analysis.form.objectives[0].term.span
+            place = self.analysis.form.objectives[0].term.span
             raise DataError(f"a free centre must cost a positive, finite amount, and here it costs {price:g}", place)
 
     @property

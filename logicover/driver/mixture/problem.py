@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -92,6 +92,9 @@ class MixtureProblem:
         require_same_dimension(over.vectors, points.vectors, of)
         require_measurable([points.coordinates, over.coordinates], bandwidth, statement.bandwidth)
         return cls(analysis, ev.store, statement, objective, points, over, bandwidth, penalty, watch.lap("compile"))
+
+    def apart(self) -> MixtureProblem:
+        return replace(self, store=self.store.fresh())
 
     @property
     def is_free(self) -> bool:

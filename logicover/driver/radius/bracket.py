@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
 
 from logicover.driver.radius.values import above
 from logicover.runtime.run import Run
+from logicover.solve.core.incumbent import Incumbent
 
 _UNTIMED_MISSES = 8
 _TIMED_MISSES = 5
@@ -18,36 +18,24 @@ _FIRST_SHARE = 1 / 10  # of the time, for one step
 _LEAST_SECONDS = 1.0
 
 
-@dataclass(eq=False)
-class Bracket:
-    """No answer holds below `bound`, and `chosen` holds at `level` and no lower."""
+class Bracket(Incumbent[np.ndarray]):
+    """The incumbent of a radius search. No answer holds below `bound`, and `answer` holds at `cost` and no lower."""
 
-    sign: int  # turns a level into a value of the param
-    watcher: Callable[[np.ndarray, float, float], None] | None = (
-        None  # told of a better choice, its level and the bound
-    )
-    bound: float = -math.inf
-    level: float = math.inf
-    chosen: np.ndarray | None = None
-    infeasible: bool = False  # proved, at the level ∞
-    notes: list[str] = field(default_factory=list)
+    def __init__(self, sign: int, watcher: Callable[[Bracket], None] | None = None) -> None:
+        super().__init__(watcher=watcher)
+        self.sign = sign  # turns a level into a value of the param
+        self.infeasible = False  # ∞ is a level too, so a bound of ∞ does not prove this
 
     @property
     def closed(self) -> bool:
-        return self.infeasible or (self.chosen is not None and self.bound >= self.level)
-
-    def offer(self, chosen: np.ndarray, level: float) -> None:
-        if self.chosen is None or level < self.level:
-            self.chosen, self.level = chosen, level
-            if self.watcher:
-                self.watcher(chosen, level, self.bound)
+        return self.infeasible or (self.answer is not None and self.bound >= self.cost)
 
     def report(self, run: Run) -> None:
-        best, bound = (self.sign * level if math.isfinite(level) else None for level in (self.level, self.bound))
+        best, bound = (self.sign * level if math.isfinite(level) else None for level in (self.cost, self.bound))
         run.report("search", best, bound)
 
     def settles(self, level: float) -> bool:
-        return self.infeasible or level < self.bound or (self.chosen is not None and level >= self.level)
+        return self.infeasible or level < self.bound or (self.answer is not None and level >= self.cost)
 
 
 class Steps(Protocol):
@@ -90,7 +78,7 @@ def narrow(bracket: Bracket, steps: Steps, run: Run) -> bool:
 def _windows(bracket: Bracket, missed: list[float], turn: int) -> list[tuple[float, float]]:
     still_open = [level for level in missed if not bracket.settles(level)]
     if not still_open:
-        return [(bracket.bound, bracket.level)]
+        return [(bracket.bound, bracket.cost)]
     below = [(bracket.bound, min(still_open))] if bracket.bound < min(still_open) else []
-    beyond = [(above(max(still_open)), bracket.level)] if max(still_open) < math.inf else []
-    return beyond + below if turn % 2 or bracket.chosen is None else below + beyond
+    beyond = [(above(max(still_open)), bracket.cost)] if max(still_open) < math.inf else []
+    return beyond + below if turn % 2 or bracket.answer is None else below + beyond

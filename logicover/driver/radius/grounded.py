@@ -46,7 +46,7 @@ class GroundedSteps:
     def probe(self, start: float, stop: float) -> float | None:
         if len(sample := self._levels.sample(start, stop)):
             return float(sample[int(self._quantile() * (len(sample) - 1))])
-        if self._bracket.chosen is None and stop == math.inf:
+        if self._bracket.answer is None and stop == math.inf:
             return math.inf
         if not self._all_listed and (level := self._real_probe(start, stop)) is not None:
             return level
@@ -55,7 +55,7 @@ class GroundedSteps:
     def _quantile(self) -> float:
         """The middle value pairs half of everything, so the steps gallop from the end where programs are small."""
         if self._small_when_tight:
-            return min(self._reach, 0.5) if self._bracket.chosen is None else 0.5
+            return min(self._reach, 0.5) if self._bracket.answer is None else 0.5
         return 1 - min(self._reach, 0.5) if self._bracket.bound == -math.inf else 0.5
 
     def _real_probe(self, start: float, stop: float) -> float | None:
@@ -64,7 +64,7 @@ class GroundedSteps:
             return _HUGE if start <= _HUGE else None
         nearest = self._just_below(stop)
         middle = start / 2 + stop / 2 if start > -math.inf else stop - max(1, abs(stop))
-        level = min(middle, nearest) if self._count % 2 or stop < self._bracket.level else nearest
+        level = min(middle, nearest) if self._count % 2 or stop < self._bracket.cost else nearest
         return max(level, start) if nearest >= start else None
 
     def _just_below(self, level: float) -> float:
@@ -76,16 +76,17 @@ class GroundedSteps:
         try:
             refuted = self._by_quota(self._quota, level, seconds) if self._quota else self._by_rules(level, seconds)
         except TooLarge as error:
-            if bracket.chosen is None:
+            if bracket.answer is None:
                 raise
-            bracket.notes.append(f"some values of `{self._question.threshold.name}` were not tried: {error.message}")
+            bracket.note(f"some values of `{self._question.threshold.name}` were not tried: {error.message}")
             return
         if refuted:
-            bracket.infeasible, bracket.bound = level == math.inf, above(level)
+            bracket.infeasible = level == math.inf
+            bracket.prove(above(level))
             if self._all_listed:
-                bracket.bound = self._levels.least(bracket.bound, bracket.level)
+                bracket.prove(self._levels.least(bracket.bound, bracket.cost))
         if not self._all_listed and self._is_within_rounding():
-            bracket.bound = bracket.level
+            bracket.prove(bracket.cost)
 
     def _by_rules(self, level: float, seconds: float) -> bool:
         """Returns whether the level is proved infeasible."""
@@ -95,7 +96,7 @@ class GroundedSteps:
         return solution.status == "infeasible"
 
     def _by_quota(self, quota: Quota, level: float, seconds: float) -> bool:
-        solution, best = self._ask(quota.question, level, seconds, (0,)), self._bracket.level
+        solution, best = self._ask(quota.question, level, seconds, (0,)), self._bracket.cost
         if solution.chosen is None:
             return solution.status == "infeasible"
         if self._question.holds(solution.chosen, best, self._run.unstoppable()):
@@ -106,9 +107,9 @@ class GroundedSteps:
         return too_close_to_call and self._by_rules(level, seconds)
 
     def _ask(self, question: Question, level: float, seconds: float, goals: tuple[int, ...]) -> Solution:
-        start = self._start if self._bracket.chosen is None else self._bracket.chosen
+        start = self._start if self._bracket.answer is None else self._bracket.answer
         solution = question.answer_at(level, self._settings, self._run, seconds, self._limits, start, goals)
-        self._bracket.notes.extend(solution.notes)
+        self._bracket.note(*solution.notes)
         return solution
 
     def _offer(self, chosen: np.ndarray, known: float) -> None:
@@ -116,5 +117,5 @@ class GroundedSteps:
         bracket.offer(chosen, self._question.tightest(chosen, bracket.bound, known, self._run.unstoppable()))
 
     def _is_within_rounding(self) -> bool:
-        bound, level = self._bracket.bound, self._bracket.level
+        bound, level = self._bracket.bound, self._bracket.cost
         return level < math.inf and bound > self._just_below(level) and not len(self._levels.sample(bound, level))

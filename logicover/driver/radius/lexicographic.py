@@ -1,4 +1,4 @@
-"""The best answer in rank order: the objectives before the param, then the param, then those after it."""
+"""Lexicographic optimisation with a param: the objectives before the param, then the param, then those after it."""
 
 from __future__ import annotations
 
@@ -19,15 +19,13 @@ from logicover.driver.radius.values import literal
 from logicover.errors import InternalError, SpecError
 from logicover.outcome import Stop
 from logicover.query.evaluator import Evaluator
+from logicover.runtime.budget import BEFORE_THE_RADIUS, WITH_LATER_OBJECTIVES
 from logicover.runtime.run import OutOfTime, Run
 from logicover.solve.settings import Settings
 from logicover.solve.stopping import stop_of
 from logicover.syntax import nodes as n
 from logicover.syntax.statements import Objective, Rule
 from logicover.verify.check import broken_rules, objective_value
-
-_SHARE_BEFORE = 1 / 3  # of the time, for the objectives before the param
-_SHARE_WITH_LATER = 2 / 3  # of the rest, for the param if objectives follow it
 
 
 def best_lexicographic(
@@ -36,45 +34,46 @@ def best_lexicographic(
     """Checkpoints are `Solution`."""
     threshold, objectives = question.threshold, question.analysis.form.objectives
     rank, later = threshold.rank, range(threshold.rank + 1, len(objectives))
-    before, keep, run = Solution("optimal", start), run.keep, run.keeping(None)
+    before, keep, run = Solution(start, proved=True), run.keep, run.keeping(None)
     if rank:  # they can only gain from a looser param
-        before = question.answer_at(math.inf, settings, run, _SHARE_BEFORE * run.remaining, limits, start, range(rank))
+        seconds = BEFORE_THE_RADIUS * run.remaining
+        before = question.answer_at(math.inf, settings, run, seconds, limits, start, range(rank))
         if before.chosen is None:
             return before
     rules = [*question.analysis.module.all(Rule), *map(_holding, objectives, before.values)]
-    share = run.within(_SHARE_WITH_LATER * run.remaining) if later else run
+    share = run.share(WITH_LATER_OBJECTIVES) if later else run
     alone = question.restated(rules, objectives[rank : rank + 1])
 
     def checkpoint(chosen: np.ndarray, level: float, bound: float) -> Solution:
         values = _verified_values(question, chosen, level, limits, run.unstoppable())
-        least = question.value_at(bound) if -math.inf < bound < level else None
-        return Solution("feasible", chosen, values, (*before.bounds, least, *[None] * len(later)), notes=before.notes)
+        least = question.value_at(min(bound, level)) if bound > -math.inf else None
+        return Solution(chosen, False, values, (*before.bounds, least, *[None] * len(later)), notes=before.notes)
 
-    def watch(chosen: np.ndarray, level: float, bound: float) -> None:
-        if level > -math.inf:
-            keep(partial(checkpoint, chosen, level, bound))
+    def watch(bracket: Bracket) -> None:
+        if bracket.answer is not None and bracket.cost > -math.inf:
+            keep(partial(checkpoint, bracket.answer, bracket.cost, bracket.bound))
 
     bracket = _least_level(alone, Bracket(threshold.sign, watch), settings, share, limits, before.chosen)
     notes, stop = (*before.notes, *bracket.notes), stop_of(share) if before.stop is Stop.FINISHED else before.stop
-    if bracket.chosen is None:
-        return Solution("infeasible" if bracket.infeasible else "unknown", stop=stop, notes=notes)
-    after = Solution("unknown" if later else "optimal")
-    if later and bracket.level > -math.inf:
+    if bracket.answer is None:
+        return Solution(proved=bracket.closed, stop=stop, notes=notes)
+    after = Solution(bracket.answer, proved=not later)
+    if later and bracket.cost > -math.inf:
         rest = question.restated(rules, objectives[rank:])
-        after = rest.answer_at(bracket.level, settings, run, math.inf, limits, bracket.chosen, range(1, len(later) + 1))
+        after = rest.answer_at(bracket.cost, settings, run, math.inf, limits, bracket.answer, range(1, len(later) + 1))
         if after.chosen is not None:
-            bracket.chosen = after.chosen
-            bracket.level = alone.tightest(after.chosen, bracket.bound, bracket.level, run.unstoppable())
-    if bracket.level == -math.inf:
+            bracket.answer = after.chosen
+            bracket.cost = alone.tightest(after.chosen, bracket.bound, bracket.cost, run.unstoppable())
+    if bracket.cost == -math.inf:
         message = f"every value of `{threshold.name}` can be met, so there is no best one"
         raise SpecError(message, objectives[rank].term.span, help="is a rule on the size of the choice missing?")
     keep(None)
-    values = _verified_values(question, bracket.chosen, bracket.level, limits, run.unstoppable())
-    proved = before.status == after.status == "optimal" and bracket.closed
-    bound = question.value_at(min(bracket.bound, bracket.level)) if bracket.bound > -math.inf else None
+    values = _verified_values(question, bracket.answer, bracket.cost, limits, run.unstoppable())
+    proved = before.proved and after.status == "optimal" and bracket.closed
+    bound = question.value_at(min(bracket.bound, bracket.cost)) if bracket.bound > -math.inf else None
     bounds = values if proved else (*before.bounds, bound, *(after.bounds or [None] * len(later)))
     stop = after.stop if stop is Stop.FINISHED else stop
-    return Solution("optimal" if proved else "feasible", bracket.chosen, values, bounds, stop, (*notes, *after.notes))
+    return Solution(bracket.answer, proved, values, bounds, stop, (*notes, *after.notes))
 
 
 def _holding(objective: Objective, value: float) -> Rule:
@@ -98,7 +97,7 @@ def _least_level(
             sampled = SampledSteps(shape, bracket, settings, run)
             sampled.begin()
             # What a sample leaves undecided, the whole would too. It only cannot speak for the level ∞.
-            if not narrow(bracket, sampled, run) and bracket.chosen is not None:
+            if not narrow(bracket, sampled, run) and bracket.answer is not None:
                 return bracket
         narrow(bracket, GroundedSteps(question, bracket, limits, settings, run, start), run)
     return bracket

@@ -24,6 +24,7 @@ from logicover.logic.threshold import Threshold
 from logicover.outcome import TOLERANCE
 from logicover.query.evaluator import Evaluator
 from logicover.query.prepare import prepare_formula
+from logicover.query.store import Store
 from logicover.query.values import Frame
 from logicover.runtime.run import OutOfTime, Run
 from logicover.solve.settings import Settings
@@ -57,6 +58,13 @@ class Question:
     def threshold(self) -> Threshold:
         assert self.analysis.form.threshold
         return self.analysis.form.threshold
+
+    @property
+    def store(self) -> Store:
+        return self.layout.store
+
+    def apart(self) -> Question:
+        return replace(self, layout=self.layout.apart())
 
     def restated(self, rules: Sequence[Rule], objectives: Sequence[Objective]) -> Question:
         """The same declarations and data, with these rules and objectives."""
@@ -92,7 +100,7 @@ class Question:
         try:
             compiled = self.compiled_at(level, run)
         except OutOfTime:
-            return Solution("unknown", stop=stop_of(run))
+            return Solution(stop=stop_of(run))
         limits = limits.within(compiled.allowed)
         return best_answer(compiled, settings, replace(run.within(seconds), listener=None), limits, start, goals)
 

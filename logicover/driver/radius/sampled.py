@@ -20,6 +20,7 @@ from logicover.driver.radius.values import above
 from logicover.ground.pattern import pattern_of, stacked
 from logicover.outcome import Outcome
 from logicover.program import Program
+from logicover.runtime.budget import reserve
 from logicover.runtime.run import Run
 from logicover.solve.methods import solve
 from logicover.solve.settings import Settings
@@ -44,19 +45,19 @@ class SampledSteps:
 
     def begin(self) -> None:
         """Find a first answer, whose worst rows are the first sample."""
-        shape, chosen = self._shape, self._bracket.chosen
+        shape, chosen = self._shape, self._bracket.answer
         clusters = Clusters.of(shape, shape.kept).filled(self._random)
-        if chosen is not None and self._bracket.level < clusters.level:
-            clusters = Clusters.of(shape, np.flatnonzero(chosen), self._bracket.level).filled(self._random)
+        if chosen is not None and self._bracket.cost < clusters.level:
+            clusters = Clusters.of(shape, np.flatnonzero(chosen), self._bracket.cost).filled(self._random)
         self._offer(clusters)
         self._rows = np.unique(clusters.farthest)
         alone = shape.distances.nearest(self._rows, clusters.levels[self._rows], shape.columns)
-        self._bracket.bound = float(alone.levels.max())
-        self._settle(clusters, self._run.within(_SHARE_TO_SETTLE * self._run.remaining))
+        self._bracket.prove(float(alone.levels.max()))
+        self._settle(clusters, self._run.share(_SHARE_TO_SETTLE))
 
     def probe(self, start: float, stop: float) -> float | None:
         if len(sample := self._sample(start, stop)):
-            rank = int(len(sample) * (self._quantile if stop == self._bracket.level else 0.5))
+            rank = int(len(sample) * (self._quantile if stop == self._bracket.cost else 0.5))
             return float(np.partition(sample, rank)[rank])
         return start if start == self._bracket.bound and start < stop else None
 
@@ -65,20 +66,20 @@ class SampledSteps:
         shape, bracket = self._shape, self._bracket
         latest: Clusters | None = None
         covers = 0
-        run = self._run.within(max(self._run.remaining - self._settling_seconds, self._run.remaining / 2))
+        run = reserve(self._run, self._settling_seconds)
         while not (bracket.settles(level) or run.stopped):
-            start = bracket.chosen if latest is None else latest.mask
+            start = bracket.answer if latest is None else latest.mask
             columns, outcome = self._cover(level, start, run.within(seconds))
-            bracket.notes.extend(outcome.notes)
+            bracket.note(*outcome.notes)
             covers += 1
             self._quantile = 0.5 if covers <= _FEW_COVERS else _LOW_QUANTILE
             if outcome.bound > shape.most and len(columns) == len(shape.columns):
-                bracket.bound = above(level)
-                bracket.bound = self._least(bracket.bound, bracket.level)
+                bracket.prove(above(level))
+                bracket.prove(self._least(bracket.bound, bracket.cost))
                 return
             if outcome.chosen is None or outcome.cost > shape.most:
                 break
-            latest = Clusters.of(shape, columns[outcome.chosen], bracket.level)
+            latest = Clusters.of(shape, columns[outcome.chosen], bracket.cost)
             self._add_missed(latest, level)
             filled = latest.filled(self._random)
             self._add_missed(filled, level)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from logicover.outcome import Outcome, Stop
 from logicover.program import Program
 from logicover.runtime.run import Run
+from logicover.solve.core.incumbent import Incumbent
 from logicover.solve.free.balls import Balls
 from logicover.solve.free.nets import net
 from logicover.solve.methods import solve
@@ -24,22 +25,18 @@ def most_entries(run: Run) -> float:
     return min(_MOST_ENTRIES, run.memory / _BYTES_AN_ENTRY)
 
 
-@dataclass(eq=False)
-class Board:
-    balls: Balls
-    settings: Settings
-    centres: np.ndarray  # they meet every row
-    bound: int = 1
-    notes: list[str] = field(default_factory=list)
-    failed: bool = False  # whether a solver did
-    hurried: bool = False  # whether the last search was cut short
+class CentresIncumbent(Incumbent[np.ndarray]):
+    """Its answer always meets every row, and costs the number of its centres."""
 
-    @property
-    def proved(self) -> bool:
-        return self.bound >= len(self.centres)
+    answer: np.ndarray
 
-    def offer(self, centres: np.ndarray, run: Run) -> None:
-        """Any centres: the rows that they miss get more, and those to spare go. A tie replaces the best."""
+    def __init__(self, balls: Balls, settings: Settings, centres: np.ndarray) -> None:
+        super().__init__(bound=1)
+        self.balls, self.settings = balls, settings
+        self.accept(centres)
+
+    def repair(self, centres: np.ndarray, run: Run) -> None:
+        """Offer any centres: the rows that they miss get more, and those to spare go."""
         matrix = self.balls.matrix(centres, run)
         if (missed := np.diff(matrix.indptr) == 0).any():
             centres = np.vstack([centres, net(self.balls.of_rows(missed), run)])
@@ -47,19 +44,19 @@ class Board:
         self.accept(centres[_fewest(matrix, len(centres), Settings("greedy"), run).chosen])
 
     def accept(self, centres: np.ndarray) -> None:
-        """Centres that are known to meet every row."""
-        if len(centres) <= len(self.centres):
-            self.centres = centres
+        """Offer centres that are known to meet every row. A tie replaces the best."""
+        self.offer(centres, len(centres), slack=0)
 
     def choose(self, balls: Balls, candidates: np.ndarray, run: Run, searching: Run) -> tuple[np.ndarray, int]:
         """The fewest of the candidates and the best centres that meet the rows of these balls, and a bound on that."""
-        start = self.centres
+        start = self.answer
         candidates = np.vstack([start, candidates])
         matrix = balls.matrix(candidates, run)
         distinct = _distinct_columns(matrix, len(start))
         outcome = _fewest(matrix[:, distinct], len(start), self.settings, searching)
-        self.notes += outcome.notes
-        self.failed |= outcome.stop is Stop.SOLVER_FAILED
+        self.note(*outcome.notes)
+        if outcome.stop is Stop.SOLVER_FAILED:
+            self.stop = outcome.stop
         return candidates[distinct][outcome.chosen], int(outcome.bound)
 
 

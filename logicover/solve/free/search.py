@@ -1,4 +1,4 @@
-"""The way in. Candidates come from the geometry, and the search for covers chooses among them."""
+"""The search for the fewest free centres. Candidates come from the geometry, and the cover search picks."""
 
 from __future__ import annotations
 
@@ -11,12 +11,13 @@ import numpy as np
 
 from logicover.errors import LimitError, UsageError
 from logicover.outcome import Stop
+from logicover.runtime.budget import LEAST_VERIFYING, reserve
 from logicover.runtime.run import OutOfTime, Run
 from logicover.solve.background import BackgroundSearch
 from logicover.solve.free.arcs import SLACKS, complete_candidates
 from logicover.solve.free.balls import Balls, suits_a_tree
 from logicover.solve.free.growing import grown
-from logicover.solve.free.incumbent import Board, most_entries
+from logicover.solve.free.incumbent import CentresIncumbent, most_entries
 from logicover.solve.free.line import stab
 from logicover.solve.free.nets import net, packing
 from logicover.solve.free.placing import placed
@@ -70,22 +71,21 @@ def fewest_centres(
     if settings.method == "exact":
         _require_complete_candidates(balls, patient)
     started = time.monotonic()
-    board = Board(balls, settings, net(balls, run))
-    verifying = _seconds_to_verify(balls, board.centres, time.monotonic() - started)
-    run.keep(partial(Placement, board.centres, board.bound))
+    best = CentresIncumbent(balls, settings, net(balls, run))
+    verifying = _seconds_to_verify(balls, best.answer, time.monotonic() - started)
+    run.keep(partial(Placement, best.answer, int(best.bound)))
     if start is not None:
-        board.offer(start, patient)
-    run = replace(run, deadline=run.deadline - min(verifying, 0.75 * run.remaining))
-    pending, shown = BackgroundSearch(lambda: _improve(board, sites, run)), None
+        best.repair(start, patient)
+    run = reserve(run, verifying, at_most=0.75)
+    pending, shown = BackgroundSearch(lambda: _improve(best, sites, run)), None
     for _ in pending.watch(run):
-        if shown != (shown := (len(board.centres), board.bound)):
+        if shown != (shown := (len(best.answer), int(best.bound))):
             run.report("search", *shown)
-            run.keep(partial(Placement, board.centres, shown[1]))
+            run.keep(partial(Placement, best.answer, shown[1]))
     stop = stop_of(run)
-    notes = [*pending.leave(_GRACE_SECONDS), *board.notes]
-    if stop is Stop.FINISHED:
-        stop = Stop.SOLVER_FAILED if board.failed else Stop.TIME_LIMIT if board.hurried else stop
-    return Placement(board.centres, board.bound, stop, () if board.proved else tuple(dict.fromkeys(notes)))
+    notes = [*pending.leave(_GRACE_SECONDS), *best.notes]
+    stop = best.stop if stop is Stop.FINISHED else stop
+    return Placement(best.answer, int(best.bound), stop, () if best.closed else tuple(notes))
 
 
 def _on_the_line(found: Placement) -> Placement:
@@ -94,7 +94,8 @@ def _on_the_line(found: Placement) -> Placement:
 
 def _seconds_to_verify(balls: Balls, centres: np.ndarray, netting: float) -> float:
     """Without a tree, verifying tests about three times the pairs that the net did in `netting` seconds."""
-    return 0.02 + 2e-6 * balls.count + 2e-8 * balls.points.size + (0 if suits_a_tree(centres) else 3 * netting)
+    pairs = 0 if suits_a_tree(centres) else 3 * netting
+    return LEAST_VERIFYING + 2e-6 * balls.count + 2e-8 * balls.points.size + pairs
 
 
 def _require_complete_candidates(balls: Balls, run: Run) -> None:
@@ -117,101 +118,96 @@ def _is_listable(balls: Balls, run: Run) -> bool:
     return balls.dimension == 2 and _complete_entries(balls, run) <= most
 
 
-def _share(run: Run, share: float) -> Run:
-    return run.within(share * run.remaining)
-
-
-def _improve(board: Board, sites: np.ndarray, run: Run) -> None:
-    balls = board.balls
+def _improve(best: CentresIncumbent, sites: np.ndarray, run: Run) -> None:
+    balls = best.balls
     with suppress(OutOfTime):
-        apart = packing(balls, _share(run, 0.1))
-        board.bound = len(apart)
-        listable = board.settings.method == "exact" or _is_listable(balls, run)
+        apart = packing(balls, run.share(0.1))
+        best.prove(len(apart))
+        listable = best.settings.method == "exact" or _is_listable(balls, run)
         crowded = not listable and balls.crowding(balls.points, 2, run) > _CROWDED
-        if crowded and not board.proved:
-            _settle(board, balls.points[balls.firsts[apart]], _share(run, 0.4), run)
-        if not board.proved:
-            _among_the_sites(board, sites, run)
-        if listable and not board.proved and _among_all_places(board, run):
+        if crowded and not best.closed:
+            _settle(best, balls.points[balls.firsts[apart]], run.share(0.4), run)
+        if not best.closed:
+            _among_the_sites(best, sites, run)
+        if listable and not best.closed and _among_all_places(best, run):
             return
         if crowded and balls.dimension == 2 and len(apart) <= _MOST_CENTRES_BY_SAMPLES:
             with suppress(OutOfTime):
-                _by_samples(board, apart, _share(run, 0.8), run)
-        _by_growing(board, run)
-        _centre(board, run)
+                _by_samples(best, apart, run.share(0.8), run)
+        _by_growing(best, run)
+        _centre(best, run)
 
 
-def _centre(board: Board, run: Run) -> None:
-    board.offer(placed(board.balls, board.centres, run), run)
+def _centre(best: CentresIncumbent, run: Run) -> None:
+    best.repair(placed(best.balls, best.answer, run), run)
 
 
-def _settle(board: Board, centres: np.ndarray, settling: Run, run: Run) -> np.ndarray:
+def _settle(best: CentresIncumbent, centres: np.ndarray, settling: Run, run: Run) -> np.ndarray:
     """Returns rows that tell against the centres as they were given."""
     with suppress(OutOfTime):
-        centres, telling = settled(board.balls, centres, len(board.centres), settling)
-        board.offer(centres, run)
+        centres, telling = settled(best.balls, centres, len(best.answer), settling)
+        best.repair(centres, run)
         return telling
     return np.zeros(0, np.intp)
 
 
-def _among_the_sites(board: Board, sites: np.ndarray, run: Run) -> None:
+def _among_the_sites(best: CentresIncumbent, sites: np.ndarray, run: Run) -> None:
     """The finite cover, which all that follows starts from."""
-    balls = board.balls
+    balls = best.balls
     most = min(most_entries(run), _FEW_ENTRIES + _GREEDY_ENTRIES_A_SECOND * run.remaining)
     if (entries := balls.count * balls.crowding(sites, 1, run)) <= most:
         # Until the search has passed greedy by far, no time is better spent, so a short limit goes mostly on this.
         seconds = max(0.1 * run.remaining, min(_SECONDS_TO_PASS_GREEDY + entries / _ENTRIES_A_SECOND, run.remaining))
         with suppress(OutOfTime):
-            board.accept(board.choose(balls, sites, run, run.within(seconds))[0])
+            best.accept(best.choose(balls, sites, run, run.within(seconds))[0])
 
 
-def _among_all_places(board: Board, run: Run) -> bool:
+def _among_all_places(best: CentresIncumbent, run: Run) -> bool:
     """The bound is that of slightly wider balls. Returns whether the answer for those holds for the true ones."""
-    balls = board.balls
-    _centre(board, run)  # also loads the kernel that must later place the answer just before the deadline
+    balls = best.balls
+    _centre(best, run)  # also loads the kernel that must later place the answer just before the deadline
     candidates = complete_candidates(balls, run)
-    placing = min(_PLACING_SECONDS + _PLACING_SECONDS_A_BALL * balls.count, run.remaining / 3)
-    searching = replace(run, deadline=run.deadline - placing)
-    chosen, bound = board.choose(balls.widened(SLACKS), candidates, run, searching)
-    board.bound, board.hurried = max(board.bound, bound), searching.stopped
-    board.offer(placed(balls, chosen, run.unstoppable()), run.unstoppable())
-    if len(board.centres) <= len(chosen):
+    searching = reserve(run, _PLACING_SECONDS + _PLACING_SECONDS_A_BALL * balls.count, at_most=1 / 3)
+    chosen, bound = best.choose(balls.widened(SLACKS), candidates, run, searching)
+    best.prove(bound)
+    if searching.stopped and best.stop is Stop.FINISHED:
+        best.stop = Stop.TIME_LIMIT
+    best.repair(placed(balls, chosen, run.unstoppable()), run.unstoppable())
+    if len(best.answer) <= len(chosen):
         return True
     if len(candidates) <= _MOST_TIGHT_CANDIDATES:
-        board.accept(board.choose(balls, placed(balls, candidates, run, sharing=False), run, _share(run, 0.5))[0])
-    board.notes.append(_ROUNDING)
+        best.accept(best.choose(balls, placed(balls, candidates, run, sharing=False), run, run.share(0.5))[0])
+    best.note(_ROUNDING)
     return False
 
 
-def _by_samples(board: Board, apart: np.ndarray, sampling: Run, run: Run) -> None:
+def _by_samples(best: CentresIncumbent, apart: np.ndarray, sampling: Run, run: Run) -> None:
     """A bound for some of the rows holds for all. The rows that their answer misses most are added."""
-    balls, sample = board.balls, np.zeros(board.balls.height, bool)
+    balls, sample = best.balls, np.zeros(best.balls.height, bool)
     sample[apart] = sample[np.random.default_rng(run.seed).integers(balls.height, size=_FIRST_SAMPLE)] = True
     for _ in range(_MOST_SAMPLES):
         some = balls.of_rows(sample)
-        if board.proved or not _is_listable(some, sampling):
+        if best.closed or not _is_listable(some, sampling):
             return
         candidates = complete_candidates(some, sampling)
-        chosen, bound = board.choose(some.widened(SLACKS), candidates, sampling, _share(sampling, _SHARE_OF_A_ROUND))
-        board.bound = max(board.bound, bound)
-        telling = _settle(board, placed(some, chosen, sampling), sampling, run)
+        chosen, bound = best.choose(some.widened(SLACKS), candidates, sampling, sampling.share(_SHARE_OF_A_ROUND))
+        best.prove(bound)
+        telling = _settle(best, placed(some, chosen, sampling), sampling, run)
         if sample[telling].all() or (bound < len(chosen) and not run.timed):
             return
         sample[telling] = True
 
 
-def _by_growing(board: Board, run: Run) -> None:
+def _by_growing(best: CentresIncumbent, run: Run) -> None:
     """Without a time limit, and on a small problem, the rounds end once a few in a row have gained nothing."""
-    balls, random, fruitless = board.balls, np.random.default_rng(run.seed), 0
-    recent = board.centres[:0]
-    while not board.proved and fruitless < _FRUITLESS_ROUNDS:
+    balls, random, fruitless = best.balls, np.random.default_rng(run.seed), 0
+    recent = best.answer[:0]
+    while not best.closed and fruitless < _FRUITLESS_ROUNDS:
         run.check()
-        before, seconds = (
-            len(board.centres),
-            max(min(_SHORTEST_ROUND, run.remaining), _SHARE_OF_A_ROUND * run.remaining),
-        )
+        before = len(best.answer)
+        seconds = max(min(_SHORTEST_ROUND, run.remaining), _SHARE_OF_A_ROUND * run.remaining)
         entries = min(most_entries(run), _ENTRIES_A_SECOND * seconds) / 2
-        new = grown(balls, board.centres, random, entries, run.within(seconds / 2))
+        new = grown(balls, best.answer, random, entries, run.within(seconds / 2))
         searching = replace(run.within(seconds), seed=int(random.integers(2**31)))
-        board.accept(board.choose(balls, np.vstack([recent, new]), run, searching)[0])
-        recent, fruitless = new, 0 if len(board.centres) < before or searching.stopped else fruitless + 1
+        best.accept(best.choose(balls, np.vstack([recent, new]), run, searching)[0])
+        recent, fruitless = new, 0 if len(best.answer) < before or searching.stopped else fruitless + 1

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from logicover.runtime.run import Run
+from logicover.solve.core.incumbent import Incumbent
 from logicover.solve.mixture.master import Fit, Master
 from logicover.solve.mixture.responses import Matrix, side_by_side, some_columns
 
@@ -33,26 +33,39 @@ class Columns:
         return Columns(np.append(self.keys, other.keys), centres, side_by_side(self.matrix, other.matrix, run))
 
 
-class Standing:
-    """The best mixture and the best bound so far, which outlive a run that stops."""
+class Support(NamedTuple):
+    """The columns of a mixture that have weight."""
 
-    def __init__(
-        self, centre: np.ndarray, least_size: float, watcher: Callable[[Standing], None] | None = None
-    ) -> None:
-        self._watcher = watcher  # given a copy after each change
+    keys: np.ndarray
+    centres: np.ndarray
+    weights: np.ndarray
+
+
+class MixtureIncumbent(Incumbent[Support]):
+    """Objectives are maximised, so `value` and `ceiling` are minus the cost and the bound."""
+
+    def __init__(self, least_size: float, watcher: Callable[[MixtureIncumbent], None] | None = None) -> None:
+        super().__init__(watcher=watcher)
         self.least_size = least_size  # a gap is measured against the objective, or against this if it is larger
-        self.keys, self.centres, self.weights = np.zeros(0, np.intp), centre[:0], np.zeros(0)
-        self.value, self.bound = -math.inf, math.inf
 
-    def offer(self, columns: Columns, weights: np.ndarray, value: float, slack: float = 0.0) -> bool:
+    @property
+    def value(self) -> float:
+        return -self.cost
+
+    @property
+    def ceiling(self) -> float:
+        return -self.bound
+
+    @property
+    def support(self) -> Support:
+        assert self.answer
+        return self.answer
+
+    def offer_weights(self, columns: Columns, weights: np.ndarray, value: float, slack: float = 0.0) -> bool:
         """Take a mixture that is better, or worse by less than `slack`."""
-        if taken := value >= self.value - slack:
-            support = np.flatnonzero(weights)
-            self.keys, self.centres, self.weights = columns.keys[support], columns.centres[support], weights[support]
-            self.value = value
-            if self._watcher:
-                self._watcher(copy(self))
-        return taken
+        used = np.flatnonzero(weights)
+        support = Support(columns.keys[used], columns.centres[used], weights[used])
+        return not math.isnan(value) and self.offer(support, -value, slack)
 
     @property
     def aim(self) -> float:
@@ -74,24 +87,27 @@ class Pricing(Protocol):
         """Look for centres outside the working set that score more than `level`."""
 
 
-def generate(master: Master, pricing: Pricing, working: Columns, weights: np.ndarray, best: Standing, run: Run) -> None:
+def generate(
+    master: Master, pricing: Pricing, working: Columns, weights: np.ndarray, best: MixtureIncumbent, run: Run
+) -> None:
     """Improve `best` until the gap closes, or nothing more is gained. Raises `OutOfTime` when the run stops."""
-    best.offer(working, weights, master.value(working.matrix @ weights))
+    best.offer_weights(working, weights, master.value(working.matrix @ weights))
     gap, fruitless, settled = max(abs(best.value), best.least_size), 0, -math.inf
     while fruitless < pricing.patience:
-        before, asked = (best.value, best.bound), max(min(0.1 * gap, 1e5 * best.aim), 0.1 * best.aim)
+        before, asked = (best.value, best.ceiling), max(min(0.1 * gap, 1e5 * best.aim), 0.1 * best.aim)
         fit = master.solve(working.matrix, working.keys, weights, asked, run)
-        best.offer(working, fit.weights, fit.value, 0.01 * best.aim)
+        best.offer_weights(working, fit.weights, fit.value, 0.01 * best.aim)
         scores = fit.duals @ working.matrix
         level = float(scores @ fit.weights)
         priced = pricing.price(working, fit, level, run)
         bound = master.bound(fit.duals, max(priced.top_score, float(scores.max())))
-        is_proved, gap = pricing.is_exact and not priced.is_partial, bound - fit.value
-        best.bound = min(best.bound, bound) if is_proved else best.bound
-        run.report("mixture", best.value, best.bound if pricing.is_exact else None)
-        if (best.bound - best.value if pricing.is_exact else gap) <= best.aim:
+        gap = bound - fit.value
+        if pricing.is_exact and not priced.is_partial:
+            best.prove(-bound)
+        run.report("mixture", best.value, best.ceiling if pricing.is_exact else None)
+        if (best.ceiling - best.value if pricing.is_exact else gap) <= best.aim:
             return
-        gained = best.value > before[0] + (0.01 if pricing.is_exact else 1) * best.aim or best.bound < before[1]
+        gained = best.value > before[0] + (0.01 if pricing.is_exact else 1) * best.aim or best.ceiling < before[1]
         # A degenerate master stands still while columns join it. A finite set of them runs out.
         fruitless = 0 if gained or (pricing.is_exact and priced.new) else fruitless + 1
         weights = fit.weights

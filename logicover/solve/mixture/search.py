@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from contextlib import closing, suppress
+from copy import copy
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from logicover.runtime.run import OutOfTime, Run
 from logicover.solve.mixture import polish
 from logicover.solve.mixture.blas import one_blas_thread
 from logicover.solve.mixture.finite import Candidates
-from logicover.solve.mixture.generation import Standing, generate
+from logicover.solve.mixture.generation import MixtureIncumbent, Support, generate
 from logicover.solve.mixture.likelihood import Likelihood
 from logicover.solve.mixture.margin import Margin
 from logicover.solve.mixture.master import Master, MasterFailed
@@ -41,46 +41,42 @@ class Task:
     penalty: float = 0.0
 
 
-@dataclass(frozen=True, eq=False)
-class Found:
-    best: Standing
-    stop: Stop = Stop.FINISHED
-    notes: tuple[str, ...] = ()
-
-
 @one_blas_thread()
-def solve_mixture(task: Task, hint: tuple[np.ndarray, np.ndarray] | None, backend: Backend, run: Run) -> Found:
+def solve_mixture(
+    task: Task, hint: tuple[np.ndarray, np.ndarray] | None, backend: Backend, run: Run
+) -> MixtureIncumbent:
     """`hint` is the centres and weights of a saved answer. For `loglik`, some candidate reaches each point.
 
-    Checkpoints are `Found`.
+    Checkpoints are copies of the incumbent.
     """
 
-    def watch(copy: Standing) -> None:
-        copy.bound = math.inf if task.is_free else copy.bound  # so far it is that of the finite candidates
-        run.keep(partial(Found, copy))
+    def watch(changed: MixtureIncumbent) -> None:
+        if changed.answer:
+            snapshot = copy(changed)
+            snapshot.bound = -math.inf if task.is_free else snapshot.bound  # so far it is that of the finite candidates
+            run.keep(lambda: snapshot)
 
-    best = Standing(task.candidates, 1e-300 if _is_margin(task) else 1e-9, watch)
+    best = MixtureIncumbent(1e-300 if _is_margin(task) else 1e-9, watch)
     try:
         tiles = Tiles(task.points, task.bandwidth)
         if not task.is_free:
             _over_candidates(task, tiles, hint, best, backend, run)
-            return Found(best)
+            return best
         with suppress(OutOfTime):
-            first = run.within(0.8 * run.remaining).translating(lambda news: replace(news, bound=None))
+            first = run.share(0.8).translating(lambda news: replace(news, bound=None))
             _over_candidates(task, tiles, None, best, backend, first)
-        best.bound = math.inf
+        best.bound = -math.inf
         _over_space(task, tiles, hint, best, backend, run)
     except OutOfTime:
-        return Found(best, Stop.INTERRUPTED if run.cancel.is_set() else Stop.TIME_LIMIT)
+        best.stop = Stop.INTERRUPTED if run.cancel.is_set() else Stop.TIME_LIMIT
     except MasterFailed as failure:
-        return Found(best, Stop.SOLVER_FAILED, (str(failure),))
+        best.stop, best.notes = Stop.SOLVER_FAILED, [str(failure)]
     except LimitError as error:
-        if not len(best.weights):
+        if not best.answer:
             raise
-        return Found(best, notes=(f"the search ended early: {error.message}",))
-    finally:
-        best.bound = math.inf if task.is_free else best.bound
-    return Found(best)
+        best.notes = [f"the search ended early: {error.message}"]
+    best.bound = -math.inf if task.is_free else best.bound
+    return best
 
 
 def _is_margin(task: Task) -> bool:
@@ -96,7 +92,12 @@ def _master(task: Task, responses: Responses, backend: Backend) -> Master:
 
 
 def _over_candidates(
-    task: Task, tiles: Tiles, hint: tuple[np.ndarray, np.ndarray] | None, best: Standing, backend: Backend, run: Run
+    task: Task,
+    tiles: Tiles,
+    hint: tuple[np.ndarray, np.ndarray] | None,
+    best: MixtureIncumbent,
+    backend: Backend,
+    run: Run,
 ) -> None:
     if task.candidates is task.points:
         nearest, squares = tiles.order, np.zeros(tiles.count)
@@ -109,9 +110,10 @@ def _over_candidates(
     if _is_margin(task) and np.isinf(strongest).any():
         # Every mixture has the margin 0.
         first = nearest[[strongest.argmax()]]
-        best.keys, best.centres, best.weights, best.value, best.bound = first, task.candidates[first], np.ones(1), 0, 0
+        best.prove(-0.0)
+        best.offer(Support(first, task.candidates[first], np.ones(1)), -0.0)
         return
-    best.bound = _ceiling(task, strongest)
+    best.prove(-_ceiling(task, strongest))
     candidates = Candidates(responses, task.candidates, run)
     hinted, hinted_weights = _among(task, *hint, run) if hint else (np.zeros(0, np.intp), np.zeros(0))
     everything = candidates.all_if_scattered() if task.objective == "loglik" and not hint else None
@@ -120,7 +122,7 @@ def _over_candidates(
     with closing(_master(task, responses, backend)) as master:
         if hint:
             given = np.append(hinted_weights, np.zeros(len(weights) - len(hinted)))
-            best.offer(working, given, master.value(working.matrix @ given))
+            best.offer_weights(working, given, master.value(working.matrix @ given))
             weights = 0.999 * given + 0.001 * weights
         generate(master, candidates, working, weights, best, run)
 
@@ -140,10 +142,15 @@ def _among(task: Task, centres: np.ndarray, weights: np.ndarray, run: Run) -> tu
 
 
 def _over_space(
-    task: Task, tiles: Tiles, hint: tuple[np.ndarray, np.ndarray] | None, best: Standing, backend: Backend, run: Run
+    task: Task,
+    tiles: Tiles,
+    hint: tuple[np.ndarray, np.ndarray] | None,
+    best: MixtureIncumbent,
+    backend: Backend,
+    run: Run,
 ) -> None:
     run.check()
-    if not len(best.weights):
+    if not best.answer:
         raise OutOfTime
     responses, floor = Responses(tiles, task.kernel), best.value
     space = Space(responses, run.seed)
@@ -151,12 +158,15 @@ def _over_space(
 
         def offer(centres: np.ndarray, weights: np.ndarray, slack: float = 0.0) -> bool:
             columns = space.columns(centres, run)
-            return best.offer(columns, weights, master.value(columns.matrix @ weights), min(slack, best.value - floor))
+            return best.offer_weights(
+                columns, weights, master.value(columns.matrix @ weights), min(slack, best.value - floor)
+            )
 
         def tidy(steps: int) -> None:
             """Fewer centres are worth a loss too small to matter."""
             for radius in _MERGING_RADII:
-                centres, weights = polish.merged(best.centres, best.weights, radius * task.bandwidth, run)
+                _, centres, weights = best.support
+                centres, weights = polish.merged(centres, weights, radius * task.bandwidth, run)
                 if polish.can_polish(master, responses):
                     centres, weights = polish.polished(master, responses, centres, weights, steps, run)
                 if offer(centres, weights, 10 * best.aim):
@@ -169,8 +179,9 @@ def _over_space(
                 tidy(steps)
                 run.report("mixture", best.value)
         with suppress(OutOfTime):
-            searching = run.within((0.85 if polish.can_polish(master, responses) else 0.97) * run.remaining)
-            generate(master, space, space.columns(best.centres, searching), best.weights, best, searching)
+            searching = run.share(0.85 if polish.can_polish(master, responses) else 0.97)
+            _, centres, weights = best.support
+            generate(master, space, space.columns(centres, searching), weights, best, searching)
             searching = run
         tidy(200)
         searching.check()

@@ -1,41 +1,20 @@
-"""What makes a mixture one that the spec allows, and the verdict on a saved one."""
+"""What makes a mixture one that the spec allows."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from logicover.driver.analysis import Analysis, Externs
 from logicover.driver.mixture.problem import MixtureProblem
-from logicover.driver.mixture.saved import saved_mixture
-from logicover.driver.saved import Saved
 from logicover.query.coerce import quoted
-from logicover.query.evaluator import Evaluator
 from logicover.query.store import tidy
 from logicover.runtime.run import Run
-from logicover.verify.check import named_values
 from logicover.verify.mixture import objective_of
 
 _TOLERANCE = 1e-9  # of the sum of the weights
 
 Violation = dict[str, Any]
-
-
-def verify_mixture(
-    analysis: Analysis, data: Any, saved: Saved, params: Mapping[str, Any], externs: Externs, run: Run
-) -> dict[str, Any]:
-    problem = MixtureProblem.of(analysis, data, {**saved.params_for(analysis.module), **params}, externs, run)
-    value, violations = judged(problem, *saved_mixture(problem, saved), run)
-    return {
-        "verified": not violations,
-        "objective": tidy(value),
-        "objectives": [tidy(value)],
-        "violations": violations,
-        "values": named_values(Evaluator(problem.store, {}, run), analysis.module),
-        "params": dict(problem.store.instance.params),
-    }
 
 
 def judged(
