@@ -15,20 +15,24 @@ from logicover.syntax.shapes import is_set
 from logicover.syntax.statements import Let, Module, Objective, Rule
 
 
+def holds(ev: Evaluator, formula: n.Node) -> bool:
+    verdict = ev.value(prepare_formula(formula), Frame(1))
+    ev.store.require_defined(verdict.undefined)
+    return bool(verdict.data.all())
+
+
 def broken_rules(ev: Evaluator, rules: Iterable[Rule]) -> list[Rule]:
-    broken = []
-    for rule in rules:
-        verdict = ev.value(prepare_formula(rule.formula), Frame(1))
-        ev.store.require_defined(verdict.undefined)
-        if not verdict.data.all():
-            broken.append(rule)
-    return broken
+    return [rule for rule in rules if not holds(ev, rule.formula)]
+
+
+def number_of(ev: Evaluator, term: n.Node) -> float:
+    value = ev.number(prepare(term), Frame(1))
+    ev.store.require_defined(value.undefined)
+    return float(value.data.item())
 
 
 def objective_value(ev: Evaluator, objective: Objective) -> float:
-    value = ev.number(prepare(objective.term), Frame(1))
-    ev.store.require_defined(value.undefined)
-    return float(value.data.item())
+    return number_of(ev, objective.term)
 
 
 def named_values(ev: Evaluator, module: Module) -> dict[str, Any]:

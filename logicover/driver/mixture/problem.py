@@ -22,10 +22,11 @@ from logicover.query.evaluator import Evaluator
 from logicover.query.functions import require_same_dimension
 from logicover.query.prepare import prepare
 from logicover.query.store import Store
-from logicover.query.values import Frame, Value
+from logicover.query.values import Value
 from logicover.runtime.run import Run, gigabytes
 from logicover.syntax import nodes as n
 from logicover.syntax.statements import Mixture
+from logicover.verify.check import number_of
 from logicover.verify.mixture import log_responses
 
 _WIDEST_SPAN = 1e100  # in bandwidths; its square must not overflow
@@ -81,7 +82,7 @@ class MixtureProblem:
         (statement,), objective = analysis.module.all(Mixture), analysis.form.objectives[0].term
         assert isinstance(objective, n.Call)
         _, of, *weight = objective.arguments
-        bandwidth, penalty = _number(ev, statement.bandwidth), _number(ev, weight[0]) if weight else 0.0
+        bandwidth, penalty = number_of(ev, statement.bandwidth), number_of(ev, weight[0]) if weight else 0.0
         if not 0 < bandwidth < math.inf:
             raise DataError(f"the bandwidth must be positive and finite, not {bandwidth:g}", statement.bandwidth.span)
         if not 0 <= penalty < math.inf:
@@ -133,9 +134,3 @@ def require_measurable(parts: list[np.ndarray], bandwidth: float, place: n.Node)
 
 def _inside_space(node: n.Node) -> n.Node | None:
     return node.arguments[0] if isinstance(node, n.Call) and node.name == "space" else None
-
-
-def _number(ev: Evaluator, node: n.Node) -> float:
-    value = ev.number(prepare(node), Frame(1))
-    ev.store.require_defined(value.undefined)
-    return float(value.data.item())

@@ -23,9 +23,7 @@ from logicover.logic.classify import classify
 from logicover.logic.threshold import Threshold
 from logicover.outcome import TOLERANCE
 from logicover.query.evaluator import Evaluator
-from logicover.query.prepare import prepare_formula
 from logicover.query.store import Store
-from logicover.query.values import Frame
 from logicover.runtime.run import OutOfTime, Run
 from logicover.solve.settings import Settings
 from logicover.solve.stopping import stop_of
@@ -33,6 +31,7 @@ from logicover.syntax import nodes as n
 from logicover.syntax.scope import inline_lets
 from logicover.syntax.shapes import sums_over_choice
 from logicover.syntax.statements import Objective, Rule
+from logicover.verify.check import holds
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,9 +158,4 @@ class Question:
         def with_value(node: n.Node) -> n.Node:
             return value if node == param else node.map(with_value)
 
-        for formula in self._formulas:
-            verdict = ev.value(prepare_formula(with_value(formula)), Frame(1))
-            ev.store.require_defined(verdict.undefined)
-            if not verdict.data.all():
-                return False
-        return True
+        return all(holds(ev, with_value(formula)) for formula in self._formulas)

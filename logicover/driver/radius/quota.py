@@ -17,7 +17,7 @@ from logicover.syntax import nodes as n
 from logicover.syntax.scope import inline_lets
 from logicover.syntax.shapes import MIRRORED, sums_over_choice
 from logicover.syntax.statements import Objective, Rule
-from logicover.verify.check import objective_value
+from logicover.verify.check import number_of
 
 
 class Quota(NamedTuple):
@@ -47,5 +47,5 @@ def quota_of(question: Question, run: Run) -> Quota | None:
             objectives = Objective(rule.span, op in "≥>", total), *question.analysis.form.objectives
             restated = question.restated([other for other in rules if other is not rule], objectives)
             ev = Evaluator(question.layout.store, {}, run)
-            return Quota(restated, objective_value(ev, Objective(rule.span, False, amount)), op in "≥>")
+            return Quota(restated, number_of(ev, amount), op in "≥>")
     return None

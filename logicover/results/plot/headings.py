@@ -8,7 +8,7 @@ from typing import Any
 
 from logicover.driver.record import Record
 from logicover.results.plot.sheet import figures, short
-from logicover.results.words import shown, violation_line
+from logicover.results.words import assignments, shown, violation_line
 
 
 def title_of(record: Record) -> str:
@@ -37,7 +37,7 @@ def value_of(value: Any) -> str:
 
 
 def settings(params: Mapping[str, Any], without: Collection[str] = ()) -> str:
-    return ", ".join(f"{name} = {value_of(value)}" for name, value in params.items() if name not in without)
+    return assignments({name: value for name, value in params.items() if name not in without}, value_of)
 
 
 def joined(*parts: str) -> str:
