@@ -38,7 +38,7 @@ _VERSION = sys.modules["logicover"].__version__  # importing the package would b
 _VERSIONS = "__import__('logicover').__version__, '%d.%d' % __import__('sys').version_info[:2]"
 
 
-class _WorkerLost(Exception):
+class _AttemptLost(Exception):
     pass
 
 
@@ -114,7 +114,7 @@ class Workers:
             worker = self._take(affinity)
             try:
                 returned = self._try(worker, packed, shared, call)
-            except _WorkerLost:
+            except _AttemptLost:
                 self._called_at = 0.0
                 continue
             finally:
@@ -157,7 +157,7 @@ class Workers:
                 task.release()
         except (CancelledError, KilledWorker, OSError) as error:
             time.sleep(_ROLL_CALL_SECONDS)  # for the scheduler to notice too
-            raise _WorkerLost from error
+            raise _AttemptLost from error
 
     def _submit(self, worker: str, function: Callable[..., Any], *arguments: Any) -> Future:
         if self.closed:
@@ -183,7 +183,7 @@ class Workers:
             if call.abandoned or self.closed:
                 raise OutOfTime
             if worker not in self._present():
-                raise _WorkerLost
+                raise _AttemptLost
             if not told and call.run.cancel.is_set():
                 self._client.run(parcel.stop, future.key, workers=[worker], on_error="ignore")
                 told = True

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from logicover.driver.lexicographic import Limits, Solution
+from logicover.driver.lexicographic import Limits, Verified
 from logicover.driver.record import Record
 from logicover.errors import InternalError
 from logicover.ground.columns import Layout
@@ -21,14 +21,14 @@ from logicover.syntax.statements import Objective
 
 
 def best_answers(
-    best_within: Callable[[Run, Limits], Solution],
+    best_within: Callable[[Run, Limits], Verified],
     objectives: Sequence[Objective],
     run: Run,
     limits: Limits,
     count: int,
-) -> list[Solution]:
+) -> list[Verified]:
     """The best answer, then each best that differs enough from those before it, up to one that is no answer."""
-    answers: list[Solution] = []
+    answers: list[Verified] = []
     signs = [-1 if objective.maximize else 1 for objective in objectives]
     while len(answers) < count:
         answers.append(best_within(_sharing(run, signs, answers, count), limits))
@@ -40,7 +40,7 @@ def best_answers(
     return _best_first(signs, answers)
 
 
-def _sharing(run: Run, signs: list[int], answers: list[Solution], count: int) -> Run:
+def _sharing(run: Run, signs: list[int], answers: list[Verified], count: int) -> Run:
     """The part of the run for the next of `count` answers. Its checkpoints are one answer, and the run's are lists."""
     share = run.share(max(1 / (count - len(answers)), LEAST_FOR_AN_ALTERNATIVE if answers else FIRST_OF_ALTERNATIVES))
     if not answers:
@@ -50,7 +50,7 @@ def _sharing(run: Run, signs: list[int], answers: list[Solution], count: int) ->
     return share.keeping(None).translating(lambda news: replace(news, aside=aside))
 
 
-def _best_first(signs: list[int], answers: list[Solution]) -> list[Solution]:
+def _best_first(signs: list[int], answers: list[Verified]) -> list[Verified]:
     """A later search may beat a first one that was cut short. The first one's bound on the first objective holds."""
     first, found = answers[0], [answer for answer in answers if answer.chosen is not None]
     if first.status != "feasible":
@@ -66,7 +66,7 @@ def _best_first(signs: list[int], answers: list[Solution]) -> list[Solution]:
     ]
 
 
-def with_alternatives(record: Record, layout: Layout, answers: list[Solution], count: int) -> Record:
+def with_alternatives(record: Record, layout: Layout, answers: list[Verified], count: int) -> Record:
     """Fewer than `count` answers end with the search that found no further one, unless they are a checkpoint."""
     if count == 1 or record.selected is None:
         return record

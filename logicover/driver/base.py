@@ -7,7 +7,7 @@ from copy import copy
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 from logicover.driver.analysis import Analysis
-from logicover.driver.lexicographic import Solution
+from logicover.driver.lexicographic import Verified
 from logicover.driver.record import Record, describe_sets
 from logicover.driver.solve_options import SolveOptions
 from logicover.outcome import Stop
@@ -64,7 +64,7 @@ class Driver(ABC, Generic[Problem, Found]):
         twin.problem = self.problem.apart()
         return twin
 
-    def record(self, solution: Solution, ev: Evaluator | None = None, **own: Any) -> Record:
+    def record(self, solution: Verified, ev: Evaluator | None = None, **own: Any) -> Record:
         """`ev` evaluates the spec's named values on the answer. `own` adds fields, or replaces the usual ones."""
         analysis, instance = self.problem.analysis, self.problem.store.instance
         unknown = [None] * len(analysis.form.objectives)

@@ -38,7 +38,7 @@ class Limits:
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
+class Verified:
     """An answer that has passed the verifier, if any. Values and bounds are in the objectives' own terms."""
 
     chosen: np.ndarray | None = None  # a mask of the candidates; or free centres, or a mixture's weights
@@ -81,16 +81,16 @@ def best_answer(
     limits: Limits,
     start: np.ndarray | None = None,
     goals: Sequence[int] | None = None,
-) -> Solution:
-    """`goals` are the ranks to solve: by default all, and with none, any answer will do. Checkpoints are `Solution`."""
+) -> Verified:
+    """`goals` are the ranks to solve: by default all, and with none, any answer will do. Checkpoints are `Verified`."""
     ranks = list(range(len(compiled.goals)) if goals is None else goals)
     if (limits.kept & ~limits.allowed).any():
-        return Solution(proved=True)
+        return Verified(proved=True)
     program, verifier = limited(compiled, limits, settings), Verifier(compiled, ranks, run)
     if not ranks:
         outcome = any_answer(program, settings, run, verifier, start)
         return _verified(outcome, compiled, verifier, ())
-    best = Solution(start, proved=True)
+    best = Verified(start, proved=True)
     for position, rank in enumerate(ranks):
         share = run if rank == ranks[-1] else run.share(WITH_LATER_OBJECTIVES)
         best = _solve_rank(compiled, program, ranks, position, best, verifier, settings, share)
@@ -135,11 +135,11 @@ def _solve_rank(
     program: Program | Unstored,
     ranks: Sequence[int],
     position: int,
-    known: Solution,
+    known: Verified,
     verifier: Verifier,
     settings: Settings,
     run: Run,
-) -> Solution:
+) -> Verified:
     """For the rank at a position. `known` holds the answer of the earlier ones, or else just the start."""
     goal, signs = compiled.goals[ranks[position]], [compiled.goals[rank].sign for rank in ranks[: position + 1]]
 
@@ -153,7 +153,7 @@ def _solve_rank(
         )
         return None if any(worse) else goal.sign * values[position] - goal.offset
 
-    def checkpoint(chosen: np.ndarray, bound: float) -> Solution | None:
+    def checkpoint(chosen: np.ndarray, bound: float) -> Verified | None:
         """Never optimal: the solver has yet to check its bound against its answers."""
         own = Verifier(compiled.apart(), ranks, run)
         if (cost := judge(chosen, own)) is None:
@@ -213,15 +213,15 @@ def _require_agreement(
         raise InternalError(f"the objective is {values[position]}, but the solver saw {outcome.cost + goal.offset}")
 
 
-def _verified(outcome: Outcome, compiled: Compiled, verifier: Verifier, notes: tuple[str, ...]) -> Solution:
+def _verified(outcome: Outcome, compiled: Compiled, verifier: Verifier, notes: tuple[str, ...]) -> Verified:
     notes = tuple(dict.fromkeys((*notes, *outcome.notes)))
     if outcome.chosen is None:
-        return Solution(proved=outcome.status == "infeasible", stop=outcome.stop, notes=notes)
+        return Verified(proved=outcome.status == "infeasible", stop=outcome.stop, notes=notes)
     values = verifier(outcome.chosen)
     if values is None:
         raise InternalError("an answer fails its verification")
     chosen = np.asarray(outcome.chosen[: compiled.layout.size], bool)
-    return Solution(chosen, proved=True, values=values, stop=outcome.stop, notes=notes)
+    return Verified(chosen, proved=True, values=values, stop=outcome.stop, notes=notes)
 
 
 def _holding(program: Program, compiled: Compiled, rank: int, value: float) -> Program:

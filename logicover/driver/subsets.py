@@ -11,7 +11,7 @@ from logicover.driver.answer import Answer
 from logicover.driver.base import Driver
 from logicover.driver.compiling import Compiled
 from logicover.driver.infeasibility import explain
-from logicover.driver.lexicographic import Limits, Solution, best_answer
+from logicover.driver.lexicographic import Limits, Verified, best_answer
 from logicover.driver.radius.question import Question
 from logicover.driver.record import Record
 from logicover.driver.solve_options import SolveOptions, limits_of, start_of
@@ -26,7 +26,7 @@ from logicover.solve.settings import LP_METHODS, Settings
 Listed = TypeVar("Listed", bound=Compiled | Question)
 
 
-class SubsetDriver(Driver[Listed, list[Solution]]):
+class SubsetDriver(Driver[Listed, list[Verified]]):
     """Its search returns the best answer and its alternatives, all verified."""
 
     def __init__(self, problem: Listed, settings: Settings, options: SolveOptions) -> None:
@@ -37,23 +37,23 @@ class SubsetDriver(Driver[Listed, list[Solution]]):
         self.limits, self.start = limits_of(problem.layout, options), start_of(problem.layout, options)
 
     @abstractmethod
-    def best_within(self, run: Run, limits: Limits) -> Solution: ...
+    def best_within(self, run: Run, limits: Limits) -> Verified: ...
 
     @abstractmethod
-    def result_of(self, best: Solution, run: Run) -> Record:
+    def result_of(self, best: Verified, run: Run) -> Record:
         """Without the alternatives."""
 
-    def search(self, run: Run) -> list[Solution]:
+    def search(self, run: Run) -> list[Verified]:
         objectives = self.problem.analysis.form.objectives
         answers = best_answers(self.best_within, objectives, run, self.limits, self.options.alternatives)
         if answers[0].status != "unknown":
             run.keep(lambda: answers)
         return answers
 
-    def result(self, found: list[Solution], run: Run) -> Record:
+    def result(self, found: list[Verified], run: Run) -> Record:
         return with_alternatives(self.result_of(found[0], run), self.problem.layout, found, self.options.alternatives)
 
-    def subset_record(self, best: Solution, layout: Layout, run: Run, **own: Any) -> Record:
+    def subset_record(self, best: Verified, layout: Layout, run: Run, **own: Any) -> Record:
         own["fingerprints"] = fingerprints(layout.candidates)
         if best.chosen is None:
             return self.record(best, **own)
@@ -75,10 +75,10 @@ class ProgramDriver(SubsetDriver[Compiled]):
         """Checking an answer asks much what grounding did, of far fewer candidates."""
         return LEAST_VERIFYING + 0.6 * self.problem.seconds["compile"]
 
-    def best_within(self, run: Run, limits: Limits) -> Solution:
+    def best_within(self, run: Run, limits: Limits) -> Verified:
         return best_answer(self.problem, self.settings, run, limits, None if limits.earlier else self.start)
 
-    def result_of(self, best: Solution, run: Run) -> Record:
+    def result_of(self, best: Verified, run: Run) -> Record:
         compiled, layout, chosen = self.problem, self.problem.layout, best.chosen
         record = self.subset_record(best, layout, run, model=compiled.model, warnings=[*compiled.warnings, *best.notes])
         if best.status == "infeasible":

@@ -9,7 +9,7 @@ import numpy as np
 from logicover.driver.answer import Answer
 from logicover.driver.base import Driver
 from logicover.driver.free.problem import FreeCentres
-from logicover.driver.lexicographic import Solution
+from logicover.driver.lexicographic import Verified
 from logicover.driver.record import Record
 from logicover.driver.saved import Saved
 from logicover.driver.solve_options import SolveOptions
@@ -51,7 +51,7 @@ class FreeDriver(Driver[FreeCentres, Placement]):
     def result(self, found: Placement, run: Run) -> Record:
         problem, grounded, centres = self.problem, self.problem.grounded, found.centres
         if grounded.hopeless:
-            return self.record(Solution(proved=True))
+            return self.record(Verified(proved=True))
         if grounded.balls is not None:
             centres = grounded.axes.restored(centres[np.lexsort(centres.T[1::-1])])
         analysis, ev = problem.analysis, problem.space.evaluator(centres, run)
@@ -60,7 +60,7 @@ class FreeDriver(Driver[FreeCentres, Placement]):
         if found.bound > len(centres):
             raise InternalError("the bound passes a verified answer")
         value, bound = objective_value(ev, analysis.form.objectives[0]), problem.objective_at(found.bound, run)
-        solution = Solution(centres, found.bound == len(centres), (value,), (bound,), found.stop, found.notes)
+        solution = Verified(centres, found.bound == len(centres), (value,), (bound,), found.stop, found.notes)
         answer = Answer(analysis, problem.store, ev.selection)
         return self.record(solution, ev, selected={problem.space.cover.name: centres.tolist()}, answer=answer)
 

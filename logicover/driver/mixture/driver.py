@@ -8,7 +8,7 @@ from contextlib import suppress
 import numpy as np
 
 from logicover.driver.base import Driver
-from logicover.driver.lexicographic import Solution
+from logicover.driver.lexicographic import Verified
 from logicover.driver.mixture.answer import MixtureAnswer
 from logicover.driver.mixture.problem import MixtureProblem
 from logicover.driver.mixture.saved import saved_mixture
@@ -62,7 +62,7 @@ class MixtureDriver(Driver[MixtureProblem, MixtureIncumbent]):
     def result(self, found: MixtureIncumbent, run: Run) -> Record:
         problem, name, notes = self.problem, self.problem.statement.name, tuple(found.notes)
         if not found.answer:
-            solution = Solution(proved=bool(self._unreached), stop=found.stop, notes=notes)
+            solution = Verified(proved=bool(self._unreached), stop=found.stop, notes=notes)
             return self.record(solution, violations=self._unreached)
         keys, centres, weights = found.answer
         order = np.lexsort(centres.T[1::-1]) if problem.is_free else np.argsort(keys)
@@ -77,7 +77,7 @@ class MixtureDriver(Driver[MixtureProblem, MixtureIncumbent]):
         proved = bound is not None and bound - value <= tolerance
         answer = MixtureAnswer(problem, None if problem.is_free else keys[order], centres, weights)
         return self.record(
-            Solution(weights, proved, (value,), (bound,), found.stop, notes),
+            Verified(weights, proved, (value,), (bound,), found.stop, notes),
             Evaluator(problem.store, {}, run),
             selected={name: problem.store.plain(answer.selection[name].domain.members)},
             mixture={name: {"weights": weights.tolist(), "centres": centres.tolist()}},

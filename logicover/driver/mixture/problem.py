@@ -33,7 +33,7 @@ _WIDEST_SPAN = 1e100  # in bandwidths; its square must not overflow
 
 
 @dataclass(frozen=True, eq=False)
-class Located:
+class PointSet:
     """The members of a set, with their coordinates."""
 
     domain: Domain
@@ -41,7 +41,7 @@ class Located:
     coordinates: np.ndarray
 
     @classmethod
-    def of(cls, ev: Evaluator, node: n.Node) -> Located:
+    def of(cls, ev: Evaluator, node: n.Node) -> PointSet:
         domain = ev.domain(prepare(node))
         ev.store.require_defined(domain.undefined)
         if not domain.size:
@@ -49,7 +49,7 @@ class Located:
         return cls.in_domain(ev, domain, quoted(node), node.span)
 
     @classmethod
-    def in_domain(cls, ev: Evaluator, domain: Domain, label: str, place: Span | None) -> Located:
+    def in_domain(cls, ev: Evaluator, domain: Domain, label: str, place: Span | None) -> PointSet:
         vectors = as_points(ev.store, domain.members, n.Var(label, span=place))
         ev.store.require_defined(vectors.undefined)
         if (size := 8 * domain.size * vectors.of.dimension) > ev.run.memory / 4:
@@ -69,8 +69,8 @@ class MixtureProblem:
     store: Store
     statement: Mixture
     objective: n.Call
-    points: Located
-    over: Located  # the candidates, or if `is_free` the X in `space(X)`
+    points: PointSet
+    over: PointSet  # the candidates, or if `is_free` the X in `space(X)`
     bandwidth: float
     penalty: float
     seconds: dict[str, float]
@@ -88,8 +88,8 @@ class MixtureProblem:
         if not 0 <= penalty < math.inf:
             raise DataError(f"the variance's weight must be finite and at least 0, not {penalty:g}", weight[0].span)
         among = _inside_space(statement.over) or statement.over
-        over = Located.of(ev, among)
-        points = over if among == of else Located.of(ev, of)
+        over = PointSet.of(ev, among)
+        points = over if among == of else PointSet.of(ev, of)
         require_same_dimension(over.vectors, points.vectors, of)
         require_measurable([points.coordinates, over.coordinates], bandwidth, statement.bandwidth)
         return cls(analysis, ev.store, statement, objective, points, over, bandwidth, penalty, watch.lap("compile"))

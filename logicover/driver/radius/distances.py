@@ -18,7 +18,7 @@ from logicover.syntax import nodes as n
 _LIMIT = "the limit"  # no spec can use this as a name
 
 
-class Nearest(NamedTuple):
+class NearestColumns(NamedTuple):
     levels: np.ndarray  # ∞ for a row that no column reaches
     columns: np.ndarray  # −1 there
 
@@ -60,9 +60,9 @@ class Distances:
     def levels_within(self, rows: np.ndarray, limit: float, columns: np.ndarray) -> Iterator[np.ndarray]:
         return (self._levels(rows[i], columns[j]) for i, j in self.within(rows, limit, columns))
 
-    def nearest(self, rows: np.ndarray, limits: np.ndarray | float, columns: np.ndarray) -> Nearest:
+    def nearest(self, rows: np.ndarray, limits: np.ndarray | float, columns: np.ndarray) -> NearestColumns:
         """Among the columns within each row's limit."""
-        found = Nearest(np.full(len(rows), np.inf), np.full(len(rows), -1))
+        found = NearestColumns(np.full(len(rows), np.inf), np.full(len(rows), -1))
         for i, j in self.within(rows, limits, columns):
             levels = self._levels(rows[i], columns[j])
             best = least_of_each(i, levels)

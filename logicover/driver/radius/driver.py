@@ -6,7 +6,7 @@ import math
 from dataclasses import replace
 
 from logicover.driver.infeasibility import explain
-from logicover.driver.lexicographic import Limits, Solution
+from logicover.driver.lexicographic import Limits, Verified
 from logicover.driver.radius.lexicographic import best_lexicographic
 from logicover.driver.radius.question import Question
 from logicover.driver.record import Record
@@ -22,10 +22,10 @@ class RadiusDriver(SubsetDriver[Question]):
     def seconds_to_verify(self) -> float:
         return LEAST_VERIFYING + _VERIFYING_SECONDS_A_CANDIDATE * self.problem.layout.size
 
-    def best_within(self, run: Run, limits: Limits) -> Solution:
+    def best_within(self, run: Run, limits: Limits) -> Verified:
         return best_lexicographic(self.problem, self.settings, run, limits, self.start)
 
-    def result_of(self, best: Solution, run: Run) -> Record:
+    def result_of(self, best: Verified, run: Run) -> Record:
         threshold, layout = self.problem.threshold, self.problem.layout
         if best.chosen is None:
             params = {name: value for name, value in layout.store.instance.params.items() if name != threshold.name}

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from logicover.driver.lexicographic import Limits, Solution
+from logicover.driver.lexicographic import Limits, Verified
 from logicover.driver.radius.bracket import Bracket
 from logicover.driver.radius.question import Question
 from logicover.driver.radius.quota import Quota, quota_of
@@ -106,7 +106,7 @@ class GroundedSteps:
         too_close_to_call = solution.status == "optimal" and not self._bracket.settles(level)
         return too_close_to_call and self._by_rules(level, seconds)
 
-    def _ask(self, question: Question, level: float, seconds: float, goals: tuple[int, ...]) -> Solution:
+    def _ask(self, question: Question, level: float, seconds: float, goals: tuple[int, ...]) -> Verified:
         start = self._start if self._bracket.answer is None else self._bracket.answer
         solution = question.answer_at(level, self._settings, self._run, seconds, self._limits, start, goals)
         self._bracket.note(*solution.notes)

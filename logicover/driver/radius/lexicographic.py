@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from logicover.driver.lexicographic import Limits, Solution
+from logicover.driver.lexicographic import Limits, Verified
 from logicover.driver.radius.bracket import Bracket, narrow
 from logicover.driver.radius.grounded import GroundedSteps
 from logicover.driver.radius.question import Question
@@ -30,11 +30,11 @@ from logicover.verify.check import broken_rules, objective_value
 
 def best_lexicographic(
     question: Question, settings: Settings, run: Run, limits: Limits, start: np.ndarray | None
-) -> Solution:
-    """Checkpoints are `Solution`."""
+) -> Verified:
+    """Checkpoints are `Verified`."""
     threshold, objectives = question.threshold, question.analysis.form.objectives
     rank, later = threshold.rank, range(threshold.rank + 1, len(objectives))
-    before, keep, run = Solution(start, proved=True), run.keep, run.keeping(None)
+    before, keep, run = Verified(start, proved=True), run.keep, run.keeping(None)
     if rank:  # they can only gain from a looser param
         seconds = BEFORE_THE_RADIUS * run.remaining
         before = question.answer_at(math.inf, settings, run, seconds, limits, start, range(rank))
@@ -44,10 +44,10 @@ def best_lexicographic(
     share = run.share(WITH_LATER_OBJECTIVES) if later else run
     alone = question.restated(rules, objectives[rank : rank + 1])
 
-    def checkpoint(chosen: np.ndarray, level: float, bound: float) -> Solution:
+    def checkpoint(chosen: np.ndarray, level: float, bound: float) -> Verified:
         values = _verified_values(question, chosen, level, limits, run.unstoppable())
         least = question.value_at(min(bound, level)) if bound > -math.inf else None
-        return Solution(chosen, False, values, (*before.bounds, least, *[None] * len(later)), notes=before.notes)
+        return Verified(chosen, False, values, (*before.bounds, least, *[None] * len(later)), notes=before.notes)
 
     def watch(bracket: Bracket) -> None:
         if bracket.answer is not None and bracket.cost > -math.inf:
@@ -56,8 +56,8 @@ def best_lexicographic(
     bracket = _least_level(alone, Bracket(threshold.sign, watch), settings, share, limits, before.chosen)
     notes, stop = (*before.notes, *bracket.notes), stop_of(share) if before.stop is Stop.FINISHED else before.stop
     if bracket.answer is None:
-        return Solution(proved=bracket.closed, stop=stop, notes=notes)
-    after = Solution(bracket.answer, proved=not later)
+        return Verified(proved=bracket.closed, stop=stop, notes=notes)
+    after = Verified(bracket.answer, proved=not later)
     if later and bracket.cost > -math.inf:
         rest = question.restated(rules, objectives[rank:])
         after = rest.answer_at(bracket.cost, settings, run, math.inf, limits, bracket.answer, range(1, len(later) + 1))
@@ -73,7 +73,7 @@ def best_lexicographic(
     bound = question.value_at(min(bracket.bound, bracket.cost)) if bracket.bound > -math.inf else None
     bounds = values if proved else (*before.bounds, bound, *(after.bounds or [None] * len(later)))
     stop = after.stop if stop is Stop.FINISHED else stop
-    return Solution(bracket.answer, proved, values, bounds, stop, (*notes, *after.notes))
+    return Verified(bracket.answer, proved, values, bounds, stop, (*notes, *after.notes))
 
 
 def _holding(objective: Objective, value: float) -> Rule:

@@ -14,7 +14,7 @@ import numpy as np
 from logicover.data.sources import Loaded
 from logicover.driver.analysis import Analysis, Externs
 from logicover.driver.compiling import Compiled, compile_spec
-from logicover.driver.lexicographic import Limits, Solution, best_answer
+from logicover.driver.lexicographic import Limits, Verified, best_answer
 from logicover.driver.radius.values import Levels, above, literal, values_at
 from logicover.driver.timing import timed_load
 from logicover.errors import DataError, SpecError
@@ -94,12 +94,12 @@ class Question:
         limits: Limits,
         start: np.ndarray | None,
         goals: Sequence[int] = (),
-    ) -> Solution:
+    ) -> Verified:
         """The search ends after `seconds`. Grounding cannot be resumed, so it may take longer."""
         try:
             compiled = self.compiled_at(level, run)
         except OutOfTime:
-            return Solution(stop=stop_of(run))
+            return Verified(stop=stop_of(run))
         limits = limits.within(compiled.allowed)
         return best_answer(compiled, settings, replace(run.within(seconds), listener=None), limits, start, goals)
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from logicover.data.new_points import read_new_points
 from logicover.driver.mixture.answer import MixtureAnswer
-from logicover.driver.mixture.problem import Located, require_measurable
+from logicover.driver.mixture.problem import PointSet, require_measurable
 from logicover.errors import UsageError
 from logicover.query.domain import Domain
 from logicover.query.evaluator import Evaluator
@@ -36,14 +36,14 @@ def assign_to_centres(answer: MixtureAnswer, new_points: Any, run: Run) -> pa.Ta
     return pa.table(columns | {"log_response": pa.array(logs)})
 
 
-def _read(answer: MixtureAnswer, ev: Evaluator, given: Any) -> Located:
+def _read(answer: MixtureAnswer, ev: Evaluator, given: Any) -> PointSet:
     problem = answer.problem
     if (members := problem.points.domain.members).kind is not Kind.ELEMENT:
         raise UsageError("the mixture's points are not the elements of a set, so new ones cannot be read like them")
     new = read_new_points(given, members.of)
     domain = Domain(Value(Kind.ELEMENT, np.arange(new.size), of=new))
     if not new.size:
-        return Located(domain, problem.points.vectors, answer.centres[:0])
-    rows = Located.in_domain(ev, domain, "`new_points`", None)
+        return PointSet(domain, problem.points.vectors, answer.centres[:0])
+    rows = PointSet.in_domain(ev, domain, "`new_points`", None)
     require_measurable([rows.coordinates, answer.centres], problem.bandwidth, problem.statement.bandwidth)
     return rows

@@ -8,7 +8,7 @@ import numpy as np
 
 from logicover.results.plot.palette import CLASSES
 from logicover.results.plot.sheet import short
-from logicover.results.scene.parts import Balls, Cloud, Links, Role, Scene
+from logicover.results.scene.parts import Cloud, DrawnBalls, Links, Role, Scene
 
 _MOST_IN_SINGLE_FILE = 40
 _STAGGER = np.array([0, 0.2, -0.2])
@@ -42,7 +42,7 @@ def in_lanes(scene: Scene) -> tuple[Scene, list[str]]:
     return replace(scene, clouds=clouds, balls=balls, links=links), list(lanes.values())
 
 
-def _overlap(balls: Balls) -> bool:
+def _overlap(balls: DrawnBalls) -> bool:
     ends = balls.rims[np.argsort(balls.rims[:, 0, 0]), :, 0]
     return bool((ends[1:, 0] <= ends[:-1, 1]).any())
 
@@ -67,7 +67,7 @@ def _snapped(xy: np.ndarray, clouds: list[np.ndarray]) -> np.ndarray:
     return np.column_stack([xy[:, 0], known[found, 1]])
 
 
-def _as_bands(balls: Balls, clouds: list[np.ndarray]) -> Balls:
+def _as_bands(balls: DrawnBalls, clouds: list[np.ndarray]) -> DrawnBalls:
     """An interval is a bar through its centre, over a band that runs down through the lanes."""
     rims = balls.rims.copy()
     # The members come last, and there is seldom any need to sort a million rows.

@@ -20,7 +20,7 @@ from logicover.results.plot.framing import Framing, apply, cropped, framing_of
 from logicover.results.plot.lanes import in_lanes
 from logicover.results.plot.palette import BLUE, CLASSES, GREY, INK, MUTED, of_classes
 from logicover.results.plot.sheet import Sheet, figures, short
-from logicover.results.scene.parts import Balls, Cloud, Responses, Role, Scene
+from logicover.results.scene.parts import Cloud, DrawnBalls, ResponseGrid, Role, Scene
 from logicover.results.scene.views import Line, Projection
 from logicover.results.words import counted
 
@@ -101,7 +101,7 @@ def _label(cloud: Cloud) -> str:
     return f"{name}: {counted(count, nouns[cloud.role]) if cloud.role in nouns else f'{count:,} {cloud.role.value}'}"
 
 
-def _draw_balls(sheet: Sheet, axes: Axes, balls: Balls, colour: str, layer: float, filled: bool) -> None:
+def _draw_balls(sheet: Sheet, axes: Axes, balls: DrawnBalls, colour: str, layer: float, filled: bool) -> None:
     """Over a crowd of points the rims are dark, since the points have the balls' own colour."""
     count = len(balls.areas)
     if not count:
@@ -119,7 +119,7 @@ def _draw_balls(sheet: Sheet, axes: Axes, balls: Balls, colour: str, layer: floa
     sheet.entries.append((Patch(facecolor=to_rgba(shown, 0.12 * filled), edgecolor=edge, linewidth=0.8), balls.label))
 
 
-def _draw_contours(sheet: Sheet, axes: Axes, responses: Responses, is_crowded: bool, has_lines: bool) -> None:
+def _draw_contours(sheet: Sheet, axes: Axes, responses: ResponseGrid, is_crowded: bool, has_lines: bool) -> None:
     """The lowest level is well above 0, and shows how far the lightest centres reach."""
     x, y, values = responses
     if not (top := float(values.max())) > 0:
@@ -139,7 +139,7 @@ def _draw_contours(sheet: Sheet, axes: Axes, responses: Responses, is_crowded: b
         sheet.entries.append((Patch(facecolor=shade), f"{figures(low, 3)} to {figures(high, 3)}"))
 
 
-def _draw_curve(sheet: Sheet, axes: Axes, responses: Responses, lanes: list[str]) -> None:
+def _draw_curve(sheet: Sheet, axes: Axes, responses: ResponseGrid, lanes: list[str]) -> None:
     """It stands on the lane of the centres."""
     floor, top = len(lanes) - 1, float(responses.values.max()) or 1.0
     heights = floor + responses.values * _CURVE_HEIGHT / top

@@ -14,11 +14,11 @@ from logicover.query.evaluator import Evaluator
 from logicover.query.values import Frame, Kind, Value
 from logicover.results.assign.nearest import Nearest, best_ways
 from logicover.results.scene.classes import Classes
-from logicover.results.scene.needs import EXEMPT, SERVED, UNMET, UNSERVED, Need, needs_of
+from logicover.results.scene.needs import EXEMPT, SERVED, UNMET, UNSERVED, DrawnNeed, needs_of
 from logicover.results.scene.outlines import MOST_BALLS, balls_around, has_balls
 from logicover.results.scene.parts import Links, Role, Scene
 from logicover.results.scene.places import Places, family_of
-from logicover.results.scene.reach import Reach
+from logicover.results.scene.reach import DrawnReach
 from logicover.results.scene.views import Line, Map, Projection, view_of
 from logicover.runtime.run import OutOfTime, Run
 from logicover.syntax.statements import Choose, Module
@@ -63,8 +63,8 @@ class _Builder:
         ev: Evaluator,
         module: Module,
         places: Places,
-        needs: list[Need],
-        measured: list[Reach],
+        needs: list[DrawnNeed],
+        measured: list[DrawnReach],
         violations: Violations | None,
     ) -> None:
         self._scene, self._ev, self._places, self._measured = scene, ev, places, measured
@@ -78,8 +78,8 @@ class _Builder:
 
     def build(self, timed: Evaluator) -> None:
         """Only the joins, which `timed` runs, may take long. The scene does without those that it cannot finish."""
-        rows: dict[Need, Frame] = {}
-        states: dict[Need, np.ndarray] = {}
+        rows: dict[DrawnNeed, Frame] = {}
+        states: dict[DrawnNeed, np.ndarray] = {}
         try:
             for need in self._needs:
                 if need.asks_for_service:
@@ -122,7 +122,7 @@ class _Builder:
         if (xy := self._xy(items)) is not None:
             self._scene.add(role, name, xy, self._classes.of(items), self._ids(items) if with_ids else ())
 
-    def _add_rows(self, needs: list[Need], found: Mapping[Need, np.ndarray]) -> None:
+    def _add_rows(self, needs: list[DrawnNeed], found: Mapping[DrawnNeed, np.ndarray]) -> None:
         """For the needs of one set."""
         everyone, known = needs[0].everyone, [found[need] for need in needs if need in found]
         states = np.maximum.reduce(known) if known else np.full(everyone.size, EXEMPT, np.int8)
@@ -163,7 +163,7 @@ class _Builder:
         else:
             self._add(Role.MEMBER, name, hull.take(np.flatnonzero(chosen)), with_ids=True)
 
-    def _add_balls(self, need: Need, reach: Reach, chosen: str, rows: Frame | None) -> bool:
+    def _add_balls(self, need: DrawnNeed, reach: DrawnReach, chosen: str, rows: Frame | None) -> bool:
         """Whether the members' balls show who serves whom, so that links need not."""
         assert reach.metric
         scene = self._scene
@@ -188,7 +188,7 @@ class _Builder:
             scene.balls.append(balls_around(scene.view, reach.metric, xy, radii, classes, label))
         return of_members
 
-    def _add_links(self, timed: Evaluator, need: Need, rows: Frame) -> None:
+    def _add_links(self, timed: Evaluator, need: DrawnNeed, rows: Frame) -> None:
         view, total = self._scene.view, rows.size
         if total > _MOST_LINKS_OFF_THE_PLANE and isinstance(view, Line | Projection):
             return

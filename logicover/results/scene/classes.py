@@ -8,7 +8,7 @@ import numpy as np
 
 from logicover.query.evaluator import Evaluator
 from logicover.query.values import Kind, Value, is_undefined
-from logicover.results.scene.needs import Need
+from logicover.results.scene.needs import DrawnNeed
 from logicover.results.scene.places import Trait, family_of
 from logicover.results.scene.reach import classes_in
 
@@ -16,7 +16,7 @@ from logicover.results.scene.reach import classes_in
 class Classes:
     """Those that a hit matches a member by, or else those that its guard compares."""
 
-    def __init__(self, ev: Evaluator, needs: Sequence[Need]) -> None:
+    def __init__(self, ev: Evaluator, needs: Sequence[DrawnNeed]) -> None:
         self._ev, self._traits = ev, dict[Hashable, Trait]()
         self.title, self.names = "", list[str]()
         self._known = np.zeros(0)

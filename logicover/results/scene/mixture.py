@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from logicover.driver.mixture.answer import MixtureAnswer
-from logicover.driver.mixture.problem import Located
+from logicover.driver.mixture.problem import PointSet
 from logicover.query.values import Kind, vectors
 from logicover.results.scene.outlines import MOST_BALLS, balls_around, has_balls
-from logicover.results.scene.parts import Responses, Role, Scene
+from logicover.results.scene.parts import ResponseGrid, Role, Scene
 from logicover.results.scene.views import Line, Map, Projection, view_of
 from logicover.runtime.run import OutOfTime, Run
 
@@ -45,7 +45,7 @@ def mixture_scene(answer: MixtureAnswer, run: Run) -> Scene:
     return scene
 
 
-def _name(located: Located) -> str:
+def _name(located: PointSet) -> str:
     members = located.domain.members
     return members.of.name if members.kind is Kind.ELEMENT else "points"
 
@@ -63,8 +63,8 @@ def _add_responses(scene: Scene, answer: MixtureAnswer, run: Run) -> None:
     logs = problem.log_responses(grid.reshape(-1, len(axes)), answer.centres, answer.weights, run)
     values = np.exp(logs).reshape(grid.shape[:-1])
     if on_a_line:
-        scene.responses = Responses(axes[0], None, values)
+        scene.responses = ResponseGrid(axes[0], None, values)
     elif isinstance(scene.view, Map) and scene.view.latitude == 0:
-        scene.responses = Responses(axes[1], axes[0], values.T)
+        scene.responses = ResponseGrid(axes[1], axes[0], values.T)
     else:
-        scene.responses = Responses(axes[0], axes[1], values)
+        scene.responses = ResponseGrid(axes[0], axes[1], values)

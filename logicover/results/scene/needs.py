@@ -18,7 +18,7 @@ from logicover.query.values import Frame, Kind, Value, is_undefined
 from logicover.results.assign.hits import Hit, hits_of
 from logicover.results.assign.nearest import Nearest, rows_of
 from logicover.results.assign.ways import Way
-from logicover.results.scene.reach import Reach, reach_of
+from logicover.results.scene.reach import DrawnReach, reach_of
 from logicover.syntax import nodes as n
 from logicover.syntax.scope import inline_lets
 from logicover.syntax.shapes import all_of
@@ -28,14 +28,14 @@ EXEMPT, SERVED, UNSERVED, UNMET = range(4)  # a row of several hits takes the la
 
 
 @dataclass(frozen=True, eq=False)
-class Need:
+class DrawnNeed:
     """A hit, seen from one of its variables."""
 
     hit: Hit
     variable: str
     name: str
     everyone: Domain  # the variable's whole set, with those that are exempt
-    reaches: tuple[Reach | None, ...]  # for each way
+    reaches: tuple[DrawnReach | None, ...]  # for each way
     is_certain: bool  # that any answer serves all its rows
 
     @property
@@ -71,7 +71,7 @@ class Need:
         return np.flatnonzero([id in wanted for id in ev.store.plain(members)])
 
 
-def needs_of(ev: Evaluator, analysis: Analysis) -> Iterator[Need]:
+def needs_of(ev: Evaluator, analysis: Analysis) -> Iterator[DrawnNeed]:
     hits = hits_of(analysis)
     counts = Counter(hit.rule for hit in hits)
     plain = {rule.name for rule in analysis.module.all(Rule) if counts[rule.name] == 1 and not _counts_members(rule)}
@@ -87,7 +87,7 @@ def needs_of(ev: Evaluator, analysis: Analysis) -> Iterator[Need]:
             else:
                 name = str(whole)
             reaches = tuple(reach_of(ev, way, binder.name) for way in hit.ways)
-            yield Need(hit, binder.name, name, Domain(items), reaches, certain)
+            yield DrawnNeed(hit, binder.name, name, Domain(items), reaches, certain)
 
 
 def _counts_members(rule: Rule) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from logicover.geometry.metrics import EARTH_RADIUS_KM
-from logicover.results.scene.parts import Balls
+from logicover.results.scene.parts import DrawnBalls
 from logicover.results.scene.views import Line, Map, Projection, View
 
 MOST_BALLS = 6000
@@ -25,7 +25,7 @@ def has_balls(view: View, metric: str) -> bool:
 
 def balls_around(
     view: View, metric: str, centres: np.ndarray, radii: np.ndarray, classes: np.ndarray | None, label: str
-) -> Balls:
+) -> DrawnBalls:
     """`radii` has a row for each centre, with one radius, or with one for each axis."""
     kept = np.flatnonzero(np.isfinite(centres).all(axis=1) & ((radii >= 0) & (radii < _WIDEST)).all(axis=1))
     centres, radii, steps = centres[kept], radii[kept], 96 if len(kept) < 200 else 24
@@ -39,7 +39,7 @@ def balls_around(
         if isinstance(view, Line):
             unit = np.array([[-1, 0], [1, 0]])
         areas = rims = centres[:, None] + radii[:, None] * unit
-    return Balls(label, areas, rims, None if classes is None else classes[kept])
+    return DrawnBalls(label, areas, rims, None if classes is None else classes[kept])
 
 
 def _geodesic(

@@ -38,7 +38,7 @@ class Cloud:
 
 
 @dataclass(frozen=True, eq=False)
-class Balls:
+class DrawnBalls:
     label: str
     areas: np.ndarray  # polygons × corners × 2
     rims: np.ndarray  # lines × corners × 2; an area's edge along a pole or a seam is no part of them
@@ -50,7 +50,7 @@ class Links(NamedTuple):
     ends: np.ndarray  # links × 2 × 2
 
 
-class Responses(NamedTuple):
+class ResponseGrid(NamedTuple):
     """A mixture's response on a grid, by row of `y`. On a line there is one row, and no `y`."""
 
     x: np.ndarray
@@ -62,9 +62,9 @@ class Responses(NamedTuple):
 class Scene:
     view: View
     clouds: list[Cloud] = field(default_factory=list)
-    balls: list[Balls] = field(default_factory=list)
+    balls: list[DrawnBalls] = field(default_factory=list)
     links: list[Links] = field(default_factory=list)
-    responses: Responses | None = None
+    responses: ResponseGrid | None = None
     class_title: str = ""
     classes: Sequence[str] = ()
     notes: list[str] = field(default_factory=list)

@@ -26,7 +26,7 @@ class Bound(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Reach:
+class DrawnReach:
     """How the members in a range reach the rows of one variable."""
 
     row: str
@@ -67,7 +67,7 @@ class Reach:
         return found if np.isfinite(found).all(axis=1).any() else None
 
 
-def reach_of(ev: Evaluator, way: Way, row: str) -> Reach | None:
+def reach_of(ev: Evaluator, way: Way, row: str) -> DrawnReach | None:
     if len(way.binders) != 1 or way.binders[0].range.free:
         return None
     member, members = way.binders[0].name, ev.domain(way.binders[0].range)
@@ -100,7 +100,7 @@ def reach_of(ev: Evaluator, way: Way, row: str) -> Reach | None:
         exact = exact and known[0] in bounds
     filters = tuple(part for part in way.conditions if part.free <= {member})
     kept = tuple(map(tuple, bounds.values())) if exact else ()
-    return Reach(row, member, members, metric, places, next(iter(matches), None), kept, filters)
+    return DrawnReach(row, member, members, metric, places, next(iter(matches), None), kept, filters)
 
 
 def classes_in(test: n.Node, row: str) -> tuple[Trait, Trait] | None:

@@ -23,7 +23,7 @@ from logicover.solve.mixture.likelihood import Likelihood
 from logicover.solve.mixture.margin import Margin
 from logicover.solve.mixture.master import Master, MasterFailed
 from logicover.solve.mixture.responses import Responses
-from logicover.solve.mixture.space import Space
+from logicover.solve.mixture.space import SpacePricing
 from logicover.solve.mixture.variance import MarginLessVariance, MeanLessVariance
 
 _MERGING_RADII = (0.5, 0.15, 0.03, 1e-3)  # in bandwidths
@@ -153,7 +153,7 @@ def _over_space(
     if not best.answer:
         raise OutOfTime
     responses, floor = Responses(tiles, task.kernel), best.value
-    space = Space(responses, run.seed)
+    space = SpacePricing(responses, run.seed)
     with closing(_master(task, responses, backend)) as master:
 
         def offer(centres: np.ndarray, weights: np.ndarray, slack: float = 0.0) -> bool:

@@ -23,7 +23,7 @@ _SAME = 0.03  # bandwidths within which two climbers are taken to be on one hill
 _RIM_WIDTHS = (0.6, 0.2, 0.05, 0.01, 0.001)
 
 
-class Space:
+class SpacePricing:
     is_exact, patience = False, 8
 
     def __init__(self, responses: Responses, seed: int) -> None:
