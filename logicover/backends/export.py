@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 from logicover.errors import UsageError
-from logicover.program import Program
+from logicover.model.program import Program
 
 # Pyomo's newer LP writer leaves out the columns that are in no row and cost nothing.
 _WRITERS = {".lp": "lp_v1", ".mps": "mps"}

@@ -9,8 +9,8 @@ from enum import Enum
 import numpy as np
 from scipy.sparse import csr_array
 
+from logicover.model.program import Program
 from logicover.outcome import Stop
-from logicover.program import Program
 from logicover.runtime.run import Run
 
 

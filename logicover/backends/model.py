@@ -11,7 +11,7 @@ from pyomo.common.gc_manager import PauseGC
 from pyomo.core.expr import LinearExpression, MonomialTermExpression
 
 from logicover.backends.linear import LinearModel
-from logicover.program import Program
+from logicover.model.program import Program
 
 
 def to_pyomo(program: Program, relax: bool = False) -> pyo.ConcreteModel:

@@ -20,7 +20,7 @@ from logicover.ground.estimate import estimate
 from logicover.ground.lower import Goal, ground, ground_bans, weighted_size
 from logicover.ground.reach import barred_alone
 from logicover.ground.unstored import GroundingSource
-from logicover.program import Program, Unstored
+from logicover.model.program import Program, Unstored
 from logicover.query.store import Store, Tuning
 from logicover.runtime.run import Run, gigabytes
 

@@ -13,8 +13,8 @@ from logicover.driver.compiling import Compiled
 from logicover.driver.lexicographic import Limits, Verifier, any_answer, limited
 from logicover.errors import InternalError
 from logicover.ground.reach import unreachable_rows
+from logicover.model.program import Program, RowBlock
 from logicover.outcome import Outcome
-from logicover.program import Program, RowBlock
 from logicover.query.evaluator import Evaluator
 from logicover.query.store import tidy
 from logicover.runtime.run import Run

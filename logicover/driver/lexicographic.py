@@ -13,8 +13,8 @@ from scipy.sparse import csr_array
 from logicover.driver.compiling import Compiled
 from logicover.errors import InternalError
 from logicover.ground.lower import Goal
+from logicover.model.program import Program, Unstored
 from logicover.outcome import TOLERANCE, Outcome, Stop, status_of
-from logicover.program import Program, Unstored
 from logicover.query.evaluator import Evaluator
 from logicover.runtime.budget import WITH_LATER_OBJECTIVES
 from logicover.runtime.run import Run

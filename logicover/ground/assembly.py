@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from logicover.ground.affine import Affine
 from logicover.ground.budget import Budget
 from logicover.ground.columns import Layout
 from logicover.ground.queries import Search
-from logicover.program import Nearest, RowBlock, RowKind
+from logicover.model.affine import Affine
+from logicover.model.program import Nearest, RowBlock, RowKind
 from logicover.query.bindings import Found
 from logicover.query.evaluator import Evaluator
 from logicover.query.sampling import WORTH_ESTIMATING

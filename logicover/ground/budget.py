@@ -8,7 +8,7 @@ from functools import cache
 
 from logicover.errors import LimitError
 from logicover.ground.estimate import Estimate
-from logicover.ground.pattern import WIDEST
+from logicover.model.affine import WIDEST
 from logicover.runtime.run import gigabytes
 from logicover.syntax.statements import Objective, Rule
 

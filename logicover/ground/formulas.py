@@ -9,10 +9,10 @@ from __future__ import annotations
 import numpy as np
 
 from logicover.ground import inequalities
-from logicover.ground.affine import Affine
 from logicover.ground.scope import Scope, apart, is_pick
 from logicover.logic.clauses import memberships
 from logicover.logic.negation import push_negation
+from logicover.model.affine import Affine
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import all_of, any_of, conjuncts, disjuncts, negation
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from logicover.errors import SpecError
 from logicover.ground import terms
-from logicover.ground.affine import Affine
 from logicover.ground.scope import Scope
+from logicover.model.affine import Affine
 from logicover.outcome import TOLERANCE
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import sums_over_choice

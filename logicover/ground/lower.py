@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from logicover.ground import formulas, terms
-from logicover.ground.affine import Affine
 from logicover.ground.assembly import Assembly
 from logicover.ground.budget import Budget
 from logicover.ground.columns import Layout
@@ -17,7 +16,8 @@ from logicover.ground.scope import Scope
 from logicover.ground.vectors import banned_by, cost_vector, require_finite_costs
 from logicover.logic.classify import NormalForm, NormalRule
 from logicover.logic.pipeline import normalise_term
-from logicover.program import Program
+from logicover.model.affine import Affine
+from logicover.model.program import Program
 from logicover.query.evaluator import Evaluator
 from logicover.query.values import Frame
 from logicover.runtime.run import Run

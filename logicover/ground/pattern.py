@@ -9,8 +9,7 @@ from functools import reduce
 import numpy as np
 from scipy.sparse import csr_array
 
-WIDEST = 2**31 - 1
-"""The width of a pattern while helpers are still being numbered, and the most entries that the solvers can index."""
+from logicover.model.affine import WIDEST
 
 
 def pattern_of(row_count: int, blocks: Iterable[tuple[np.ndarray, np.ndarray]]) -> csr_array:

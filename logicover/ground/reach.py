@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from logicover.program import Program, RowBlock
+from logicover.model.program import Program, RowBlock
 
 _PASSES = 8  # each carries bounds up through one more level of helpers
 _ROUNDING = 1e-12

@@ -10,7 +10,7 @@ from logicover.ground import queries
 from logicover.ground.assembly import Assembly
 from logicover.ground.pattern import pattern_of, united
 from logicover.logic.clauses import Clause, Gate, Hit, Pick
-from logicover.program import RowKind
+from logicover.model.program import RowKind
 from logicover.query import bindings
 from logicover.query.bindings import Found
 from logicover.query.values import Frame

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from logicover.ground import queries
-from logicover.ground.affine import Affine
 from logicover.ground.assembly import Assembly
-from logicover.program import RowKind
+from logicover.model.affine import Affine
+from logicover.model.program import RowKind
 from logicover.query import bindings, sets
 from logicover.query.prepare import prepare
 from logicover.query.values import Frame

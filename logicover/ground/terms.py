@@ -15,12 +15,12 @@ import numpy as np
 
 from logicover.errors import DataError, SpecError
 from logicover.ground import formulas
-from logicover.ground.affine import Affine
 from logicover.ground.scope import Scope, apart, is_pick
 from logicover.logic.clauses import memberships
 from logicover.logic.linearity import is_indicator
 from logicover.logic.negation import push_negation
-from logicover.program import Nearest
+from logicover.model.affine import Affine
+from logicover.model.program import Nearest
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import all_of, conjuncts, is_formula
 

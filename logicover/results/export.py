@@ -11,7 +11,7 @@ import numpy as np
 from logicover.driver.compiling import Compiled
 from logicover.driver.record import jsonable
 from logicover.ground.columns import ColumnLabels
-from logicover.program import Program
+from logicover.model.program import Program
 from logicover.results.files import FilePath, as_json, replacing, require_writable
 
 PROGRAM_SUFFIXES = (".lp", ".mps", ".npz")

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from logicover.errors import InternalError
+from logicover.model.program import Judge, Program, Unstored
 from logicover.outcome import Outcome
-from logicover.program import Judge, Program, Unstored
 from logicover.runtime.run import Run
 from logicover.solve.cover.auto import auto
 from logicover.solve.cover.colgen import colgen

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial import cKDTree
 
-from logicover.program import Program
+from logicover.model.program import Program
 
 COSTS = {
     "unit": lambda rng, n: np.ones(n),

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from solve.programs import COSTS, random_program
 
+from logicover.model.units import common_unit
 from logicover.solve.cover.bounds import dual_bound
 from logicover.solve.cover.covering import Covering
 from logicover.solve.cover.source import StoredSource
-from logicover.solve.units import common_unit
 
 
 @given(st.integers(0, 2**32), st.sampled_from(list(COSTS)), st.booleans(), st.integers(-12, 18))

@@ -18,8 +18,8 @@ from logicover.driver.radius.clusters import Clusters
 from logicover.driver.radius.shape import Centring
 from logicover.driver.radius.values import above
 from logicover.ground.pattern import pattern_of, stacked
+from logicover.model.program import Program
 from logicover.outcome import Outcome
-from logicover.program import Program
 from logicover.runtime.budget import reserve
 from logicover.runtime.run import Run
 from logicover.solve.methods import solve

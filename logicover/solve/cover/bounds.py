@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from logicover.program import Source
+from logicover.model.program import Source
 from logicover.runtime.jit import kernel
 from logicover.solve.cover.covering import Covering
 from logicover.solve.cover.source import StoredSource

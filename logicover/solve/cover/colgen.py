@@ -9,8 +9,8 @@ import numpy as np
 
 from logicover.backends.backend import Backend
 from logicover.backends.linear import LinearModel
+from logicover.model.program import Source
 from logicover.outcome import Stop
-from logicover.program import Source
 from logicover.runtime.run import Run
 from logicover.solve.cover.bounds import dual_bound
 from logicover.solve.cover.covering import Answer, Covering

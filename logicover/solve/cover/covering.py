@@ -9,11 +9,11 @@ from functools import cached_property
 import numpy as np
 
 from logicover.errors import InternalError, LimitError
+from logicover.model.program import Program
+from logicover.model.units import common_unit
 from logicover.outcome import Outcome, Stop, meets
-from logicover.program import Program
 from logicover.runtime.run import Run
 from logicover.solve.cover.pattern import Pattern
-from logicover.solve.units import common_unit
 
 _ROUNDING = 2.0**-50
 

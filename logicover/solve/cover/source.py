@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from logicover.program import Program
+from logicover.model.program import Program
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,8 +14,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from logicover.backends.linear import Status
+from logicover.model.program import Program, Unstored
 from logicover.outcome import Outcome
-from logicover.program import Program, Unstored
 from logicover.runtime.run import Run
 from logicover.solve.cover.auto import searched
 from logicover.solve.cover.bounds import ascent_bound, dual_bound

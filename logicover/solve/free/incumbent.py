@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 
+from logicover.model.program import Program
 from logicover.outcome import Outcome, Stop
-from logicover.program import Program
 from logicover.runtime.run import Run
 from logicover.solve.core.incumbent import Incumbent
 from logicover.solve.free.balls import Balls

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from logicover.program import Nearest, Program
+from logicover.model.program import Nearest, Program
 
 _DEEPEST_NESTING = 8
 _TOLERANCE = 1e-9

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from logicover.model.program import Program
 from logicover.outcome import TOLERANCE, Outcome
-from logicover.program import Program
 from logicover.runtime.run import Progress, Run
 from logicover.solve.general.rows import Rows
 from logicover.solve.general.standing import Standing

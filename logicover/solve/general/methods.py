@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from logicover.model.program import Judge, Program
 from logicover.outcome import Outcome, Stop
-from logicover.program import Judge, Program
 from logicover.runtime.run import Run
 from logicover.solve.background import BackgroundSearch
 from logicover.solve.general.board import Board, Shape

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from logicover.errors import LimitError
+from logicover.model.program import Program
+from logicover.model.units import common_unit
 from logicover.outcome import TOLERANCE
-from logicover.program import Program
-from logicover.solve.units import common_unit
 
 _ROUNDING = 2.0**-50
 

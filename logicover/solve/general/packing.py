@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from logicover.program import Program
+from logicover.model.program import Program
 from logicover.runtime.run import Run
 from logicover.solve.general.cover_first import CoverSolver
 from logicover.solve.general.rows import EPSILON, Rows

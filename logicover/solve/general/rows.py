@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array, eye_array, vstack
 
-from logicover.program import Program
+from logicover.model.program import Program
 
 EPSILON = 2.0**-52
 

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from logicover.backends.linear import LinearModel
+from logicover.model.program import Program
 from logicover.outcome import TOLERANCE
-from logicover.program import Program
 from logicover.solve.general.objective import Objective
 
 _ROW_EXPONENT = 10  # the solver's tolerance of 1e-6 is 1e-9 of a row of this size

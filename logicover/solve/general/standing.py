@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from logicover.model.program import Judge, Program
 from logicover.outcome import TOLERANCE, Outcome, Stop
-from logicover.program import Judge, Program
 from logicover.runtime.run import Run
 from logicover.solve.general.objective import Objective
 from logicover.solve.stopping import stop_of

@@ -6,7 +6,7 @@ import math
 import numpy as np
 from scipy.sparse import block_array, csr_array, eye_array
 
-from logicover.program import Nearest, Program
+from logicover.model.program import Nearest, Program
 
 
 def general(A, nu, cost, helpers=0, *, lower=None, upper=None, continuous=None, **more):

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from logicover.ground.pattern import WIDEST
+WIDEST = 2**31 - 1
+"""The width of a matrix while columns are still being numbered, and the most entries that the solvers can index."""
 
 
 @dataclass(frozen=True, eq=False)
