@@ -42,6 +42,10 @@ class HighsSession(Session):
         self._rows = self._columns = 0  # how many of the model's HiGHS has
         self._warm = False
 
+    def load(self, model: LinearModel) -> None:
+        self.close()
+        super().load(model)
+
     def close(self) -> None:
         self._highs.clearModel()
         self._rows = self._columns = 0

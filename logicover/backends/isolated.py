@@ -54,6 +54,10 @@ class IsolatedSession(Session):
     def pid(self) -> int | None:
         return self._child.process.pid if self._child else None
 
+    def load(self, model: LinearModel) -> None:
+        super().load(model)
+        self._send("load", model)
+
     def add_rows(self, A: csr_array, lower: np.ndarray, upper: np.ndarray) -> None:
         super().add_rows(A, lower, upper)
         self._send("add_rows", A, lower, upper)

@@ -27,6 +27,10 @@ class Session(ABC):
     def __init__(self, model: LinearModel) -> None:
         self.model = model
 
+    def load(self, model: LinearModel) -> None:
+        """Go on with another model, in the same process."""
+        self.model = model
+
     def add_rows(self, A: csr_array, lower: np.ndarray, upper: np.ndarray) -> None:
         """Append rows, given their entries in every column."""
         model = self.model

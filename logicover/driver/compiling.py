@@ -103,6 +103,10 @@ def compile_spec(
     """A cover whose matrix does not fit is left unstored. Unless it `needs_matrix`, so is one that would be slow."""
     loaded, watch = timed_load(analysis.module, data, run)
     layout = analysis.layout(loaded, params, externs, run, tuning)
+    return replace(compile_layout(analysis, layout, run, needs_matrix), seconds=watch.lap("compile"))
+
+
+def compile_layout(analysis: Analysis, layout: Layout, run: Run, needs_matrix: bool = True) -> Compiled:
     form, bans = analysis.form, ground_bans(analysis.form, layout, run)
     allowed = ~np.logical_or.reduce([np.zeros(layout.size, bool), *bans.values()])
     budget = Budget(run.memory, lambda: estimate(form, layout, run), form.kind == "cover" and not needs_matrix)
@@ -117,4 +121,4 @@ def compile_spec(
         source = GroundingSource(form, layout, refusal.nonzeros, run)
         goals = [weighted_size(form, layout, run)]
         program = Unstored(source, goals[0].cost, np.zeros(layout.size), allowed * 1.0, goals[0].offset)
-    return Compiled(analysis, layout, bans, program, goals, watch.lap("compile"), refusal, run.memory)
+    return Compiled(analysis, layout, bans, program, goals, {}, refusal, run.memory)

@@ -126,4 +126,4 @@ def _only(program: Program, names: Collection[str]) -> Program:
             blocks.append(replace(block, start=start, stop=start + block.stop - block.start))
             rows.append(np.arange(block.start, block.stop))
     kept = np.concatenate(rows)
-    return replace(program, A=program.A[kept], nu=program.nu[kept], blocks=tuple(blocks), nearest=())
+    return replace(program, A=program.A[kept], nu=program.nu[kept], blocks=tuple(blocks))

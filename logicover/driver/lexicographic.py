@@ -171,6 +171,8 @@ def _solve_rank(
     current, ended = replace(program, cost=goal.cost, upper=upper), False
     aside = f"objective {position + 1}" if position else None
     telling = run.translating(lambda news: replace(news.scaled(goal.sign, goal.sign * goal.offset), aside=aside))
+    if settings.target is not None:
+        settings = replace(settings, target=settings.target - goal.offset)
     outcome = solve(current, settings, replace(telling, watcher=watch if run.keeper else None), known.chosen, judge)
     ended = True
     if outcome.chosen is not None:

@@ -72,8 +72,11 @@ class ProgramDriver(SubsetDriver[Compiled]):
         self.limits = self.limits.within(problem.allowed)
 
     def seconds_to_verify(self) -> float:
-        """Checking an answer asks much what grounding did, of far fewer candidates."""
-        return LEAST_VERIFYING + 0.6 * self.problem.seconds["compile"]
+        """Checking asks much what grounding did, of far fewer candidates. A model's search times it for itself."""
+        return (
+            LEAST_VERIFYING
+            + (0.6 if self.problem.analysis.form.kind == "cover" else 0.05) * self.problem.seconds["compile"]
+        )
 
     def best_within(self, run: Run, limits: Limits) -> Verified:
         return best_answer(self.problem, self.settings, run, limits, None if limits.earlier else self.start)

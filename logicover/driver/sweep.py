@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import math
-import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import wait
@@ -13,7 +12,7 @@ from typing import Any, TypeVar
 
 from logicover.driver.analysis import Analysis
 from logicover.errors import LimitError, LogicoverError, UsageError
-from logicover.runtime.run import Run, in_background
+from logicover.runtime.run import Condition, Run, in_background
 
 MOST_POINTS = 10_000
 _GRACE = 0.5  # seconds past the limit in which a point may still begin, since a late answer is worth more than none
@@ -43,17 +42,6 @@ def _axis(name: str, given: Any) -> list[Any]:
     return values
 
 
-class _Abort(threading.Event):
-    """Set along with the caller's event, or alone: a failure must stop the other points, but not touch that event."""
-
-    def __init__(self, cancel: threading.Event) -> None:
-        super().__init__()
-        self._cancel = cancel
-
-    def is_set(self) -> bool:
-        return super().is_set() or self._cancel.is_set()
-
-
 def sweep(
     points: Sequence[Point],
     solve: Callable[[Point, Run], Answer],
@@ -62,7 +50,7 @@ def sweep(
     in_parallel: bool = True,
 ) -> list[Answer]:
     """An answer for each point, in order. `skip` gives it for a point that the run ended before."""
-    lanes, abort = min(run.threads, len(points)) if in_parallel else 1, _Abort(run.cancel)
+    lanes, abort = min(run.threads, len(points)) if in_parallel else 1, Condition(run.cancel.is_set)
     lane = replace(run, threads=run.threads // lanes, memory=run.memory / lanes, cancel=abort)
     # A point has the threads that it would have here, and so the same answer, however many a cluster takes at once.
     at_once = min(run.cluster.slots, len(points)) if run.cluster and in_parallel else lanes

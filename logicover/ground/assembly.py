@@ -12,7 +12,7 @@ from logicover.ground.budget import Budget
 from logicover.ground.columns import Layout
 from logicover.ground.queries import Search
 from logicover.model.affine import Affine
-from logicover.model.program import Nearest, RowBlock, RowKind
+from logicover.model.program import Options, RowBlock, RowKind
 from logicover.query.bindings import Found
 from logicover.query.evaluator import Evaluator
 from logicover.query.sampling import WORTH_ESTIMATING
@@ -33,9 +33,10 @@ class Assembly:
         self.patterns: list[csr_array] = []
         self.nu: list[np.ndarray] = []
         self.blocks: list[RowBlock] = []
-        self.nearest: list[Nearest] = []
+        self.options: list[Options] = []
         self.lower, self.upper = np.zeros(layout.size), np.ones(layout.size)
         self.continuous = np.zeros(layout.size, bool)
+        self.sound = np.ones(layout.size, bool)
         self.whole = np.ones(layout.size, bool)  # whether a column is a whole number at its best
 
     @property
@@ -43,10 +44,17 @@ class Assembly:
         return self.blocks[-1].stop if self.blocks else 0
 
     def new_helpers(
-        self, count: int, lower: Any = 0.0, upper: Any = 1.0, continuous: bool = False, whole: Any = True
+        self,
+        count: int,
+        lower: Any = 0.0,
+        upper: Any = 1.0,
+        continuous: bool = False,
+        whole: Any = True,
+        sound: Any = True,
     ) -> np.ndarray:
         first = len(self.lower)
-        for name, values in ("lower", lower), ("upper", upper), ("continuous", continuous), ("whole", whole):
+        given = {"lower": lower, "upper": upper, "continuous": continuous, "whole": whole, "sound": sound}
+        for name, values in given.items():
             setattr(self, name, np.append(getattr(self, name), np.broadcast_to(values, count)))
         return first + np.arange(count)
 
@@ -70,13 +78,13 @@ class Assembly:
         nu: np.ndarray,
         frame: Frame,
         names: Sequence[str],
-        defining: bool = False,
+        defines: np.ndarray | None = None,
         total: Callable[[np.ndarray], np.ndarray] | None = None,
     ) -> None:
         def ids(offsets: np.ndarray) -> dict[str, list[Any]]:
             return {name: self.ev.store.plain(frame[name].full(frame.size).take(offsets)) for name in names}
 
-        self.blocks.append(RowBlock(name_of(statement), kind, self.height, self.height + len(nu), ids, defining, total))
+        self.blocks.append(RowBlock(name_of(statement), kind, self.height, self.height + len(nu), ids, defines, total))
         self.patterns.append(matrix)
         self.nu.append(nu)
         self.budget.hold(statement, len(nu), matrix.nnz)

@@ -26,6 +26,12 @@ def require(scope: Scope, formula: n.Node, escape: Affine, binders: tuple[n.Bind
     constants, parts = apart(disjuncts(formula))
     scope, owners = scope.extended(binders, [negation(part) for part in constants], [negation(p) for p in parts])
     escape = escape.take(owners)
+    if (
+        len(parts) == 1
+        and is_pick(negation(parts[0]))
+        and (rows := _conflicts_once(scope, escape, parts[0])) is not None
+    ):
+        scope, escape = scope.take(rows), escape.take(rows)
     # One part that is no plain sum of literals takes the others as its escape. Any further ones get helpers.
     last = next((part for part in reversed(parts) if not _is_a_sum_of_literals(part)), None)
     for part in parts:
@@ -34,6 +40,15 @@ def require(scope: Scope, formula: n.Node, escape: Affine, binders: tuple[n.Bind
         scope.at_least_zero(_clipped(escape).shifted(-1))
     else:
         _require_compound(scope, last, escape)
+
+
+def _conflicts_once(scope: Scope, escape: Affine, literal: n.Node) -> np.ndarray | None:
+    """Half of the bindings of `a ∉ S ∨ b ∉ S`, if each pair occurs both ways round."""
+    if not ((escape.lengths == 1).all() and (escape.matrix.data == -1).all() and (escape.constant == 1).all()):
+        return None
+    a, b = escape.matrix.indices.astype(np.int64), scope.picks(negation(literal))
+    forth, back = np.sort((a << 32 | b)[a < b]), np.sort((b << 32 | a)[a > b])
+    return np.flatnonzero(a <= b) if scope.defines is None and np.array_equal(forth, back) else None
 
 
 def _is_a_sum_of_literals(node: n.Node) -> bool:
@@ -100,31 +115,34 @@ def witness(scope: Scope, formula: n.Node) -> Affine:
         case n.And(parts) if not all(part.mentions_choice for part in parts):
             binders, (constants, chosen) = (), apart(parts)
         case _:
-            return indicator(scope, formula, np.ones(scope.size, bool), np.zeros(scope.size, bool))
+            return indicator(scope, formula, np.ones(scope.size, bool))
     inner, owners = scope.extended(binders, constants, chosen)
     return witness(inner, all_of(chosen)).summed(owners, scope.size)
 
 
-def indicator(scope: Scope, formula: n.Node, sound: np.ndarray, complete: np.ndarray) -> Affine:
+def indicator(scope: Scope, formula: n.Node, sound: np.ndarray) -> Affine:
     """An expression that is 0 or 1, and can equal the formula.
 
-    At the `sound` rows it is 1 only if the formula holds, and at the `complete` rows it is 1 whenever it does.
+    At the `sound` rows it is 1 only if the formula holds, and at the others it is 1 whenever it does.
     """
     constants, chosen = apart(conjuncts(formula))
     if constants or not chosen:
         inner, owners = scope.extended((), constants, chosen)
         if not chosen:
             return Affine.fixed(np.bincount(owners, minlength=scope.size))
-        return indicator(inner, all_of(chosen), sound[owners], complete[owners]).summed(owners, scope.size)
+        return indicator(inner, all_of(chosen), sound[owners]).summed(owners, scope.size)
     formula = all_of(chosen, formula.span)
     if is_pick(formula):
         return Affine.of_columns(scope.picks(formula))
     if is_pick(negation(formula)):
         return Affine.of_columns(scope.picks(negation(formula))).complement()
     first, like = scope.frame.distinct(formula.free)
-    helpers = Affine.of_columns(scope.assembly.new_helpers(len(first)))
-    for needed, meaning, escape in (sound, formula, helpers.complement()), (complete, opposite(formula), helpers):
-        rows = np.flatnonzero(np.bincount(like, needed, len(first)))
-        if len(rows):
-            require(scope.take(first[rows]).for_helpers(), meaning, escape.take(rows))
-    return helpers.take(like)
+    columns = np.zeros(scope.size, np.intp)
+    for side, meaning in (True, formula), (False, opposite(formula)):
+        needed = np.bincount(like, sound == side, len(first)) > 0
+        if needed.any():
+            helpers = scope.assembly.new_helpers(int(needed.sum()), sound=side)
+            escape = Affine.of_columns(helpers)
+            require(scope.take(first[needed]).defining(helpers), meaning, escape.complement() if side else escape)
+            columns[sound == side] = helpers[(np.cumsum(needed) - 1)[like[sound == side]]]
+    return Affine.of_columns(columns)

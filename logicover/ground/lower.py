@@ -72,7 +72,8 @@ def ground(
         offset=goals[0].offset,
         blocks=tuple(assembly.blocks),
         continuous=None if form.factors else assembly.continuous,
-        nearest=tuple(assembly.nearest),
+        sound=assembly.sound,
+        options=tuple(assembly.options),
     )
     return program, goals
 
@@ -87,7 +88,7 @@ def add_rule(assembly: Assembly, normal: NormalRule, factors: bool) -> None:
 
 
 def add_goal(assembly: Assembly, objective: Objective) -> Goal:
-    sign, scope = -1 if objective.maximize else 1, Scope(assembly, objective, Frame(1), defining=True)
+    sign, scope = -1 if objective.maximize else 1, Scope(assembly, objective, Frame(1))
     cost = -terms.at_most(scope, normalise_term(objective.term), np.full(1, -float(sign)))
     vector, offset = np.zeros(len(assembly.lower)), float(cost.constant[0])
     vector[cost.matrix.indices] = cost.matrix.data

@@ -18,7 +18,7 @@ def unreachable_rows(program: Program) -> Iterator[tuple[RowBlock, np.ndarray, n
     rows, columns, data = np.repeat(np.arange(len(program.nu)), np.diff(matrix.indptr)), matrix.indices, matrix.data
     defining = np.zeros(len(program.nu), bool)
     for block in program.blocks:
-        defining[block.start : block.stop] = block.defining
+        defining[block.start : block.stop] = block.defines is not None
 
     def greatest() -> np.ndarray:
         return np.bincount(rows, data * np.where(data > 0, upper[columns], lower[columns]), len(program.nu))
@@ -36,7 +36,7 @@ def unreachable_rows(program: Program) -> Iterator[tuple[RowBlock, np.ndarray, n
     short = best < program.nu - _ROUNDING * np.abs(program.nu)
     for block in program.blocks:
         offsets = np.flatnonzero(short[block.start : block.stop])
-        if len(offsets) and not block.defining:
+        if len(offsets) and block.defines is None:
             ends = best[block.start : block.stop], program.nu[block.start : block.stop]
             yield block, offsets, block.total and np.column_stack([block.total(end)[offsets] for end in ends])
 

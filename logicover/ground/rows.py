@@ -29,7 +29,7 @@ def add_clause(assembly: Assembly, rule: Rule, clause: Clause, frame: Frame, hel
     if helpers is not None:
         own = pattern_of(size, [(np.arange(size), helpers[rows.owners])])
         pattern, kind, nu = pattern.astype(np.int8) - own.astype(np.int8), RowKind.GATE, np.zeros(size)
-    assembly.add_block(rule, kind, pattern, nu, rows.frame, names, defining=helpers is not None)
+    assembly.add_block(rule, kind, pattern, nu, rows.frame, names, None if helpers is None else helpers[rows.owners])
     for gate, inner, columns in gates:
         for part in gate.clauses:
             add_clause(assembly, rule, part, inner, columns)

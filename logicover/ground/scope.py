@@ -34,17 +34,20 @@ class Scope:
     statement: Rule | Objective
     frame: Frame
     names: tuple[str, ...] = ()
-    defining: bool = False  # whether rows made here only give helpers their meaning
+    defines: np.ndarray | None = None  # the helper of each binding, if rows made here only give helpers their meaning
 
     @property
     def size(self) -> int:
         return self.frame.size
 
     def take(self, rows: np.ndarray) -> Scope:
-        return replace(self, frame=self.frame.take(rows))
+        return replace(self, frame=self.frame.take(rows), defines=self._defined_at(rows))
 
-    def for_helpers(self) -> Scope:
-        return replace(self, defining=True)
+    def defining(self, helpers: np.ndarray) -> Scope:
+        return replace(self, defines=helpers)
+
+    def _defined_at(self, rows: np.ndarray) -> np.ndarray | None:
+        return None if self.defines is None else self.defines[rows]
 
     def extended(
         self, binders: Sequence[n.Binder], constants: Sequence[n.Node], needed: Sequence[n.Node] = ()
@@ -63,7 +66,7 @@ class Scope:
         found = bindings.gathered(
             ev, self.assembly.counted(self.statement, blocks), names, n.Node(span=self.statement.span)
         )
-        return replace(self, frame=found.frame, names=names), found.owners
+        return replace(self, frame=found.frame, names=names, defines=self._defined_at(found.owners)), found.owners
 
     def numbers(self, term: n.Node) -> np.ndarray:
         value = self.assembly.ev.number(prepare(term), self.frame).full(self.size)
@@ -92,4 +95,4 @@ class Scope:
 
         if len(rows):
             block = RowKind.LINEAR, kept.matrix, 0.0 - kept.constant, self.frame.subset(rows), self.names
-            self.assembly.add_block(self.statement, *block, self.defining, total and total_here)
+            self.assembly.add_block(self.statement, *block, self._defined_at(rows), total and total_here)

@@ -15,12 +15,12 @@ import numpy as np
 
 from logicover.errors import DataError, SpecError
 from logicover.ground import formulas
-from logicover.ground.scope import Scope, apart, is_pick
+from logicover.ground.scope import Scope, apart
 from logicover.logic.clauses import memberships
 from logicover.logic.linearity import is_indicator
 from logicover.logic.negation import push_negation
 from logicover.model.affine import Affine
-from logicover.model.program import Nearest
+from logicover.model.program import Options
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import all_of, conjuncts, is_formula
 
@@ -60,7 +60,7 @@ def _leaf(scope: Scope, values: np.ndarray, conditions: Conditions, place: n.Nod
         return Affine.fixed(values)
     rows = np.flatnonzero(values)
     values = values[rows]
-    holds = formulas.indicator(scope.take(rows), all_of(conditions), values > 0, values < 0)
+    holds = formulas.indicator(scope.take(rows), all_of(conditions), values > 0)
     product = holds.scaled(values)
     for odd in product.matrix.data[np.isnan(product.matrix.data) | (product.matrix.data == np.inf)][:1]:
         raise DataError(
@@ -167,7 +167,8 @@ def _least(scope: Scope, parts: list[Part], over_nothing: float = np.nan) -> Aff
     columns[varying] = assembly.new_helpers(len(varying), low[varying], high[varying], True, whole[varying])
     for inner, owners, expression in finite:
         rows = np.flatnonzero(np.isfinite(expression.constant) & (columns[owners] >= 0))
-        inner.take(rows).for_helpers().at_least_zero(expression.take(rows) + -Affine.of_columns(columns[owners[rows]]))
+        helpers = columns[owners[rows]]
+        inner.take(rows).defining(helpers).at_least_zero(expression.take(rows) + -Affine.of_columns(helpers))
     return Affine.of_columns(columns).shifted(np.where(np.isfinite(high), 0, high)) + ruinous
 
 
@@ -184,21 +185,20 @@ def _best_option(
     if (values == np.inf).any():
         raise DataError("a term here is infinite in the direction that is wanted", place.span)
     rows = np.flatnonzero(np.isfinite(values))
-    options, owners, values = options.take(rows).for_helpers(), owners[rows], values[rows]
-    assembly, everywhere = scope.assembly, np.ones(scope.size, bool)
-    offered = formulas.witness(options, available)
-    counted = formulas.indicator(scope, all_of(conditions), everywhere, everywhere)
-    taken, fallbacks, first_row = (
-        assembly.new_helpers(len(rows), continuous=True),
-        assembly.new_helpers(scope.size),
-        assembly.height,
-    )
-    options.at_least_zero(offered + -Affine.of_columns(taken))
-    surplus = Affine.of_columns(taken).summed(owners, scope.size) + Affine.of_columns(fallbacks) + -counted
+    assembly, owners, values = scope.assembly, owners[rows], values[rows]
+    cases = [(options.take(rows), all_of([available, *conditions]))]
+    if conditions:  # where they fail, the term has one more option, which is 0
+        cases.append((scope, formulas.opposite(all_of(conditions))))
+        owners, values = np.append(owners, np.arange(scope.size)), np.append(values, np.zeros(scope.size))
+    offers = [formulas.witness(inner, formula) for inner, formula in cases]
+    first = len(assembly.lower)
+    taken, fallbacks = assembly.new_helpers(len(values), continuous=True), assembly.new_helpers(scope.size)
+    for (inner, _), offered, helpers in zip(cases, offers, np.split(taken, [len(rows)]), strict=False):
+        inner.defining(helpers).at_least_zero(offered + -Affine.of_columns(helpers))
+    surplus = (Affine.of_columns(taken).summed(owners, scope.size) + Affine.of_columns(fallbacks)).shifted(-1)
     for side in surplus, -surplus:
-        scope.for_helpers().at_least_zero(side)
-    if is_pick(available) and not conditions and len(rows) and offered.matrix.nnz == len(rows):
-        spans = slice(taken[0], taken[-1] + 1), slice(fallbacks[0], fallbacks[-1] + 1)
-        assembly.nearest.append(Nearest(owners, offered.matrix.indices, *spans, slice(first_row, assembly.height)))
+        scope.defining(fallbacks).at_least_zero(side)
+    spans = slice(first, first + len(taken)), slice(first + len(taken), len(assembly.lower))
+    assembly.options.append(Options(owners, Affine.stacked(offers), values, *spans))
     entries = np.append(owners, np.arange(scope.size)), np.append(taken, fallbacks)
     return Affine.of(np.zeros(scope.size), *entries, np.append(values, np.full(scope.size, -np.inf)))

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
+
+from logicover.model.affine import Affine
 
 Id = int | float | str
 
@@ -33,23 +35,23 @@ class RowBlock:
     start: int
     stop: int
     bindings: Callable[[np.ndarray], Mapping[str, list[Id]]]  # offsets in the block → each variable's ids
-    defining: bool = False  # whether the rows only give helpers their meaning, and so can always be met
+    defines: np.ndarray | None = None  # the helper of each row, if they only give helpers their meaning
     total: Callable[[np.ndarray], np.ndarray] | None = None  # `A w` → the sum that the spec compares
 
 
 @dataclass(frozen=True, eq=False)
-class Nearest:
-    """The helpers of `min(c ∈ S: e)` terms whose options are plain members: one for each option of each term.
+class Options:
+    """The helpers of some `min` or `max` terms over a choice: one for each option of each term.
 
-    Each helper is at most its pick, and those of a term sum to 1 with the term's `fallback`, which stands for a `min`
-    over nothing. In an objective a helper costs the term's weight times e, and a fallback ∞.
+    Each is at most what is `offered` for it, and those of a term sum to 1 with the term's fallback, which stands for an
+    extreme over nothing. A term is the sum of its helpers times their `values`, of which the greatest is the best.
     """
 
-    terms: np.ndarray  # of each option, ascending from 0
-    picks: np.ndarray  # the candidate column of each option
-    helpers: slice  # the options' own columns
+    terms: np.ndarray  # of each option
+    offered: Affine
+    values: np.ndarray
+    helpers: slice
     fallbacks: slice  # one column a term
-    rows: slice  # all that define these helpers
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +64,8 @@ class Program:
 
     A general program, which has `continuous`, promises less. Its helpers have any finite bounds and any rows, and
     `complete`, `gate_of_row` and `unmet` do not apply. Its rows admit every answer of the spec, and within rounding
-    only those; and the least cost over the helpers is that answer's objective. A helper that says a formula holds, and
-    only needs to be true when it is 1, still has rows in the form of a gate: `Σ hits − helper ≥ 0`.
+    only those; and the least cost over the helpers is that answer's objective. Each helper is tied to its meaning in
+    one direction. One that is `sound` is best as large as the rows that define it allow, and any other as small.
     """
 
     A: csr_array  # float64, with sorted indices and no repeated entry
@@ -75,7 +77,8 @@ class Program:
     offset: float = 0.0
     blocks: tuple[RowBlock, ...] = ()
     continuous: np.ndarray | None = None  # one bool a column
-    nearest: tuple[Nearest, ...] = ()
+    sound: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))  # likewise, if there are helpers
+    options: tuple[Options, ...] = ()
 
     @property
     def general(self) -> bool:

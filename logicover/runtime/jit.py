@@ -65,6 +65,11 @@ def inline(function: Callable[..., Any]) -> Kernel:
     return Kernel(function, **subroutine(function).options, forceinline=True)
 
 
+def pasted(function: Callable[..., Any]) -> Kernel:
+    """A subroutine that is only compiled as part of its caller. All that it calls is then optimised once, not twice."""
+    return Kernel(function, **subroutine(function).options, inline="always")
+
+
 def is_compiling() -> bool:
     """Whether some thread is in Numba's compiler."""
     stacks = (traceback.walk_stack(frame) for frame in sys._current_frames().values())

@@ -88,6 +88,17 @@ class Progress:
         return replace(self, objective=objective, bound=bound)
 
 
+class Condition(threading.Event):
+    """An event that also counts as set whenever a condition holds. It stops a part of a run, and not the rest."""
+
+    def __init__(self, holds: Callable[[], bool]) -> None:
+        super().__init__()
+        self._holds = holds
+
+    def is_set(self) -> bool:
+        return super().is_set() or self._holds()
+
+
 def gigabytes(size: float) -> str:
     return f"{size / 1e9:,.0f} GB" if size >= 1e11 else f"{size / 1e9:.3g} GB"
 

@@ -4,24 +4,29 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from logicover.errors import InternalError
 from logicover.model.program import Judge, Program, Unstored
-from logicover.outcome import Outcome
+from logicover.model.reading import model_of
+from logicover.model.reductions import with_row_as_objective
+from logicover.outcome import Outcome, Stop
+from logicover.runtime.budget import FIRST_MIP_STEPS
 from logicover.runtime.run import Run
-from logicover.solve.cover.auto import auto
-from logicover.solve.cover.colgen import colgen
-from logicover.solve.cover.covering import Covering
-from logicover.solve.cover.exact import exact
-from logicover.solve.cover.greedy import extend, greedy
-from logicover.solve.cover.l0 import l0
-from logicover.solve.cover.l1 import l1
-from logicover.solve.cover.prune import prune
-from logicover.solve.settings import Settings
+from logicover.solve.core.judged import JudgedIncumbent
+from logicover.solve.core.portfolio import Portfolio
+from logicover.solve.core.worker import Context
+from logicover.solve.cover.methods import solve_cover
+from logicover.solve.cover.worker import COVER, is_cover
+from logicover.solve.exact.mip import is_small, limited_mip
+from logicover.solve.heuristics.greedy import GREEDY, pruned
+from logicover.solve.settings import LP_METHODS, Settings
+from logicover.solve.workers import WORKERS
 
-_AFTER_GREEDY = {"auto": auto, "exact": exact, "l1": l1, "l0": l0, "colgen": colgen}
+_OUT_OF_WORK = "the search ended without a proof: give it a time limit, or use the method `exact`"
+_NOT_BY_GREEDY = "greedy found no answer, which proves nothing: use the method `auto`"
 
 
 def solve(
@@ -31,31 +36,76 @@ def solve(
     start: np.ndarray | None = None,
     judge: Judge | None = None,
 ) -> Outcome:
-    """A feasible cover gets an answer even if the run has already stopped. Costs and bounds omit the offset.
+    """Costs and bounds omit the offset.
 
     `start` marks candidates to begin from, and need not be feasible. A general program needs its `judge`.
     """
     if isinstance(program, Unstored):
         from logicover.solve.cover.unstored import solve_unstored
 
-        return solve_unstored(program, settings, run)
-    if program.general:
-        from logicover.solve.general.methods import solve_general
+        return solve_unstored(program, settings, run, start)
+    if not (program.general or program.helpers):
+        return solve_cover(program, settings, run, start)
+    if settings.method in LP_METHODS:
+        first = solve(program, replace(settings, method="greedy"), replace(run, listener=None), start, judge).chosen
+        return solve_cover(program, settings, run, None if first is None else first[: program.candidates])
+    if program.general and judge is None:
+        raise InternalError("a general program came without its judge")
+    reduction = model_of(program)
 
-        if judge is None:
-            raise InternalError("a general program came without its judge")
-        return solve_general(program, settings, run, start, judge, solve)
-    covering = Covering.of(program)
-    if covering is None:
-        return Outcome(bound=math.inf)
-    answer = greedy(covering)
-    if start is not None:
-        begun = prune(
-            covering,
-            extend(covering, covering.taken | (covering.allowed & np.append(start, np.zeros(program.helpers, bool)))),
-        )
-        answer = replace(answer, chosen=min(begun, answer.chosen, key=covering.price_of))
-    covering.report(run, "greedy", answer)
-    if settings.method != "greedy":
-        answer = _AFTER_GREEDY[settings.method](covering, answer, settings, run)
-    return covering.outcome(answer)
+    def watch(best: JudgedIncumbent) -> None:
+        bound = min(best.bound, best.cost)
+        run.report("search", best.cost if best.cost < math.inf else None, bound if bound < math.inf else None)
+        if best.answer is not None:
+            run.found(program, reduction.undo(best.answer), bound)
+
+    model, noise = reduction.model, 2.0**-50 * abs(program.offset)
+    best = JudgedIncumbent(
+        model, model.cost_of if judge is None else lambda c: judge(reduction.undo(c)), watch, noise, settings.target
+    )
+    _search(Context(model, best, settings, run, None if start is None else start[reduction.columns]))
+    chosen = None if best.answer is None else np.append(reduction.undo(best.answer), np.zeros(program.helpers, bool))
+    if best.closed:
+        return Outcome(chosen, best.cost, best.cost)
+    if chosen is None and best.stop is Stop.FINISHED:
+        best.note(_NOT_BY_GREEDY if settings.method == "greedy" else _OUT_OF_WORK)
+    return Outcome(chosen, best.cost, best.bound, best.stop, notes=tuple(best.notes))
+
+
+def _search(context: Context) -> None:
+    model, best, method = context.model, context.incumbent, context.settings.method
+    prune = partial(pruned, context)
+    portfolio = Portfolio(context, prune)
+    for chosen in context.start, np.zeros(model.decisions, bool), np.ones(model.decisions, bool):
+        if chosen is not None and not best.is_enough:
+            portfolio.accept(context.priced(chosen))
+    if is_cover(model) and not best.is_enough:
+        Portfolio(context, lambda chosen: chosen).run_alone(COVER)  # which prunes its own answers
+        best.verify(lambda chosen: chosen)
+        if not best.misjudged:
+            return
+    if method == "auto":
+        if is_small(context) and not context.run.timed:
+            portfolio.run_alone(limited_mip(FIRST_MIP_STEPS))
+        if not _decided_by_optimising(context, portfolio):
+            portfolio.run_together(WORKERS)
+    elif method == "greedy" or not is_small(context):
+        portfolio.run_together([GREEDY])
+    if method == "exact":
+        portfolio.run_alone(limited_mip(None))
+    best.verify(prune)
+
+
+def _decided_by_optimising(context: Context, portfolio: Portfolio) -> bool:
+    """With no objective, a search has no guidance. The longest row gives it one, whose bound can also refute."""
+    best = context.incumbent
+    if best.is_enough or best.target is not None or (model := with_row_as_objective(context.model)) is None:
+        return False
+    inner = JudgedIncumbent(model, model.cost_of, target=0.0)
+    _search(replace(context, model=model, incumbent=inner, _derived={}))
+    best.stop = inner.stop
+    if inner.answer is not None and inner.cost <= 0:
+        portfolio.accept(context.priced(inner.answer))
+    elif inner.bound > inner.tolerance(0.0):
+        best.prove(math.inf)
+    return best.closed or context.run.stopped

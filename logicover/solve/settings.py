@@ -22,7 +22,7 @@ class Settings:
     backend: Backend = field(default_factory=Backend)
     prune: bool = True  # False keeps the raw support of an LP method
     l0_epsilon: float = 1e-3
-    target: float | None = None  # `auto` may stop once it knows whether a cover can cost this or less
+    target: float | None = None  # `auto` may stop once it knows whether an answer can cost this or less
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:

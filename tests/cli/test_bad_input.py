@@ -28,7 +28,7 @@ REFUSALS = {
     "sweep vq.lc --data line.json -p eps=1,,2": "empty value",
     "sweep vq.lc --data line.json -p eps=1,wide": "takes a number",
     "sweep vq.lc --data line.json -p eps=1,2 --method gredy": "did you mean `greedy`?",
-    "sweep vq.lc --data line.json -p eps=1,2 --method exact --threads 2 --memory 10": "2 points share the memory",
+    "sweep vq.lc --data line.json -p eps=2,2 --method exact --threads 2 --memory 10": "2 points share the memory",
     "sweep vq.lc --data line.json -o line.json": "one of the inputs",
     "slove vq.lc": "slove",
     f"{VQ} --metod l1": "--method",

@@ -11,7 +11,8 @@ import pytest
 import logicover as lc
 from logicover.cli.entry import run as lcc
 from logicover.runtime import run
-from logicover.solve.cover.search import remote, team
+from logicover.solve.cover.search import remote
+from logicover.solve.cover.search import workers as cover_workers
 
 VQ = "param eps\nset X\nchoose S ⊆ X\n∀ x ∈ X: ∃ c ∈ S: dist(x, c) ≤ eps\n"
 MIXTURE = "param h\nset X\nchoose mixture Q over X with gaussian(h)\nmaximize loglik(Q, X)\n"
@@ -110,15 +111,15 @@ def test_a_join_gives_the_same_matrix(client, sent, calls, monkeypatch, join, di
 def problem(monkeypatch):
     """With a search that is short, and yet is sent."""
     monkeypatch.setattr(run, "WORTH_SHIPPING", 0.1)
-    monkeypatch.setattr(team, "_UNTIMED_WORK", 5e7)
-    monkeypatch.setattr(team, "_UNTIMED_BRANCHING", 1e6)
-    monkeypatch.setattr(team.Prover, "work", lambda *_: iter(()))
+    monkeypatch.setattr(cover_workers, "_UNTIMED_WORK", 5e7)
+    monkeypatch.setattr(cover_workers, "_UNTIMED_BRANCHING", 1e6)
+    monkeypatch.setattr(cover_workers.Prover, "work", lambda *_: iter(()))
     return lc.parse(VQ).compile(points(4000), {"eps": 0.04})
 
 
 def test_regions_are_searched_as_here(client, problem, calls, monkeypatch):
-    monkeypatch.setattr(team, "_LARGE", 0)
-    monkeypatch.setattr(team.Regions, "suit", staticmethod(lambda *_: True))
+    monkeypatch.setattr(cover_workers, "_LARGE", 0)
+    monkeypatch.setattr(cover_workers.Regions, "suit", staticmethod(lambda *_: True))
     assert fields(problem.solve(threads=2, cluster=client)) == fields(problem.solve(threads=2))
     assert calls
 

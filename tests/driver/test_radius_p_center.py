@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 
 import logicover as lc
 from logicover.driver.lexicographic import Limits
@@ -68,5 +68,34 @@ def test_a_separation_starts_from_a_traversal():
     members = [7]
     while len(members) < 5:
         members.append((cdist(X, X[members]).min(axis=1) * (everyone > 3)).argmax())
-    chosen = spread_out(question, Limits(kept=everyone == 7, allowed=everyone > 3), Run())
+    chosen, bound = spread_out(question, Limits(kept=everyone == 7, allowed=everyone > 3), Run())
+    assert -bound == pytest.approx(2 * pdist(X[members]).min())
     assert np.flatnonzero(chosen).tolist() == sorted(members)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "|S| = 6\n∀ a, b ∈ S: dist(a, b) < r → a = b",
+        "2 * |S| > 11\n∀ a ∈ S, b ∈ S where b ≠ a: r ≤ cosine_dist(a, b)",
+        "|S| ≥ 6\nmin(a, b ∈ S where a ≠ b: manhattan(a, b)) ≥ r",
+    ],
+)
+def test_a_separation_has_a_true_bound_before_any_step(rules):
+    spec, data = lc.parse(f"param r\nset X\nchoose S ⊆ X\n{rules}\nmaximize r"), {"X": points(25)}
+    question, nobody = Question.of(spec._analysis, data, {}, {}, Run()), np.zeros(25, bool)
+    assert spec.solve(data).objective <= -spread_out(question, Limits(nobody, ~nobody), Run()).bound < np.inf
+
+
+def test_a_separation_that_spares_some_pairs_gets_no_bound_from_a_traversal():
+    rules = "|S| ≥ 3\n∀ a, b ∈ S where a ≠ b ∧ a[0] < 0.8: dist(a, b) ≥ r"
+    spec, nobody = lc.parse(f"param r\nset X\nchoose S ⊆ X\n{rules}\nmaximize r"), np.zeros(25, bool)
+    question = Question.of(spec._analysis, {"X": points(25)}, {}, {}, Run())
+    assert spread_out(question, Limits(nobody, ~nobody), Run()).bound == -np.inf
+
+
+def test_an_answer_has_no_member_that_it_can_spare():
+    X = np.vstack([points(30) / 100, [[5, 5], [5, 6]]])
+    result = p_center("|S| ≤ 2").solve({"X": np.vstack([X, [[9, 9]]])}, drop=[31, 32])
+    roomy = p_center("|S| ≤ 12").solve({"X": np.vstack([X, [[9, 9]]])}, drop=[31, 32])
+    assert (roomy.objective, len(roomy.selected["S"])) == (result.objective, 2)

@@ -111,7 +111,7 @@ def test_running_out_of_memory_keeps_the_answer(monkeypatch):
     def exhausted(*_):
         raise MemoryError
 
-    monkeypatch.setitem(importlib.import_module("logicover.solve.methods")._AFTER_GREEDY, "auto", exhausted)
+    monkeypatch.setitem(importlib.import_module("logicover.solve.cover.methods")._AFTER_GREEDY, "auto", exhausted)
     result = lc.load("cover.lc").solve(DATA, punctual=True)
     assert result.verified and "memory" in result.warnings[0]
 

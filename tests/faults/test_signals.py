@@ -48,7 +48,7 @@ def test_while_grounding(lcc):
 
 def test_a_stuck_search_keeps_its_answer_though_the_signal_comes_twice(lcc):
     stuck = """
-from logicover.solve import methods
+from logicover.solve.cover import methods
 def stuck(*_):
     os.kill(os.getpid(), signal.SIGTERM), time.sleep(0.1), os.killpg(0, signal.SIGTERM), time.sleep(600)
 methods._AFTER_GREEDY["auto"] = stuck

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial import cKDTree
 
-from logicover.model.program import Program
+from logicover.model.program import Program, RowBlock, RowKind
 
 COSTS = {
     "unit": lambda rng, n: np.ones(n),
@@ -33,6 +33,15 @@ def program_of(A, cost=None, nu=None, lower=None, upper=None, **rest):
         return np.full(size, float(default)) if given is None else np.array(given, float)
 
     vectors = vector(nu, rows, 1), vector(cost, columns, 1), vector(lower, columns, 0), vector(upper, columns, 1)
+    if rest.get("helpers"):
+        order = np.argsort(A.min(axis=1).toarray() < 0, kind="stable")
+        A, vectors = A[order], (vectors[0][order], *vectors[1:])
+        gates, first = A.indices[A.data < 0], rows - np.count_nonzero(A.data < 0)
+        blocks = (
+            RowBlock("rule", RowKind.DEMAND, 0, first, dict),
+            RowBlock("rule", RowKind.GATE, first, rows, dict, gates),
+        )
+        rest |= {"blocks": blocks, "sound": np.ones(columns, bool)}
     return Program(A, *vectors, **rest)
 
 

@@ -35,7 +35,7 @@ def test_the_cheapest_conjunction_is_completed():
     """(a ∧ b) ∨ (c ∧ d), where the cheapest single candidate is in the dearer pair."""
     gates = np.hstack([np.eye(4), -np.repeat(np.eye(2), 2, axis=0)])
     program = program_of([[0, 0, 0, 0, 1, 1], *gates], [1, 9, 3, 3, 0, 0], [1, 0, 0, 0, 0], helpers=2)
-    assert np.flatnonzero(solve(program, Settings("greedy"), Run()).chosen).tolist() == [2, 3, 5]
+    assert np.flatnonzero(solve(program, Settings("greedy"), Run()).chosen[:4]).tolist() == [2, 3]
 
 
 def test_compiled_kernels_agree_with_plain_python_and_compile_once(monkeypatch):

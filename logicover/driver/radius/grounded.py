@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,12 +13,14 @@ from logicover.driver.radius.question import Question
 from logicover.driver.radius.quota import Quota, quota_of
 from logicover.driver.radius.values import Levels, above
 from logicover.ground.budget import TooLarge
+from logicover.outcome import Stop
 from logicover.query.evaluator import Evaluator
 from logicover.runtime.run import Run
 from logicover.solve.settings import Settings
 
 _FIRST_PAIRS_A_CANDIDATE = 8
 _GALLOP = 4
+_WIDE_WINDOW = 1.5
 _HUGE = 1e15
 
 
@@ -42,9 +45,15 @@ class GroundedSteps:
         self._reach = _FIRST_PAIRS_A_CANDIDATE / max(layout.size, 1)
         self._quota = quota_of(question, run)
         self._count = 0
+        self._totals: dict[float, float] = {}  # by level, of the timed steps that missed the quota
 
     def probe(self, start: float, stop: float) -> float | None:
         if len(sample := self._levels.sample(start, stop)):
+            if self._quota and start < (foreseen := self._quota.foreseen(self._totals)) < stop:
+                return foreseen
+            # Most values lie at the far end of a wide window, where programs are large.
+            if 0 < start * stop < math.inf and max(start / stop, stop / start) > _WIDE_WINDOW:
+                return math.copysign(math.sqrt(start * stop), start)
             return float(sample[int(self._quantile() * (len(sample) - 1))])
         if self._bracket.answer is None and stop == math.inf:
             return math.inf
@@ -90,25 +99,33 @@ class GroundedSteps:
 
     def _by_rules(self, level: float, seconds: float) -> bool:
         """Returns whether the level is proved infeasible."""
-        solution = self._ask(self._question, level, seconds, ())
+        solution = self._ask(self._question, self._settings, level, seconds, ())
         if solution.chosen is not None:
             self._offer(solution.chosen, level)
         return solution.status == "infeasible"
 
     def _by_quota(self, quota: Quota, level: float, seconds: float) -> bool:
-        solution, best = self._ask(quota.question, level, seconds, (0,)), self._bracket.cost
+        # Against the clock, a step ends as soon as an answer meets the quota or the bound misses it.
+        target = (-quota.amount if quota.at_least else quota.amount) if self._run.timed else None
+        settings = replace(self._settings, target=target)
+        solution, best = self._ask(quota.question, settings, level, seconds, (0,)), self._bracket.cost
         if solution.chosen is None:
             return solution.status == "infeasible"
         if self._question.holds(solution.chosen, best, self._run.unstoppable()):
             self._offer(solution.chosen, best)
+        if self._run.timed and quota.is_beyond(solution.values[0]):
+            self._totals[level] = solution.values[0]
         if quota.is_beyond(solution.bounds[0]):
             return True
-        too_close_to_call = solution.status == "optimal" and not self._bracket.settles(level)
+        ended_early = solution.status == "optimal" or (self._run.timed and solution.stop is Stop.FINISHED)
+        too_close_to_call = ended_early and not self._bracket.settles(level)
         return too_close_to_call and self._by_rules(level, seconds)
 
-    def _ask(self, question: Question, level: float, seconds: float, goals: tuple[int, ...]) -> Verified:
+    def _ask(
+        self, question: Question, settings: Settings, level: float, seconds: float, goals: tuple[int, ...]
+    ) -> Verified:
         start = self._start if self._bracket.answer is None else self._bracket.answer
-        solution = question.answer_at(level, self._settings, self._run, seconds, self._limits, start, goals)
+        solution = question.answer_at(level, settings, self._run, seconds, self._limits, start, goals)
         self._bracket.note(*solution.notes)
         return solution
 

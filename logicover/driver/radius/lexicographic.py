@@ -17,6 +17,7 @@ from logicover.driver.radius.shape import centring_of
 from logicover.driver.radius.spreading import spread_out
 from logicover.driver.radius.values import literal
 from logicover.errors import InternalError, SpecError
+from logicover.ground.budget import TooLarge
 from logicover.outcome import Stop
 from logicover.query.evaluator import Evaluator
 from logicover.runtime.budget import BEFORE_THE_RADIUS, WITH_LATER_OBJECTIVES
@@ -57,6 +58,11 @@ def best_lexicographic(
     notes, stop = (*before.notes, *bracket.notes), stop_of(share) if before.stop is Stop.FINISHED else before.stop
     if bracket.answer is None:
         return Verified(proved=bracket.closed, stop=stop, notes=notes)
+    if not (later or limits.earlier or bracket.cost == -math.inf):
+        with suppress(TooLarge):
+            fewer = alone.pruned(bracket.answer, bracket.cost, limits.kept, run.unstoppable())
+            if fewer.sum() < bracket.answer.sum():
+                bracket.offer(fewer, alone.tightest(fewer, bracket.bound, bracket.cost, run.unstoppable()), slack=0.0)
     after = Verified(bracket.answer, proved=not later)
     if later and bracket.cost > -math.inf:
         rest = question.restated(rules, objectives[rank:])
@@ -92,7 +98,9 @@ def _least_level(
 
     offer(start)
     with suppress(OutOfTime):
-        offer(spread_out(question, limits, run))
+        if traversal := spread_out(question, limits, run):
+            offer(traversal.chosen)
+            bracket.prove(traversal.bound)
         if not limits.earlier and (shape := centring_of(question, limits, run)):
             sampled = SampledSteps(shape, bracket, settings, run)
             sampled.begin()

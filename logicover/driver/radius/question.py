@@ -13,7 +13,7 @@ import numpy as np
 
 from logicover.data.sources import Loaded
 from logicover.driver.analysis import Analysis, Externs
-from logicover.driver.compiling import Compiled, compile_spec
+from logicover.driver.compiling import Compiled, compile_layout, compile_spec
 from logicover.driver.lexicographic import Limits, Verified, best_answer
 from logicover.driver.radius.values import Levels, above, literal, values_at
 from logicover.driver.timing import timed_load
@@ -32,6 +32,8 @@ from logicover.syntax.scope import inline_lets
 from logicover.syntax.shapes import sums_over_choice
 from logicover.syntax.statements import Objective, Rule
 from logicover.verify.check import holds
+
+_SEARCH_TO_GROUNDING = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,13 +97,23 @@ class Question:
         start: np.ndarray | None,
         goals: Sequence[int] = (),
     ) -> Verified:
-        """The search ends after `seconds`. Grounding cannot be resumed, so it may take longer."""
+        """The search ends after `seconds`, unless grounding was so slow that it would hardly have begun by then."""
         try:
             compiled = self.compiled_at(level, run)
         except OutOfTime:
             return Verified(stop=stop_of(run))
         limits = limits.within(compiled.allowed)
-        return best_answer(compiled, settings, replace(run.within(seconds), listener=None), limits, start, goals)
+        run = run.within(max(seconds, _SEARCH_TO_GROUNDING * compiled.seconds["compile"]))
+        return best_answer(compiled, settings, replace(run, listener=None), limits, start, goals)
+
+    def pruned(self, chosen: np.ndarray, level: float, kept: np.ndarray, run: Run) -> np.ndarray:
+        """An answer without the members that it can spare at a level. Only its own members are grounded."""
+        layout, quiet = self.layout_at(level, run), replace(run, listener=None)
+        compiled = compile_layout(self.analysis, Layout(layout.store, layout.selection(chosen)), quiet)
+        members, fewer = np.ones(compiled.layout.size, bool), chosen.copy()
+        found = best_answer(compiled, Settings("greedy"), quiet, Limits(kept[chosen], members), members, goals=())
+        fewer[chosen] = found.chosen
+        return fewer
 
     @property
     def description(self) -> str:

@@ -6,6 +6,8 @@ that falls short still meets the quota at some looser one.
 
 from __future__ import annotations
 
+import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from logicover.driver.radius.question import Question
@@ -19,11 +21,25 @@ from logicover.syntax.shapes import MIRRORED, sums_over_choice
 from logicover.syntax.statements import Objective, Rule
 from logicover.verify.check import number_of
 
+_FARTHEST = 3  # times the distance between two levels, to which their secant is trusted
+_STRETCH = 1.75
+_OVERSHOOT = 0.01  # an answer that just misses the quota is of little use
+
 
 class Quota(NamedTuple):
     question: Question  # without the rule, and with its total as the first objective
     amount: float
     at_least: bool
+
+    def foreseen(self, totals: Mapping[float, float]) -> float:
+        """The level at which the quota should be met, by the secant of the two loosest that missed it. NaN if none."""
+        if len(totals) < 2:
+            return math.nan
+        (lower, less), (level, total) = sorted(totals.items())[-2:]
+        if not 0 < (steps := (self.amount - total) / ((total - less) or math.inf)) < _FARTHEST:
+            return math.nan
+        # Totals level off, so a secant falls short. That serves the bound once, and then an answer is what is lacking.
+        return level + steps * (level - lower) * (_STRETCH if len(totals) > 2 else 1) + _OVERSHOOT * abs(level)
 
     def is_beyond(self, bound: float | None) -> bool:
         """Whether a bound on the total misses the quota by more than any rounding."""

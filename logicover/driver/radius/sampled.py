@@ -26,6 +26,7 @@ from logicover.solve.methods import solve
 from logicover.solve.settings import Settings
 
 _ROWS_A_PROBE = 16
+_FEW_NONZEROS = 300_000  # of the whole matrix, up to which one cover of it is sooner found than many of samples
 _MOST_NONZEROS = 10_000_000
 _BYTES_A_NONZERO = 100
 _SHARE_TO_SETTLE = 0.1  # of the time, for the first answer
@@ -69,13 +70,14 @@ class SampledSteps:
         run = reserve(self._run, self._settling_seconds)
         while not (bracket.settles(level) or run.stopped):
             start = bracket.answer if latest is None else latest.mask
-            columns, outcome = self._cover(level, start, run.within(seconds))
+            rows, columns = self._part(level, start)
+            outcome = self._cover(rows, columns, level, start, run.within(seconds))
             bracket.note(*outcome.notes)
             covers += 1
             self._quantile = 0.5 if covers <= _FEW_COVERS else _LOW_QUANTILE
             if outcome.bound > shape.most and len(columns) == len(shape.columns):
                 bracket.prove(above(level))
-                bracket.prove(self._least(bracket.bound, bracket.cost))
+                bracket.prove(self._least(rows, bracket.bound, bracket.cost))
                 return
             if outcome.chosen is None or outcome.cost > shape.most:
                 break
@@ -104,19 +106,26 @@ class SampledSteps:
             if run.stopped or idle > _PATIENCE or self._bracket.closed:
                 return
 
-    def _cover(self, level: float, start: np.ndarray | None, run: Run) -> tuple[np.ndarray, Outcome]:
-        """On all the columns if their entries fit, and else on a sample, which can find answers but prove nothing."""
+    def _part(self, level: float, start: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        """The rows and columns to cover with. If not all columns fit, a sample can find answers but prove nothing."""
         shape, rows = self._shape, self._rows
         columns, some = shape.columns, self._random.permutation(rows)[:_ROWS_A_PROBE]
         entries = sum(len(i) for i, _ in shape.distances.within(some, level, columns)) * len(rows) / len(some)
-        if (share := min(_MOST_NONZEROS, run.memory / _BYTES_A_NONZERO) / max(entries, 1)) < 1:
+        if entries * shape.distances.height <= _FEW_NONZEROS * len(rows):
+            rows = np.arange(shape.distances.height)
+        if (share := min(_MOST_NONZEROS, self._run.memory / _BYTES_A_NONZERO) / max(entries, 1)) < 1:
             members = shape.kept if start is None else np.flatnonzero(start)
             columns = np.union1d(columns[self._random.random(len(columns)) < share], members)
+        return rows, columns
+
+    def _cover(
+        self, rows: np.ndarray, columns: np.ndarray, level: float, start: np.ndarray | None, run: Run
+    ) -> Outcome:
+        shape = self._shape
         matrix = stacked([pattern_of(len(rows), shape.distances.within(rows, level, columns))], len(columns))
         ones, kept = np.ones(len(columns)), np.isin(columns, shape.kept)
         program = Program(matrix, np.ones(len(rows)), cost=ones, lower=kept * 1.0, upper=ones)
-        quiet = replace(run, listener=None)
-        return columns, solve(program, self._settings, quiet, None if start is None else start[columns])
+        return solve(program, self._settings, replace(run, listener=None), None if start is None else start[columns])
 
     def _levels(self, rows: np.ndarray, start: float, stop: float) -> Iterator[np.ndarray]:
         for levels in self._shape.distances.levels_within(rows, stop, self._shape.columns):
@@ -130,6 +139,7 @@ class SampledSteps:
                     return levels
         return np.zeros(0)
 
-    def _least(self, start: float, stop: float) -> float:
+    def _least(self, rows: np.ndarray, start: float, stop: float) -> float:
+        """The next level at which the matrix of the rows changes. They include the sample."""
         stop = float(self._sample(start, stop).min(initial=stop))
-        return float(min((levels.min(initial=stop) for levels in self._levels(self._rows, start, stop)), default=stop))
+        return float(min((levels.min(initial=stop) for levels in self._levels(rows, start, stop)), default=stop))

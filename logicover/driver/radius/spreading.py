@@ -1,22 +1,35 @@
-"""A first answer for a largest separation: farthest-first traversal, up to the size that the spec demands."""
+"""A first answer and bound for a largest separation: farthest-first traversal, up to the size that the spec demands."""
 
 from __future__ import annotations
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
 from logicover.driver.lexicographic import Limits
 from logicover.driver.radius.question import Question
-from logicover.ground import queries
-from logicover.ground.lower import ground_bans
+from logicover.driver.radius.values import Levels
+from logicover.logic.scopes import Site
+from logicover.model.affine import Affine
+from logicover.model.program import Program
 from logicover.query.evaluator import Evaluator
 from logicover.query.prepare import prepare, prepare_search
 from logicover.query.values import Frame
 from logicover.runtime.run import Run
 from logicover.syntax import nodes as n
+from logicover.syntax.shapes import conjuncts, disjuncts, negation
+
+_METRICS = ("dist", "manhattan", "chebyshev", "hamming", "haversine")  # which obey the triangle inequality
 
 
-def spread_out(question: Question, limits: Limits, run: Run) -> np.ndarray | None:
-    """None unless the param is compared with one term of two members. It is a guess that may break other rules."""
+class Traversal(NamedTuple):
+    chosen: np.ndarray  # a guess, which may break other rules
+    bound: float  # on the level
+
+
+def spread_out(question: Question, limits: Limits, run: Run) -> Traversal | None:
+    """None unless the param is compared with one term of two members."""
     layout, threshold = question.layout, question.threshold
     if len(threshold.compared) != 1 or len(layout.candidates) != 1:
         return None
@@ -27,10 +40,11 @@ def spread_out(question: Question, limits: Limits, run: Run) -> np.ndarray | Non
     ev, (first, second) = Evaluator(layout.store, layout.candidates, run), site.binders
     rows = Frame(layout.size, {first.name: members.domain.members})
     term, parts = prepare(site.term), prepare_search(site.binders, site.guards)[1]
-    barred = np.logical_or.reduce([~limits.allowed, *ground_bans(question.analysis.form, layout, run).values()])
+    loosest = question.compiled_at(math.inf, run)
+    barred, size = ~(limits.allowed & loosest.allowed), _least_size(loosest.stored)
     chosen, waiting = limits.kept.copy(), list(np.flatnonzero(limits.kept))
     levels = np.full(layout.size, -np.inf)
-    for _ in range(_least_size(ev, question) - len(waiting)):
+    for _ in range(size - len(waiting)):
         for member in waiting:
             run.check()
             pairs = rows.bind(second.name, members.domain.at(np.full(layout.size, member)))
@@ -41,14 +55,46 @@ def spread_out(question: Question, limits: Limits, run: Run) -> np.ndarray | Non
             return None
         waiting = [free[levels[free].argmin()]]
         chosen[waiting] = True
-    return chosen
+    if size < 2 or not _holds_of_all_pairs(question, site):
+        return Traversal(chosen, -math.inf)
+    if _is_metric(site) and threshold.sign < 0 and size > limits.kept.sum():
+        # Every candidate is this near one of the other members, so two members of any answer are near the same one.
+        return Traversal(chosen, 2 * (1 + 1e-9) * levels[waiting[0]])
+    return Traversal(chosen, Levels(ev, [site], threshold.sign).least(-math.inf, math.inf))
 
 
-def _least_size(ev: Evaluator, question: Question) -> int:
-    """The largest demand that stands under no quantifier."""
-    sizes = [np.zeros(1)]
-    for _, clause in question.analysis.form.clauses:
-        if clause.demand is not None and not clause.binders:
-            for found in queries.open_bindings(ev, clause, Frame(1)):
-                sizes.append(queries.rows_of(ev, clause, found, question.layout.size).nu)
-    return int(np.concatenate(sizes).max())
+def _least_size(program: Program) -> int:
+    """The most members that some row demands outright."""
+    rows = Affine.of_matrix(program.A, -program.nu)
+    data = rows.matrix.data
+    rising = rows.count((data <= 0) | (rows.matrix.indices >= program.candidates)) == 0
+    demands = np.ceil(program.nu / rows.reduce(np.maximum, data, np.inf) - 1e-9)
+    return int(min(demands[rising].max(initial=0), program.candidates + 1))
+
+
+def _is_metric(site: Site) -> bool:
+    members = {n.Var(binder.name) for binder in site.binders}
+    return isinstance(site.term, n.Call) and site.term.name in _METRICS and set(site.term.arguments) == members
+
+
+def _holds_of_all_pairs(question: Question, site: Site) -> bool:
+    """Whether some clause compares the term with the param for any two members, with no way out but their being one."""
+    for formula, _ in (pair for rule in question.analysis.form.rules for pair in rule.clauses):
+        binders: list[n.Binder] = []
+        literals, waiting = [], [formula]
+        while waiting:
+            if isinstance(node := waiting.pop(), n.Forall):
+                binders += node.binders
+                waiting += [*disjuncts(node.body), *map(negation, conjuncts(node.where))]
+            else:
+                literals.append(node)
+        if len(binders) == 2 and all(isinstance(binder.range, n.Chosen) for binder in binders):
+            a, b = (n.Var(binder.name) for binder in binders)
+            same = [form for x, y in ((a, b), (b, a)) for form in (n.Compare("=", x, y), n.Not(n.Compare("≠", x, y)))]
+            match [literal for literal in literals if literal not in same]:
+                case [n.Compare() as test] | [n.Not(n.Compare() as test)] if (
+                    n.ParamRef(question.threshold.name) in test.children
+                ):
+                    # A negated test passes at NaN, which no metric gives.
+                    return test in literals or _is_metric(site)
+    return False

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import time
-from dataclasses import replace
 
 import numpy as np
 
+from logicover.runtime.budget import mip_fits, reserve
 from logicover.runtime.jit import is_compiling
 from logicover.runtime.run import Run
 from logicover.solve.background import BackgroundSearch
@@ -22,11 +22,6 @@ _EASY_NONZEROS = 60_000  # if greedy is within _EASY_GAP of its bound, and the s
 _EASY_GAP = 0.06
 _FIRST_STEPS = 60
 
-_UNTIMED_NONZEROS = 50_000  # no limit on work reaches into the root of the solver's search, so size must bound it
-_NONZEROS_A_SECOND = 100_000  # any more, and the time would run out in its presolve
-_BYTES_A_NONZERO = 600
-_UNTIMED_WORK = 10_000_000  # the solver's steps times nonzeros
-
 _SECONDS_TO_FIRST_KERNEL = 2.0
 _GRACE_SECONDS = 0.25
 _PRUNING_SECONDS_A_NONZERO = 1e-8
@@ -36,12 +31,10 @@ def auto(covering: Covering, start: Answer, settings: Settings, run: Run) -> Ans
     if _is_enough(covering, start, settings):
         return start
     nonzeros = int(np.diff(covering.program.A.indptr)[covering.open_rows].sum())
-    if covering.program.helpers:
-        return _with_helpers(covering, start, settings, run, nonzeros)
     # The solver proves most of these before the search's kernels would have loaded.
     easy = nonzeros <= _EASY_NONZEROS and start.bound >= (1 - _EASY_GAP) * covering.price_of(start.chosen)
     small = nonzeros <= _SMALL_NONZEROS and len(covering.open_rows) <= _SMALL_ROWS
-    if (easy or small) and nonzeros * _BYTES_A_NONZERO <= run.memory:
+    if (easy or small) and mip_fits(nonzeros, run):
         start = exact(
             covering, start, settings, run.within(min(0.6, run.remaining / 2)) if run.timed else run, _FIRST_STEPS
         )
@@ -54,27 +47,20 @@ def _is_enough(covering: Covering, answer: Answer, settings: Settings) -> bool:
     return covering.proves(answer) or (settings.target is not None and covering.decides(answer, settings.target))
 
 
-def _with_helpers(covering: Covering, start: Answer, settings: Settings, run: Run, nonzeros: int) -> Answer:
-    most = max(_UNTIMED_NONZEROS, _NONZEROS_A_SECOND * run.remaining if run.timed else 0)
-    if nonzeros > min(most, run.memory / _BYTES_A_NONZERO):
-        return replace(start, notes=("the model is too large to search within the limits: this is the greedy answer",))
-    return exact(covering, start, settings, run, None if run.timed else _UNTIMED_WORK // max(nonzeros, 1))
-
-
 def searched(covering: Covering, start: Answer, settings: Settings, run: Run) -> Answer:
     """The best that the search has published by the time it ends or the run stops."""
     from logicover.solve.cover.search import portfolio, precompile
     from logicover.solve.cover.search.cover import Cover
-    from logicover.solve.cover.search.stage import Stage, Standing
+    from logicover.solve.cover.search.stage import Settled, Stage
 
     pattern, best = covering.pattern, Answer(start.chosen, start.bound)
-    run = replace(run, deadline=run.deadline - _PRUNING_SECONDS_A_NONZERO * pattern.size)
+    run = reserve(run, _PRUNING_SECONDS_A_NONZERO * pattern.size)
 
-    def publish(standing: Standing) -> bool:
+    def publish(found: Settled) -> bool:
         nonlocal best
-        chosen = standing.chosen | covering.taken
+        chosen = found.chosen | covering.taken
         cheaper = covering.price[chosen].sum() < covering.price[best.chosen].sum()
-        best = Answer(chosen if cheaper else best.chosen, max(best.bound, standing.bound))
+        best = Answer(chosen if cheaper else best.chosen, max(best.bound, found.bound))
         if not run.stopped:  # or the caller may have moved on
             covering.report(run, "search", best)
         return settings.target is not None and covering.decides(best, settings.target)

@@ -6,7 +6,6 @@ import numpy as np
 
 from logicover.runtime.jit import kernel
 from logicover.solve.cover.bounds import ascent_bound
-from logicover.solve.cover.conjunctions import complete_conjunctions
 from logicover.solve.cover.covering import Answer, Covering
 from logicover.solve.cover.prune import prune
 
@@ -18,23 +17,20 @@ def greedy(covering: Covering) -> Answer:
 
 
 def extend(covering: Covering, chosen: np.ndarray) -> np.ndarray:
-    """A feasible choice that holds these candidates."""
+    """A feasible choice that holds these candidates. Gates get no search here: all that is allowed is taken."""
     program = covering.program
     chosen = program.complete(chosen)
     need = np.maximum(program.nu - program.A @ chosen.astype(np.float64), 0).astype(np.int32)
     if not need.any():
         return chosen
-    if not program.helpers:
-        _cover(covering, chosen, need)
-        return chosen
-    helpers = np.arange(len(chosen)) >= program.candidates
-    need[program.A @ helpers.astype(np.float64) != 0] = 0
+    if program.helpers:
+        return covering.allowed
     _cover(covering, chosen, need)
-    return complete_conjunctions(covering, program.complete(chosen))
+    return chosen
 
 
 def _cover(covering: Covering, chosen: np.ndarray, need: np.ndarray) -> None:
-    """Add to `chosen` until `need` is all zero. No row in need may hold a helper."""
+    """Add to `chosen` until `need` is all zero."""
     pattern = covering.pattern
     gain = pattern.count_rows(need > 0)
     # A column that costs nothing comes before all others, and among those the one that gains most.

@@ -39,12 +39,15 @@ _UNTIMED_ROUNDS = 3
 _SECONDS_AN_ENTRY = 5e-7  # that the search of a restriction gets
 
 
-def solve_unstored(problem: Unstored, settings: Settings, run: Run) -> Outcome:
+def solve_unstored(problem: Unstored, settings: Settings, run: Run, start: np.ndarray | None) -> Outcome:
     pieces = _Pieces(problem, run)
-    first = _greedy(pieces)
+    first = _greedy(pieces, pieces.taken)
     if first is None:
         return Outcome(bound=math.inf)
     best, terms = first
+    begun = None if start is None else _greedy(pieces, pieces.taken | (start & pieces.allowed))
+    if begun and terms.price_of(begun[0].chosen) <= terms.price_of(best.chosen):
+        best, terms = replace(begun[0], bound=max(best.bound, begun[0].bound)), begun[1]
     pieces.report(terms, run, "greedy", best)
     if settings.method == "colgen":
         relaxation = generate(terms, problem.source, best, settings.backend, run)
@@ -93,12 +96,12 @@ class _Pieces:
         return np.sort(self.random.choice(rows, count, replace=False))
 
 
-def _greedy(pieces: _Pieces) -> tuple[Answer, Covering] | None:
+def _greedy(pieces: _Pieces, chosen: np.ndarray) -> tuple[Answer, Covering] | None:
     """Cover a sample of the unmet rows until there are none. None if some row cannot be met.
 
     An answer comes with a piece that holds it, since grounding another takes as long as verifying.
     """
-    chosen, bound = pieces.taken, 0.0
+    bound = 0.0
     while len(unmet := pieces.source.violated(chosen.astype(np.float64), 0.5)):
         covering = pieces.on_rows(pieces.some_rows(unmet, _FIRST_SHARE))
         if len(covering.program.unmet(pieces.allowed)):

@@ -80,5 +80,5 @@ def test_a_stage_has_no_column_without_a_price(run):
         cover = cover._replace(price=np.maximum(COSTS["signed"](np.random.default_rng(seed), cover.width), 0.0))
         stage = stage_of(cover, np.zeros(cover.width, bool), run)
         assert (stage.cover.price > 0).all()
-        assert is_feasible(cover, stage.standing.chosen)
+        assert is_feasible(cover, stage.overall.chosen)
         assert stage.settled.bound + least_price(stage.cover) == least_price(cover)

@@ -61,7 +61,7 @@ def staged_components(seed, costs, count=3):
 
 
 def assert_brackets(stage, cover, least):
-    chosen, bound = stage.standing
+    chosen, bound = stage.overall
     assert is_feasible(cover, chosen)
     assert bound <= least <= cover.price_of(chosen) * (1 + 1e-15)
 
@@ -134,7 +134,7 @@ def test_the_bound_and_the_optimum_survive_each_reduction(costs):
         play(stage, lambda post, stage=stage: branch(stage, post, np.inf))
         assert_brackets(stage, cover, least)
         assert stage.solved.all()
-        assert stage.standing.bound >= cover.price_of(stage.standing.chosen) * (1 - 1e-9)
+        assert stage.overall.bound >= cover.price_of(stage.overall.chosen) * (1 - 1e-9)
 
 
 @pytest.mark.parametrize("costs", COSTS)
@@ -143,7 +143,7 @@ def test_the_solver_proves_no_more_than_is_true(costs):
     play(stage, Prover(stage, Backend(), Run()).work)
     assert_brackets(stage, cover, least)
     if costs in ("unit", "whole", "signed", "tenths", "huge"):
-        assert stage.standing.bound == least
+        assert stage.overall.bound == least
         assert all(map(stage.has_solved, range(len(stage.bounds))))
 
 
@@ -151,8 +151,8 @@ def test_neighbourhoods_improve_a_poor_choice():
     stage, cover, least = staged_components(0, "whole")
     stage.accept([Offer(relaxation=relaxed(stage.cover, 5))])
     play(stage, lambda post: solve_neighbourhoods(stage, post, np.random.default_rng(0), Backend(), Run()), turns=2)
-    assert is_feasible(cover, stage.standing.chosen)
-    assert cover.price_of(stage.standing.chosen) == least
+    assert is_feasible(cover, stage.overall.chosen)
+    assert cover.price_of(stage.overall.chosen) == least
 
 
 @pytest.mark.parametrize("costs", ["unit", "whole", "real"])

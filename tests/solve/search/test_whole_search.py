@@ -12,7 +12,7 @@ from logicover.runtime.run import Run
 from logicover.solve.cover.auto import searched
 from logicover.solve.cover.covering import Answer, Covering
 from logicover.solve.cover.greedy import greedy
-from logicover.solve.cover.search import team
+from logicover.solve.cover.search import workers
 from logicover.solve.methods import solve
 from logicover.solve.settings import Settings
 
@@ -64,14 +64,14 @@ def test_each_of_many_components_is_proved():
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("shape", ["swaps", "prices", "regions"])
 def test_an_untimed_search_ends_and_repeats_for_a_seed(shape, threads, monkeypatch):
-    monkeypatch.setattr(team, "_UNTIMED_WORK", 4e7)
-    monkeypatch.setattr(team, "_UNTIMED_BRANCHING", 1e7)
-    monkeypatch.setattr(team.Prover, "_suitable", lambda prover: [])
+    monkeypatch.setattr(workers, "_UNTIMED_WORK", 4e7)
+    monkeypatch.setattr(workers, "_UNTIMED_BRANCHING", 1e7)
+    monkeypatch.setattr(workers.Prover, "_suitable", lambda prover: [])
     program = points_program(3000)
     if shape == "prices":
         program.cost[:] += np.random.default_rng(0).random(3000)
     if shape == "regions":
-        monkeypatch.setattr(team, "_LARGE", 0)
+        monkeypatch.setattr(workers, "_LARGE", 0)
     first, second = (search(program, Run(threads=threads, seed=5)) for _ in range(2))
     assert (first.status, first.stop) == ("feasible", Stop.FINISHED)
     assert (first.chosen.tolist(), first.bound) == (second.chosen.tolist(), second.bound)

@@ -10,7 +10,7 @@ import numpy as np
 
 from logicover.runtime.jit import lean
 from logicover.solve.cover.search.cover import Cover, Part
-from logicover.solve.cover.search.multipliers import STEPS_A_ROUND, Multipliers, column_sums
+from logicover.solve.relaxations.multipliers import STEPS_A_ROUND, Multipliers, column_sums
 
 _WIDE = 12  # columns a row, past which the steps are taken on a core, and the other columns are only priced
 _JOINING = 2  # columns a row

@@ -8,13 +8,15 @@ import numpy as np
 
 from logicover.backends.backend import Backend
 from logicover.backends.linear import Request, Status
+from logicover.runtime.budget import MIP_WORK_A_NONZERO
 from logicover.runtime.run import Run
+from logicover.solve.core.scheduler import Work
 from logicover.solve.cover.search.branching import Branching
 from logicover.solve.cover.search.cover import Cover, Part
 from logicover.solve.cover.search.lagrangian import lowest
 from logicover.solve.cover.search.locality import breadth_first
-from logicover.solve.cover.search.mips import WORK_A_NONZERO, solve_mip
-from logicover.solve.cover.search.stage import Offer, Post, Stage, Work
+from logicover.solve.cover.search.mips import solve_mip
+from logicover.solve.cover.search.stage import Offer, Post, Stage
 
 _DISTRICT_ROWS = 2500  # cutting a ball out of the whole takes a pass over it, so many are cut out of one district
 _BALLS_A_DISTRICT = 40
@@ -78,4 +80,4 @@ def solve_neighbourhoods(stage: Stage, post: Post, random: np.random.Generator, 
             post(Offer(core.lifted(best, stage.best)))
             solved = solution.status is Status.OPTIMAL
         rows = min(max(rows * (1.2 if solved else 0.7), 10), cover.height)
-        yield WORK_A_NONZERO * core.cover.nonzeros + 3 * cover.size
+        yield MIP_WORK_A_NONZERO * core.cover.nonzeros + 3 * cover.size

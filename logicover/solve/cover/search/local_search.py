@@ -6,10 +6,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from logicover.solve.core.scheduler import Work
 from logicover.solve.cover.search.cover import Cover, Part
 from logicover.solve.cover.search.dive import dive
 from logicover.solve.cover.search.lagrangian import Lagrangian, lowest
-from logicover.solve.cover.search.stage import Offer, Post, Stage, Work
+from logicover.solve.cover.search.stage import Offer, Post, Stage
 from logicover.solve.cover.search.swaps import SwapSearch
 from logicover.solve.cover.search.weighted import WeightedSearch
 

@@ -10,10 +10,12 @@ import numpy as np
 
 from logicover.backends.backend import Backend
 from logicover.backends.linear import LinearModel, Request, Solution, Status
+from logicover.runtime.budget import MIP_WORK_A_NONZERO
 from logicover.runtime.run import Run, in_background
+from logicover.solve.core.scheduler import Work
 from logicover.solve.cover.search.cover import Cover
 from logicover.solve.cover.search.proving import open_components
-from logicover.solve.cover.search.stage import Offer, Post, Stage, Work
+from logicover.solve.cover.search.stage import Offer, Post, Stage
 
 _WIDEST_GAP = 0.15  # beyond this the solver gets only a trial, unless the cover is tiny: its cuts tell at once or never
 _TINY_NONZEROS = 5000
@@ -25,7 +27,6 @@ _TRIAL_STEPS = 5
 _UNTIMED_WORK = 3_000_000  # the solver's steps times nonzeros
 _NONZEROS_A_SECOND = 12_000
 _BYTES_A_NONZERO = 1000
-WORK_A_NONZERO = 20_000  # roughly what a short solve costs
 
 _PROOF = Request(mip=True, heuristics=False)
 
@@ -90,7 +91,7 @@ class Prover:
                 )
             self.notes += [solution.note] if solution.note else []
             post(Offer(component=number, bound=solution.bound, members=best))
-            yield WORK_A_NONZERO * size
+            yield MIP_WORK_A_NONZERO * size
             failures += solution.status is not Status.OPTIMAL
             if failures == _UNTIMED_FAILURES and not run.timed:
                 return

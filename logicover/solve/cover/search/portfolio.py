@@ -13,64 +13,69 @@ import numpy as np
 
 from logicover.backends.backend import Backend
 from logicover.runtime.run import ClusterLost, OutOfTime, Run
+from logicover.solve.core.scheduler import SECONDS_A_UNIT, Task, Work, play
 from logicover.solve.cover.search.regions import Region
 from logicover.solve.cover.search.remote import RemoteSearch
-from logicover.solve.cover.search.stage import Offer, Stage, Standing, Work
-from logicover.solve.cover.search.team import Effort, Team, Worker
-from logicover.solve.cover.search.turns import play
+from logicover.solve.cover.search.stage import Offer, Settled, Stage
+from logicover.solve.cover.search.workers import CoverScheduler, Effort
 
-_SECONDS_A_UNIT = 3.5e-9
 _FIRST_ROUND = 3e6
 _LONGEST_ROUND = 5e7
 _PASSES_A_ROUND = 30  # over a large cover, beside which drawing its regions is cheap
 _WORTH_REDUCING = 0.15
 
 
-def search(stage: Stage, backend: Backend, run: Run, publish: Callable[[Standing], bool | None]) -> list[str]:
-    """Publishes each better standing until `publish` says that it is enough. Returns notes for the user."""
+def search(stage: Stage, backend: Backend, run: Run, publish: Callable[[Settled], bool | None]) -> list[str]:
+    """Publishes each better choice or bound until `publish` says that it is enough. Returns notes for the user."""
     effort, random = Effort.untimed_for(stage), np.random.default_rng(run.seed)
     notes: list[str] = []
-    enough = publish(stage.standing)
+    enough = publish(stage.overall)
     while stage.cover.height and not enough:
-        team = Team(stage, effort, backend, random, run)
+        scheduler = CoverScheduler(stage, effort, backend, random, run)
         try:
-            while not (enough or run.stopped or team.finished or stage.solved.all() or _is_worth_reducing(stage, team)):
-                _play_round(stage, team, effort, run)
-                enough = publish(stage.standing)
+            while not (
+                enough
+                or run.stopped
+                or scheduler.finished
+                or stage.solved.all()
+                or _is_worth_reducing(stage, scheduler)
+            ):
+                _play_round(stage, scheduler, effort, run)
+                enough = publish(stage.overall)
         except OutOfTime:  # the turns that are still on a cluster are given up
             break
         except ClusterLost as error:
             run.failures.append(f"the search ended early: {error.message}")
             break
         finally:
-            team.prover.close()
-            notes += team.prover.notes
-        if enough or run.stopped or team.finished or stage.solved.all():
+            scheduler.prover.close()
+            notes += scheduler.prover.notes
+        if enough or run.stopped or scheduler.finished or stage.solved.all():
             break
         stage = stage.reduced(run)
-        enough = publish(stage.standing)
+        enough = publish(stage.overall)
     return list(dict.fromkeys(notes))
 
 
-def _is_worth_reducing(stage: Stage, team: Team) -> bool:
-    return stage.share_to_go >= _WORTH_REDUCING and not (team.prover.busy or stage.has_own_bounds)
+def _is_worth_reducing(stage: Stage, scheduler: CoverScheduler) -> bool:
+    return stage.share_to_go >= _WORTH_REDUCING and not (scheduler.prover.busy or stage.has_own_bounds)
 
 
-def _play_round(stage: Stage, team: Team, effort: Effort, run: Run) -> None:
+def _play_round(stage: Stage, scheduler: CoverScheduler, effort: Effort, run: Run) -> None:
     """Early rounds are short, so that an easy problem ends soon."""
     budget = max(min(_FIRST_ROUND + effort.done / 6, _LONGEST_ROUND), _PASSES_A_ROUND * stage.cover.size)
-    playing = team.line_up()
+    playing = scheduler.line_up()
     own_work = [worker for worker in playing if worker.work]
     in_regions = [worker for worker in playing if not worker.work]
-    regions = team.regions.divide(len(in_regions)) if team.regions and in_regions else []
-    seconds = budget * _SECONDS_A_UNIT
+    regions = scheduler.regions.divide(len(in_regions)) if scheduler.regions and in_regions else []
+    seconds = budget * SECONDS_A_UNIT
     ends = time.monotonic() + seconds
 
     def take_turn(work: Work | RemoteSearch | Region) -> bool:
         if isinstance(work, RemoteSearch):
             return work.play(budget, seconds)
-        if isinstance(work, Region) and team.venue:
-            team.venue.play_region(work, budget, seconds)
+        if isinstance(work, Region) and scheduler.venue:
+            scheduler.venue.play_region(work, budget, seconds)
             return False
         return play(iter(work), budget, ends, run)
 
@@ -78,15 +83,15 @@ def _play_round(stage: Stage, team: Team, effort: Effort, run: Run) -> None:
     for worker, done in zip(own_work, run.map(take_turn, tasks), strict=False):
         worker.done = done
     effort.done += budget * len(playing)
-    if team.regions and regions:
-        _settle(stage, team, effort, in_regions, [team.regions.gather()])
+    if scheduler.regions and regions:
+        _settle(stage, scheduler, effort, in_regions, [scheduler.regions.gather()])
     for worker in own_work:
-        _settle(stage, team, effort, [worker], worker.offers)
+        _settle(stage, scheduler, effort, [worker], list(worker.offers))
         worker.offers.clear()
 
 
-def _settle(stage: Stage, team: Team, effort: Effort, workers: list[Worker], offers: list[Offer]) -> None:
+def _settle(stage: Stage, scheduler: CoverScheduler, effort: Effort, workers: list[Task], offers: list[Offer]) -> None:
     before = stage.prices.sum()
     if stage.accept(offers):
         effort.improved_at = effort.done
-    team.charge(workers, max(0.0, float(before - stage.prices.sum())))
+    scheduler.settle(workers, max(0.0, float(before - stage.prices.sum())))

@@ -6,9 +6,10 @@ import math
 
 import numpy as np
 
+from logicover.solve.core.scheduler import Work
 from logicover.solve.cover.search.branching import Branching
 from logicover.solve.cover.search.lagrangian import Lagrangian
-from logicover.solve.cover.search.stage import CLOSE_ENOUGH, Offer, Post, Stage, Work
+from logicover.solve.cover.search.stage import CLOSE_ENOUGH, Offer, Post, Stage
 
 _MOST_STEPS = 20_000
 _PRECISION = 3e-5

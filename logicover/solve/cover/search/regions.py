@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from logicover.runtime.jit import lean
+from logicover.solve.core.scheduler import Work
 from logicover.solve.cover.search.cover import Cover
 from logicover.solve.cover.search.local_search import FIRST_WEIGHT, WORK_A_CALL, local_search_on
-from logicover.solve.cover.search.stage import Offer, Stage, Work
+from logicover.solve.cover.search.stage import Offer, Stage
 
 _MOST_SPLIT_ROWS = 0.2
 

@@ -11,15 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from logicover.runtime.run import Affinity, Cluster, Run, Shared, WorkerLost
+from logicover.solve.core.scheduler import SECONDS_A_UNIT, Work, play
 from logicover.solve.cover.search.lagrangian import Lagrangian
 from logicover.solve.cover.search.regions import Found, Region
-from logicover.solve.cover.search.stage import Offer, Post, Stage, Work
-from logicover.solve.cover.search.turns import play
+from logicover.solve.cover.search.stage import Offer, Post, Stage
 
 Start = Callable[[Stage, Post, np.random.Generator], Work]
 
 _PASSES_A_SEARCH = 10_000  # roughly, before one without a time limit gives up
-_SECONDS_A_PASS = 3.5e-9  # for each unit of the cover's size
 
 
 class _Turn(NamedTuple):
@@ -50,7 +49,7 @@ class Venue:
     @classmethod
     def of(cls, stage: Stage, run: Run) -> Venue | None:
         """On one thread the searches take turns, so a cluster would only add delay."""
-        slots = run.slots_for(_PASSES_A_SEARCH * _SECONDS_A_PASS * stage.cover.size)
+        slots = run.slots_for(_PASSES_A_SEARCH * SECONDS_A_UNIT * stage.cover.size)
         return cls(stage, run.cluster, run) if run.cluster and slots and run.threads > 1 else None
 
     def play_region(self, region: Region, budget: float, seconds: float) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -15,8 +15,8 @@ from logicover.solve.cover.bounds import on_grid
 from logicover.solve.cover.search.cover import Cover, Part
 from logicover.solve.cover.search.lagrangian import Lagrangian
 from logicover.solve.cover.search.locality import Order, breadth_first
-from logicover.solve.cover.search.multipliers import column_sums
 from logicover.solve.cover.search.presolve import presolve
+from logicover.solve.relaxations.multipliers import column_sums
 
 CLOSE_ENOUGH = 4e-10
 """With prices that are not whole, the relative gap at which a component counts as solved."""
@@ -26,7 +26,7 @@ _LEAST_PRESOLVE_WORK = 2e8
 _MOST_PRESOLVE_WORK = 2e9
 
 
-class Standing(NamedTuple):
+class Settled(NamedTuple):
     """The best choice and bound in terms of the problem that the search was given."""
 
     chosen: np.ndarray
@@ -44,8 +44,6 @@ class Offer(NamedTuple):
 
 
 Post = Callable[[Offer], None]
-Work = Iterator[int]
-"""A worker. It yields the work that it has just done, and may be paused there for any number of rounds."""
 
 
 @dataclass(eq=False)
@@ -57,7 +55,7 @@ class Stage:
 
     part: Part  # of the given problem, in breadth-first order
     order: Order
-    settled: Standing  # the choice outside the part, and a bound on what any must cost there
+    settled: Settled  # the choice outside the part, and a bound on what any must cost there
     whole: bool  # whether every price is a whole number
     best: np.ndarray
     bounds: np.ndarray  # by component
@@ -73,19 +71,19 @@ class Stage:
         need = cover.need - cover.counts(free_of_charge)
         order = breadth_first(cover, need > 0, usable & ~free_of_charge)
         part = cover.part(order.rows, order.columns, need)
-        settled = Standing(free_of_charge, 0.0)
+        settled = Settled(free_of_charge, 0.0)
         return cls._presolved(part, settled, whole, start[order.columns], np.zeros(part.cover.width, bool), run)
 
     @classmethod
     def _presolved(
-        cls, part: Part, settled: Standing, whole: bool, start: np.ndarray, spared: np.ndarray, run: Run
+        cls, part: Part, settled: Settled, whole: bool, start: np.ndarray, spared: np.ndarray, run: Run
     ) -> Stage:
         cover = part.cover
         work = min(max(_PRESOLVE_PASSES * cover.size, _LEAST_PRESOLVE_WORK), _MOST_PRESOLVE_WORK)
         taken, usable, need = presolve(cover, spared, work, run.within(0.15 * run.remaining))
         order = breadth_first(cover, need > 0, usable)
         left = cover.part(order.rows, order.columns, need)
-        settled = Standing(part.lifted(taken, settled.chosen), settled.bound + cover.price_of(taken))
+        settled = Settled(part.lifted(taken, settled.chosen), settled.bound + cover.price_of(taken))
         best = left.cover.completed(start[left.columns])
         return cls(left.inside(part), order, settled, whole, best, np.zeros(len(order.row_ends) - 1))
 
@@ -96,7 +94,7 @@ class Stage:
         rows = np.flatnonzero(~np.repeat(solved, np.diff(self.order.row_ends)))
         left = cover.part(rows, np.flatnonzero(open_columns & self._worth_keeping))
         chosen = self.part.lifted(self.best & ~open_columns, self.settled.chosen)
-        settled = Standing(chosen, self.settled.bound + math.fsum(np.minimum(self.bounds, self.prices)[solved]))
+        settled = Settled(chosen, self.settled.bound + math.fsum(np.minimum(self.bounds, self.prices)[solved]))
         best = self.best[left.columns]
         stage = self._presolved(left.inside(self.part), settled, self.whole, best, best, run)
         if self.relaxation and stage.cover.height:
@@ -135,10 +133,10 @@ class Stage:
         return 1 - float(self.bounds.sum() / self.prices.sum())
 
     @property
-    def standing(self) -> Standing:
+    def overall(self) -> Settled:
         bound = self.settled.bound + math.fsum(self.bounds.tolist())
         exact = self.whole and bound < 2.0**53
-        return Standing(self.part.lifted(self.best, self.settled.chosen), bound if exact else bound * (1 - 1e-14))
+        return Settled(self.part.lifted(self.best, self.settled.chosen), bound if exact else bound * (1 - 1e-14))
 
     @property
     def _worth_keeping(self) -> np.ndarray:

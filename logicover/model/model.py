@@ -1,0 +1,114 @@
+"""A model: minimise a cost over binary decisions and the values that they define, subject to blocks of rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+import numpy as np
+
+from logicover.model.affine import Affine
+from logicover.model.blocks import Block, Linear
+from logicover.model.domain import Domain
+from logicover.model.objective import Objective, total
+
+if TYPE_CHECKING:
+    from logicover.model.builder import Builder
+    from logicover.model.view import Linearisation
+
+SomeBlock = TypeVar("SomeBlock", bound=Block)
+
+
+class Definition(Protocol):
+    """A run of values, each a function of earlier values."""
+
+    @property
+    def size(self) -> int: ...
+
+    def inputs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each dependency: which of these values has it, on which value, and whether they rise together."""
+
+    def at(self, values: np.ndarray) -> np.ndarray: ...
+
+    def rebuilt(self, builder: Builder, known: Affine, wanted: np.ndarray) -> Affine:
+        """The `wanted` values in another model, in which the earlier ones are the `known` expressions."""
+
+    def require(self, builder: Builder, known: Affine, which: np.ndarray, least: np.ndarray, sign: int) -> None:
+        """Likewise `sign * value ≥ least` for some values, as rows on their inputs."""
+
+    def linearise(self, view: Linearisation, span: slice) -> None:
+        """Give a linear program the columns and rows that stand for these values."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Values are numbered with the decisions first. An answer costs `offset + cost @ (values − origin)`.
+
+    The origin is 1 for a value that is paid for when it is false, so that an unpaid penalty blurs no other cost.
+    """
+
+    decisions: int
+    domain: Domain
+    definitions: tuple[Definition, ...]
+    blocks: tuple[Block, ...]  # one of each kind
+    cost: np.ndarray
+    origin: np.ndarray
+    offset: float
+
+    def block(self, kind: type[SomeBlock]) -> SomeBlock:
+        return next(block for block in self.blocks if isinstance(block, kind))
+
+    def rows(self, *without: type[Block]) -> Affine:
+        return Affine.stacked([block.rows for block in self.blocks if not isinstance(block, without)])
+
+    def spans(self) -> Iterator[tuple[Definition, slice]]:
+        """Each definition with the numbers of its values."""
+        first = self.decisions
+        for definition in self.definitions:
+            yield definition, slice(first, first := first + definition.size)
+
+    @cached_property
+    def nonzeros(self) -> int:
+        in_definitions = sum(len(definition.inputs()[0]) for definition in self.definitions)
+        return in_definitions + sum(block.rows.matrix.nnz for block in self.blocks)
+
+    @property
+    def is_contradictory(self) -> bool:
+        """Whether some row is false on its face."""
+        return bool((self.block(Linear).rows.lengths == 0).any())
+
+    @cached_property
+    def objective(self) -> Objective:
+        domain = self.domain
+        return Objective.of(
+            self.cost, domain.lower - self.origin, domain.upper - self.origin, domain.whole, self.offset
+        )
+
+    def values(self, chosen: np.ndarray) -> np.ndarray:
+        values = np.append(chosen, np.zeros(self.domain.size - self.decisions))
+        for definition, span in self.spans():
+            values[span] = definition.at(values)
+        return values
+
+    def cost_of(self, chosen: np.ndarray) -> float:
+        """∞ if the choice breaks a row."""
+        values = self.values(chosen)
+        if any((block.rows.at(values) < 0).any() for block in self.blocks):
+            return math.inf
+        paid = self.cost * (values - self.origin)
+        return total(np.append(paid[paid != 0], self.offset))
+
+    def directions(self, cost: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Whether some row or the cost can gain from each value being larger, and from it being smaller."""
+        cost = self.cost if cost is None else cost
+        rising, falling = cost < 0, cost > 0
+        for matrix in (block.rows.matrix for block in self.blocks):
+            rising[matrix.indices[matrix.data > 0]] = falling[matrix.indices[matrix.data < 0]] = True
+        for definition, span in reversed(list(self.spans())):
+            owners, inputs, together = definition.inputs()
+            up, down = rising[span][owners], falling[span][owners]
+            rising[inputs[np.where(together, up, down)]] = falling[inputs[np.where(together, down, up)]] = True
+        return rising, falling

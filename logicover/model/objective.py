@@ -1,0 +1,59 @@
+"""What the costs alone say: their common unit, the least total, and how close a bound must come to be a proof."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from logicover.errors import LimitError
+from logicover.model.units import common_unit
+from logicover.outcome import TOLERANCE
+
+_ROUNDING = 2.0**-50
+
+
+def total(costs: np.ndarray) -> float:
+    """Their sum, rounded once."""
+    try:
+        return math.fsum(costs.tolist())
+    except OverflowError:
+        raise LimitError("the costs add up to more than a float can hold", help="scale them down") from None
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """Every answer costs `floor`, plus `|cost|` for each step that a value takes from its cheaper bound."""
+
+    floor: float
+    ceiling: float  # no answer costs more
+    unit: float | None  # of which every answer's excess over the floor is a multiple
+    grain: float  # stands in for the size of a cost that is near 0
+
+    @classmethod
+    def of(cls, cost: np.ndarray, lower: np.ndarray, upper: np.ndarray, whole: np.ndarray, offset: float) -> Objective:
+        paid = np.flatnonzero(cost)
+        cost, varying = cost[paid], (lower < upper)[paid]
+        unit = common_unit(np.abs(cost[varying])) if whole[paid][varying].all() else None
+        ends = cost * lower[paid], cost * upper[paid]
+        floor, dearest = total(np.append(np.minimum(*ends), offset)), np.maximum(*ends)
+        with np.errstate(over="ignore"):
+            ceiling = offset + float(dearest.sum()) + TOLERANCE * (abs(offset) + float(np.abs(dearest).sum()))
+        return cls(floor, ceiling, unit, min(1.0, float(np.abs(cost).max(initial=0.0))))
+
+    def tolerance(self, cost: float, noise: float = 0.0) -> float:
+        """Costs this close count as equal. Whole costs that differ never do."""
+        close = TOLERANCE * max(abs(cost), self.grain) + noise
+        return min(close, self.unit / 2) if self.unit is not None and self.unit >= 1 else close
+
+    def rounded_up(self, bound: float) -> float:
+        """The least cost that an answer could have, given a bound."""
+        if bound > self.ceiling:
+            return math.inf
+        if self.unit is None or not self.floor < bound < math.inf:
+            return max(bound, self.floor)
+        error = _ROUNDING * (abs(bound) + abs(self.floor))
+        rounded = self.floor + self.unit * math.ceil((bound - self.floor - 4 * error) / self.unit)
+        exact = self.unit.is_integer() and self.floor.is_integer() and error < 1
+        return max(bound, rounded if exact else rounded - error)

@@ -1,0 +1,1 @@
+"""Workers that can prove an answer optimal."""

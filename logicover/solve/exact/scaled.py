@@ -1,0 +1,95 @@
+"""A view in the units that suit a solver, whose tolerances are absolute where the language's are relative."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from logicover.backends.linear import LinearModel
+from logicover.model.objective import Objective, total
+from logicover.model.view import View
+from logicover.outcome import TOLERANCE
+
+_ROW_EXPONENT = 10  # the solver's tolerance of 1e-6 is 1e-9 of a row of this size
+_WIDEST = 2.0**20  # whole rows and continuous columns are left alone up to this
+_SMALLEST_ENTRY = 2e-9  # HiGHS ignores smaller ones
+_COST_EXPONENT = 25
+_ROUNDING = 2.0**-50
+
+
+@dataclass(frozen=True, eq=False)
+class Scaled:
+    """The model admits every answer that costs `ceiling` or less."""
+
+    model: LinearModel
+    ceiling: float
+    column_unit: np.ndarray  # what 1 in the model is in the view
+    cost_unit: float
+    fixed_cost: float  # the offset, and that of the columns that have no choice, which cost nothing in the model
+    dearest: float  # of the other columns
+    whole: bool  # whether the model's optimum is a whole number
+
+    @classmethod
+    def of(cls, view: View, ceiling: float) -> Scaled:
+        columns = view.columns
+        whole = columns.whole & (columns.upper - columns.lower <= _WIDEST)
+        objective = Objective.of(view.cost, columns.lower, columns.upper, whole, view.offset)
+        room = ceiling - objective.floor + TOLERANCE * (abs(ceiling) + abs(objective.floor))
+        fixed = whole & (np.abs(view.cost) > room)  # any step from its cheaper bound would pass the ceiling
+        cheapest = np.where(view.cost < 0, columns.upper, columns.lower)
+        lower, upper = (np.where(fixed, cheapest, limit) for limit in (columns.lower, columns.upper))
+        reach = np.maximum(np.abs(lower), np.abs(upper))
+        awkward = ~whole & (reach > 0) & ((reach < 1) | (reach > _WIDEST))
+        column_unit = np.where(awkward, np.ldexp(1.0, np.frexp(reach)[1] - _ROW_EXPONENT), 1.0)
+        A, nu = _scaled_rows(view, column_unit, reach / column_unit)
+        cost = np.where(fixed, 0.0, view.cost) * column_unit
+        if objective.unit is None:
+            cost_unit = math.ldexp(1.0, math.frexp(np.abs(cost).max(initial=0.0))[1] - _COST_EXPONENT)
+            cost = cost / cost_unit
+        else:
+            cost_unit, cost = objective.unit, np.rint(cost / objective.unit)
+        unlimited = np.full(len(nu), np.inf)
+        model = LinearModel(A, nu, unlimited, cost, lower / column_unit, upper / column_unit, columns.boolean)
+        fixed_cost = total(np.append((view.cost * lower)[fixed], view.offset))
+        return cls(
+            model,
+            ceiling,
+            column_unit,
+            cost_unit,
+            fixed_cost,
+            float(np.abs(view.cost[~fixed]).max(initial=0.0)),
+            objective.unit is not None,
+        )
+
+    def cost_of(self, values: np.ndarray) -> float:
+        return self.fixed_cost + self.cost_unit * float(self.model.cost @ values)
+
+    def bound_of(self, bound: float) -> float:
+        """A bound on the model as one on the view."""
+        if not math.isfinite(bound):
+            return bound
+        varying = self.cost_unit * (math.ceil(bound) if self.whole else bound)
+        return self.fixed_cost + varying - _ROUNDING * (abs(self.fixed_cost) + abs(varying))
+
+
+def _scaled_rows(view: View, column_unit: np.ndarray, reach: np.ndarray) -> tuple[csr_array, np.ndarray]:
+    """Powers of two change no digit. An entry too small for the solver goes, and its row is loosened to match."""
+    A, nu, height = view.A, view.nu, view.A.shape[0]
+    rows = np.repeat(np.arange(height), np.diff(A.indptr))
+    entries = np.where(reach[A.indices] > 0, A.data * column_unit[A.indices], 0.0)
+    largest = np.zeros(height)
+    np.maximum.at(largest, rows, np.abs(entries) * reach[A.indices])
+    weighted = largest > _WIDEST
+    weighted[rows[entries != np.rint(entries)]] = True
+    size = np.maximum(np.maximum(np.abs(nu), np.minimum(largest, 1.0)), np.ldexp(largest, -_ROW_EXPONENT))
+    shift = np.where(weighted | (np.abs(nu) > _WIDEST**2), _ROW_EXPONENT - np.frexp(size)[1], 0)
+    entries, nu = np.ldexp(entries, shift[rows]), np.ldexp(nu, shift)
+    tiny = np.flatnonzero(np.abs(entries) < _SMALLEST_ENTRY)
+    nu -= np.bincount(rows[tiny], np.abs(entries[tiny]) * reach[A.indices[tiny]], height)
+    entries[tiny] = 0.0
+    scaled = csr_array((entries, A.indices.copy(), A.indptr.copy()), A.shape)
+    scaled.eliminate_zeros()
+    return scaled, nu

@@ -1,0 +1,96 @@
+"""Kernels that put a search in a given state, add to it greedily, and drop the members that it can spare."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from logicover.runtime.jit import inline, lean, pasted
+from logicover.solve.heuristics.counters import State, energy
+from logicover.solve.heuristics.moves import Trail, finish, toggle
+from logicover.solve.heuristics.network import EXACTLY_ONE, GLOBAL, NEEDS, Network
+
+_NEARLY = 0.98  # a decision whose rate has fallen no further than this since it was ranked is still taken
+
+
+@pasted
+def _admit(net: Network, state: State, trail: Trail, decision: Any, most: float) -> bool:
+    """Add a decision with those that it needs, if that ejects nothing and adds less than `most` to the energy."""
+    state.tally[0]["woken"] = 0
+    fits = toggle(net, state, trail, decision) < most
+    for position in range(state.tally[0]["logged"]):
+        fits &= state.value[trail.log[position]] > 0
+    finish(net, state, trail, np.int64(0), fits)
+    return fits
+
+
+@lean
+def admit_all(net: Network, state: State, trail: Trail, decisions: Any) -> None:
+    """In order, leaving out any that conflicts with an earlier one."""
+    for decision in decisions:
+        if state.value[decision] == 0:
+            _admit(net, state, trail, decision, np.inf)
+
+
+@lean
+def drop_spare(net: Network, state: State, trail: Trail, decisions: Any) -> None:
+    """From a valid choice, drop members until each that is left would break a row or add to the cost."""
+    tally, dropped = state.tally[0], True
+    while dropped:
+        dropped = False
+        for member in decisions:
+            if state.value[member] > 0:
+                tally["cost"], tally["woken"] = 0.0, 0
+                spare = toggle(net, state, trail, member) < np.inf and tally["broken"] == 0 and tally["cost"] <= 0
+                finish(net, state, trail, np.int64(0), spare)
+                dropped |= spare
+
+
+@inline
+def _rate(net: Network, state: State, decision: Any, size: Any, rates: Any) -> float:
+    """What a decision gains before its own cost, for the size of it and of all that it needs. 0 if it cannot come."""
+    gain = max(state.field[decision], 0.0) - state.slope[decision]
+    taken = size[decision]
+    blocks = state.blocked[decision]
+    for entry in range(net.lists[decision, NEEDS, 0], net.lists[decision, NEEDS, 1]):
+        need = net.items[entry]
+        if state.value[need] == 0 and rates[need] >= 0:
+            taken, blocks = taken + size[need], blocks - 1
+    for entry in range(net.lists[decision, GLOBAL, 0], net.lists[decision, GLOBAL, 1] if blocks == 0 else 0):
+        row, amount = state.rows[net.items[entry]], net.amounts[entry]
+        if row["kind"] >= EXACTLY_ONE:
+            gain += row["weight"] if row["owner"] < 0 else -np.inf
+        else:
+            change = energy(row, row["activity"] + amount) - energy(row, row["activity"])
+            gain -= row["price"] * amount + (change if state.blocked[decision] == 0 else min(change, 0.0))
+    return max(gain, 0.0) / taken if blocks == 0 else 0.0
+
+
+@lean
+def rate_all(net: Network, state: State, size: Any, rates: Any, seen: Any) -> None:
+    """Of the decisions whose slopes or blocks are no longer as `seen`. A rate below 0 marks one that has failed."""
+    for decision in range(net.decisions):
+        has_moved = rates[decision] >= 0 and seen[decision, 0] != state.slope[decision]
+        if has_moved or seen[decision, 1] != state.blocked[decision]:
+            seen[decision, 0], seen[decision, 1] = state.slope[decision], state.blocked[decision]
+            rates[decision] = _rate(net, state, decision, size, rates)
+
+
+@lean
+def add_best(net: Network, state: State, trail: Trail, size: Any, rates: Any, ranked: Any, most: int) -> int:
+    """Add up to `most` of the ranked decisions, passing over those that earlier ones have robbed. Returns how many."""
+    added = 0
+    for decision in ranked:
+        before, rates[decision] = rates[decision], _rate(net, state, decision, size, rates)
+        if rates[decision] < _NEARLY * before:
+            continue
+        if _admit(net, state, trail, decision, 0.0):
+            added += 1
+            if added == most:
+                break
+            continue
+        rates[decision] = -1.0
+        for entry in range(net.lists[decision, NEEDS, 0], net.lists[decision, NEEDS, 1]):
+            rates[net.items[entry]] = -1.0
+    return added

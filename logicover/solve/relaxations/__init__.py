@@ -1,0 +1,1 @@
+"""Workers that bound any model, and what they share with the bound on covers."""
