@@ -23,8 +23,15 @@ class Affine:
 
     @classmethod
     def of(cls, constant: np.ndarray, rows: np.ndarray, columns: np.ndarray, coefficients: np.ndarray) -> Affine:
-        places = rows.astype(np.int32), columns.astype(np.int32)
-        matrix = csr_array((coefficients.astype(np.float64), places), (len(constant), WIDEST))
+        data, columns, shape = coefficients.astype(np.float64), columns.astype(np.int32), (len(constant), WIDEST)
+        if (rows[1:] >= rows[:-1]).all():
+            ends = np.append(
+                np.int32(0), np.cumsum(np.bincount(rows.astype(np.intp, copy=False), None, shape[0]), dtype=np.int32)
+            )
+            matrix = csr_array((data, columns, ends), shape)
+            matrix.sum_duplicates()
+        else:
+            matrix = csr_array((data, (rows.astype(np.int32), columns)), shape)
         matrix.eliminate_zeros()
         return cls(constant.astype(np.float64), matrix)
 

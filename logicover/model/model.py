@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
@@ -14,10 +14,13 @@ from logicover.model.affine import Affine
 from logicover.model.blocks import Block, Linear
 from logicover.model.domain import Domain
 from logicover.model.objective import Objective, total
+from logicover.outcome import TOLERANCE
 
 if TYPE_CHECKING:
     from logicover.model.builder import Builder
     from logicover.model.view import Linearisation
+
+_LARGEST_COST = 1e200  # whose sums cannot overflow
 
 SomeBlock = TypeVar("SomeBlock", bound=Block)
 
@@ -82,10 +85,24 @@ class Model:
 
     @cached_property
     def objective(self) -> Objective:
+        objective = self._objective_of(self.cost, self.offset)
+        rows = self.block(Linear).rows
+        if not rows.size:
+            return objective
+        # No answer costs more than it does with a multiple of a row added, so a budget lowers the ceiling.
+        row = rows.take(rows.lengths.argmax(axis=0, keepdims=True))
+        entries = row.over(self.domain.size).toarray()[0]
+        multiple = (self.cost[entries < 0] / -entries[entries < 0]).max(initial=0)
+        if not 0 < float(multiple) * float(np.abs(entries).max(initial=0)) < _LARGEST_COST:
+            return objective
+        slack = multiple * float(row.at(self.origin)[0])
+        ceiling = self._objective_of(self.cost + multiple * entries, self.offset + slack).ceiling
+        rounding = TOLERANCE * (abs(slack) + abs(self.offset) + objective.ceiling - objective.floor)
+        return replace(objective, ceiling=min(objective.ceiling, ceiling + rounding))
+
+    def _objective_of(self, cost: np.ndarray, offset: float) -> Objective:
         domain = self.domain
-        return Objective.of(
-            self.cost, domain.lower - self.origin, domain.upper - self.origin, domain.whole, self.offset
-        )
+        return Objective.of(cost, domain.lower - self.origin, domain.upper - self.origin, domain.whole, offset)
 
     def values(self, chosen: np.ndarray) -> np.ndarray:
         values = np.append(chosen, np.zeros(self.domain.size - self.decisions))

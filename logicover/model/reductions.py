@@ -60,9 +60,9 @@ def presolved(reduction: Reduction) -> Reduction:
 
 
 def with_row_as_objective(model: Model) -> Model | None:
-    """For a model with no costs: one whose answers cost what they lack in its longest row, if that dwarfs the rest."""
+    """A model whose answers cost only what they lack in the longest row, if that dwarfs the rest."""
     lengths = np.concatenate([block.rows.lengths for block in model.blocks])
-    if model.cost.any() or len(lengths) < 1 or np.count_nonzero(2 * lengths > lengths.max()) > 1:
+    if len(lengths) < 1 or np.count_nonzero(2 * lengths > lengths.max()) > 1:
         return None
     longest = [block.rows.lengths == lengths.max() for block in model.blocks]
     row = Affine.stacked([block.rows.where(marked) for block, marked in zip(model.blocks, longest, strict=True)])

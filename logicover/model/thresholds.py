@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 def threshold(builder: Builder, rows: Affine) -> Affine:
     """For each row a literal or a constant that is 1 where the row is at least 0. Equal rows share a value."""
     domain = builder.domain
+    units = (rows.matrix.data == 1) & domain.boolean[rows.matrix.indices]
+    if units.all() and ((rows.lengths == 1) & (rows.constant == -1)).all():  # as the many options of a `min` are
+        return rows.shifted(1)
     rows = normalised(rows, domain)
     always = domain.range_of(rows)[0] >= 0
     varying = ~always & (greatest(rows, domain) >= 0)

@@ -87,25 +87,36 @@ def _search(context: Context) -> None:
     if method == "auto":
         if is_small(context) and not context.run.timed:
             portfolio.run_alone(limited_mip(FIRST_MIP_STEPS))
-        if not _decided_by_optimising(context, portfolio):
-            portfolio.run_together(WORKERS)
-    elif method == "greedy" or not is_small(context):
+        if best.target is None and not best.is_enough:
+            _seek_first_answer(context, portfolio)
+        portfolio.run_together(worker for worker in WORKERS if worker.name not in context.finished)
+    elif method == "greedy":
+        portfolio.run_together([GREEDY, COVER])
+    elif not is_small(context):
         portfolio.run_together([GREEDY])
     if method == "exact":
         portfolio.run_alone(limited_mip(None))
     best.verify(prune)
 
 
-def _decided_by_optimising(context: Context, portfolio: Portfolio) -> bool:
-    """With no objective, a search has no guidance. The longest row gives it one, whose bound can also refute."""
-    best = context.incumbent
-    if best.is_enough or best.target is not None or (model := with_row_as_objective(context.model)) is None:
-        return False
+def _seek_first_answer(context: Context, portfolio: Portfolio) -> None:
+    """A tight budget or quota is best met by optimising it, and the bound of that can also refute it.
+
+    With costs this is only for a large model in which greedy has failed, and it leaves them half of the time.
+    """
+    best, run = context.incumbent, context.run
+    if best.answer is not None or (model := with_row_as_objective(context.model)) is None:
+        return
+    if context.model.cost.any():
+        if is_small(context):
+            return
+        portfolio.run_together([GREEDY])
+        if best.answer is not None or best.closed:
+            return
+        run = run.share(0.5)
     inner = JudgedIncumbent(model, model.cost_of, target=0.0)
-    _search(replace(context, model=model, incumbent=inner, _derived={}))
-    best.stop = inner.stop
+    _search(Context(model, inner, context.settings, run, context.start))
     if inner.answer is not None and inner.cost <= 0:
         portfolio.accept(context.priced(inner.answer))
     elif inner.bound > inner.tolerance(0.0):
         best.prove(math.inf)
-    return best.closed or context.run.stopped

@@ -14,8 +14,10 @@ from logicover.backends.backend import Backend
 from logicover.model.reading import model_of
 from logicover.runtime.run import Run
 from logicover.solve.core.judged import JudgedIncumbent
+from logicover.solve.core.portfolio import Portfolio
 from logicover.solve.core.worker import Context
 from logicover.solve.heuristics import annealing, greedy
+from logicover.solve.methods import _seek_first_answer
 from logicover.solve.relaxations.lagrangian import Relaxation
 from logicover.solve.settings import Settings
 from logicover.solve.workers import WORKERS
@@ -72,7 +74,7 @@ def test_the_cover_worker_bounds_a_cover_with_a_budget(most, valid):
     model = model_of(
         compiled(f"∀ x ∈ X: ∃ c ∈ S: d[x, c] < 0.5\nsum(c ∈ S: v[c]) ≤ {most} / 3\n{BY_WEIGHT}", 10, 1).program
     ).model
-    (offer,) = offers_of(BY_NAME["cover"], context_of(model))
+    offer = offers_of(BY_NAME["cover"], context_of(model))[-1]
     assert offer.bound <= optimum(model) <= offer.cost
     assert (offer.bound == offer.cost) == valid
 
@@ -144,3 +146,28 @@ def test_a_small_model_does_not_load_numba():
     assert (
         subprocess.run([sys.executable, "-c", code, spec], capture_output=True, text=True).stdout == "optimal False\n"
     )
+
+
+@every_spec
+def test_no_answer_costs_more_than_the_ceiling(name):
+    model = small_model(name, 1)
+    costs = [cost for cost in map(model.cost_of, choices(model.decisions)) if cost < math.inf]
+    assert max(costs, default=-math.inf) <= model.objective.ceiling
+
+
+def test_a_cover_s_bound_refutes_a_budget_without_a_solver():
+    points = np.random.default_rng(0).random((3000, 2))
+    spec = lc.parse("set X\nchoose S ⊆ X\n∀ x ∈ X: ∃ c ∈ S: dist(x, c) ≤ 0.04\n|S| ≤ 20")
+    assert spec.solve({"X": points}, method="greedy").status == "infeasible"
+
+
+def test_a_budget_that_greedy_overspends_is_met_by_optimising_it(monkeypatch):
+    monkeypatch.setattr(greedy, "_REPAIRING_SWEEPS", 0)
+    random = np.random.default_rng(0)
+    data = {"X": random.random((2000, 2)), "w": random.integers(10, 30, 2000)}
+    cover = "set X\ndata w[X]\nchoose S ⊆ X\n∀ x ∈ X: ∃ c ∈ S: dist(x, c) ≤ 0.057\n"
+    problem = lc.parse(f"{cover}|S| ≤ 130\n{BY_WEIGHT}").compile(data)
+    assert problem.solve("greedy").status == "unknown"
+    context = context_of(model_of(problem._compiled.program).model)
+    _seek_first_answer(context, Portfolio(context, lambda chosen: chosen))
+    assert context.incumbent.cost < math.inf

@@ -33,7 +33,7 @@ class JudgedIncumbent(Incumbent[np.ndarray]):
     ) -> None:
         super().__init__(math.inf if model.is_contradictory else model.objective.floor, self._is_proof, watcher)
         self.misjudged: dict[bytes, tuple[np.ndarray, float]] = {}  # each with its true cost
-        self.judging_seconds = 0.0
+        self.judgements, self.judging_seconds = 0, 0.0  # of the latest
         self._model, self._judge, self._noise, self.target = model, judge, noise, target
         self._verified: Incumbent[np.ndarray] = Incumbent()
         self._unverified: deque[np.ndarray] = deque(maxlen=_FALLBACKS)
@@ -71,7 +71,7 @@ class JudgedIncumbent(Incumbent[np.ndarray]):
     def _agrees(self, answer: np.ndarray) -> bool:
         started = time.monotonic()
         cost = self._judge(answer)
-        self.judging_seconds = time.monotonic() - started
+        self.judgements, self.judging_seconds = self.judgements + 1, time.monotonic() - started
         if cost is not None:
             self._verified.offer(answer, cost)
         if cost is not None and cost <= self._model.cost_of(answer) + self.tolerance(cost) / 2:

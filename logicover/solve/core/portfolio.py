@@ -70,7 +70,8 @@ class Portfolio:
                     or run.timed
                 ):
                     self._settle(scheduler, playing)
-                    context.finished = set(names.values()) - {names[task] for task in names if not task.done}
+                    busy = {names[task] for task in names if not task.done}
+                    context.finished = context.finished | (set(names.values()) - busy)
         finally:
             stop, over = stop_of(context.run), True
         if wait([turn for turn, _ in playing.values()], _GRACE_SECONDS).not_done and is_compiling():
@@ -107,12 +108,14 @@ class Portfolio:
                 turns = (time.monotonic() - since) / (_WORK_A_TURN * SECONDS_A_UNIT) if timed else 1.0
                 scheduler.charge([task], gain if gain < math.inf else 0.0, 0.003 * before, turns)
                 del playing[task]
-        if timed and incumbent.answer is not None and not incumbent.judging_seconds:
+        # The first verification may build indexes, so one that was slow is timed again.
+        slow = 0.02 < incumbent.judging_seconds / max(self._run.remaining, 1e-9) < 0.5
+        if timed and incumbent.judgements < 1 + slow:
             incumbent.verify(lambda chosen: chosen)
             self._keep_time()
 
     def _keep_time(self) -> None:
-        """For pruning the last answer, and for verifying it, which takes about as long as the first did."""
+        """For pruning the last answer, and for verifying it, which takes about as long as it did before."""
         context = self._context
         seconds = 1.25 * context.incumbent.judging_seconds + _PRUNING_SECONDS_A_NONZERO * context.model.nonzeros
         context.run = replace(context.run, deadline=reserve(self._run, seconds).deadline)

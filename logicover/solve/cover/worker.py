@@ -10,7 +10,7 @@ import numpy as np
 from logicover.model.blocks import Covers
 from logicover.model.model import Model
 from logicover.model.program import Program
-from logicover.solve.core.scheduler import Work
+from logicover.solve.core.scheduler import END_OF_TURN, Work
 from logicover.solve.core.worker import Context, Offer, Post, Worker
 from logicover.solve.cover.methods import solve_cover
 
@@ -39,15 +39,21 @@ def _cover(context: Context, post: Post, random: np.random.Generator) -> Work:
     target = context.incumbent.target
     settings = replace(context.settings, target=None if target is None else target - model.offset)
 
+    def bound_of(bound: float) -> float:
+        return bound + model.offset - (2.0**-50 * (abs(bound) + abs(model.offset)) if model.offset else 0.0)
+
     def offer(chosen: np.ndarray, bound: float) -> Offer:
-        error = 2.0**-50 * (abs(bound) + abs(model.offset)) if model.offset else 0.0
-        return context.priced(chosen)._replace(bound=bound + model.offset - error)
+        return context.priced(chosen)._replace(bound=bound_of(bound))
 
     def watch(solved: Any, chosen: np.ndarray, bound: float) -> None:
         if solved is program:
             post(offer(chosen, bound))
 
     run = replace(run, listener=None, watcher=watch if run.listener or run.watcher else None)
+    if not alone:  # greedy's bound is enough to refute a budget that is far too small
+        outcome = solve_cover(program, replace(settings, method="greedy"), run, start)
+        post(Offer(bound=bound_of(outcome.bound)))
+        yield END_OF_TURN
     for share in (0.15, 1) if run.timed and not alone else (1,):
         outcome = solve_cover(program, settings, replace(run.share(share), threads=run.threads if alone else 1), start)
         assert outcome.chosen is not None  # presolve has found any row that cannot be met
