@@ -157,11 +157,11 @@ class LocalSearch:
         """
         rows, tally, constraints = self.rows, self.tally, np.append(self.hard, self.priced)
         self.harden(heat)
-        calm, cost = 0, np.inf
+        calm, cost, width = 0, np.inf, 0.3
         while most > 0 and (tally["broken"] or (calm < 4 and polishing > 0)):
-            self.balance(heat, 0.3, 0.2)
+            self.balance(heat, width, 0.2)
             work, sweeps = self.sweep(heat, 0.15, 1.0, 0.0)
-            heat *= 0.8 ** min(sweeps, 2)
+            heat, width = heat * 0.8 ** min(sweeps, 2), max(width * 0.6 ** min(sweeps, 2), 1e-4)
             rows["weight"][constraints] = np.minimum(
                 rows["weight"][constraints] * 1.08 ** min(sweeps, 3 * bool(tally["broken"])), 1e150
             )
