@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from logicover.model.affine import Affine
+from logicover.model.blocks import Linear
 from logicover.model.builder import Builder
 from logicover.model.canonical import greatest
 from logicover.model.model import Model
@@ -57,6 +58,15 @@ def presolved(reduction: Reduction) -> Reduction:
             break
         reduction = reduction.then(_rebuilt(model, lower, upper, pairwise))
     return reduction
+
+
+def costing_at_most(model: Model, level: float) -> Reduction:
+    """For a model whose one cost is a gain on a minimum: a model without costs, of the answers within the level."""
+    paid, count = np.flatnonzero(model.cost), model.decisions
+    limit = Affine.of_columns(paid).shifted((model.offset - level) / model.cost[paid] - model.origin[paid])
+    blocks = tuple(Linear(Affine.stacked([b.rows, limit])) if isinstance(b, Linear) else b for b in model.blocks)
+    limited = replace(model, blocks=blocks, cost=np.zeros(len(model.cost)), offset=0.0)
+    return presolved(Reduction(limited, np.arange(count), np.zeros(count, bool)))
 
 
 def with_row_as_objective(model: Model) -> Model | None:

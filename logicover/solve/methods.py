@@ -11,7 +11,6 @@ import numpy as np
 from logicover.errors import InternalError
 from logicover.model.program import Judge, Program, Unstored
 from logicover.model.reading import model_of
-from logicover.model.reductions import with_row_as_objective
 from logicover.outcome import Outcome, Stop
 from logicover.runtime.budget import FIRST_MIP_STEPS
 from logicover.runtime.run import Run
@@ -22,6 +21,7 @@ from logicover.solve.cover.methods import solve_cover
 from logicover.solve.cover.worker import COVER, is_cover
 from logicover.solve.exact.mip import is_small, limited_mip
 from logicover.solve.heuristics.greedy import GREEDY, pruned
+from logicover.solve.restating import bisect_bottleneck, seek_first_answer
 from logicover.solve.settings import LP_METHODS, Settings
 from logicover.solve.workers import WORKERS
 
@@ -88,7 +88,8 @@ def _search(context: Context) -> None:
         if is_small(context) and not context.run.timed:
             portfolio.run_alone(limited_mip(FIRST_MIP_STEPS))
         if best.target is None and not best.is_enough:
-            _seek_first_answer(context, portfolio)
+            seek_first_answer(context, portfolio, _search)
+            bisect_bottleneck(context, portfolio, _search)
         portfolio.run_together(worker for worker in WORKERS if worker.name not in context.finished)
     elif method == "greedy":
         portfolio.run_together([GREEDY, COVER])
@@ -97,26 +98,3 @@ def _search(context: Context) -> None:
     if method == "exact":
         portfolio.run_alone(limited_mip(None))
     best.verify(prune)
-
-
-def _seek_first_answer(context: Context, portfolio: Portfolio) -> None:
-    """A tight budget or quota is best met by optimising it, and the bound of that can also refute it.
-
-    With costs this is only for a large model in which greedy has failed, and it leaves them half of the time.
-    """
-    best, run = context.incumbent, context.run
-    if best.answer is not None or (model := with_row_as_objective(context.model)) is None:
-        return
-    if context.model.cost.any():
-        if is_small(context):
-            return
-        portfolio.run_together([GREEDY])
-        if best.answer is not None or best.closed:
-            return
-        run = run.share(0.5)
-    inner = JudgedIncumbent(model, model.cost_of, target=0.0)
-    _search(Context(model, inner, context.settings, run, context.start))
-    if inner.answer is not None and inner.cost <= 0:
-        portfolio.accept(context.priced(inner.answer))
-    elif inner.bound > inner.tolerance(0.0):
-        best.prove(math.inf)

@@ -17,8 +17,9 @@ from logicover.solve.core.judged import JudgedIncumbent
 from logicover.solve.core.portfolio import Portfolio
 from logicover.solve.core.worker import Context
 from logicover.solve.heuristics import annealing, greedy
-from logicover.solve.methods import _seek_first_answer
+from logicover.solve.methods import _search
 from logicover.solve.relaxations.lagrangian import Relaxation
+from logicover.solve.restating import bisect_bottleneck, seek_first_answer
 from logicover.solve.settings import Settings
 from logicover.solve.workers import WORKERS
 
@@ -169,5 +170,22 @@ def test_a_budget_that_greedy_overspends_is_met_by_optimising_it(monkeypatch):
     problem = lc.parse(f"{cover}|S| ≤ 130\n{BY_WEIGHT}").compile(data)
     assert problem.solve("greedy").status == "unknown"
     context = context_of(model_of(problem._compiled.program).model)
-    _seek_first_answer(context, Portfolio(context, lambda chosen: chosen))
+    seek_first_answer(context, Portfolio(context, lambda chosen: chosen), _search)
     assert context.incumbent.cost < math.inf
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    "objective",
+    [
+        "minimize max(x ∈ X: min(c ∈ S: d[x, c]))",
+        "minimize 7 + 3 * max(x ∈ X: w[x] * min(c ∈ S: d[x, c]) + v[x])",
+        "maximize min(x ∈ X: max(c ∈ S: w[c] * e[x, c] + 9 * (d[x, c] < 0.4)))",
+    ],
+)
+def test_bisection_alone_proves_a_bottleneck(objective, seed):
+    model = model_of(compiled(f"sum(c ∈ S: w[c]) ≤ 7\n{objective}", 9, seed).program).model
+    context = context_of(model)
+    bisect_bottleneck(context, Portfolio(context, lambda chosen: chosen), _search)
+    assert context.incumbent.closed
+    assert context.incumbent.bound <= optimum(model) == context.incumbent.cost

@@ -1,0 +1,97 @@
+"""Searches of a model that is stated another way: with a row as its objective, or with its objective as rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from logicover.model.minima import Minima
+from logicover.model.model import Model
+from logicover.model.nearest import Nearest
+from logicover.model.reductions import costing_at_most, with_row_as_objective
+from logicover.runtime.run import Run
+from logicover.solve.core.judged import JudgedIncumbent
+from logicover.solve.core.portfolio import Portfolio
+from logicover.solve.core.worker import Context, Offer
+from logicover.solve.exact.mip import is_small
+from logicover.solve.heuristics.greedy import GREEDY
+
+Search = Callable[[Context], None]
+
+_SHARE_TO_BISECT = 0.85
+_SHARE_A_STEP = 0.15
+_MOST_STEPS = 100
+_MOST_FAILURES = 6
+_NARROW = 0.003  # of the cost: a window in which it is sooner asked whether anything beats the best at all
+
+
+def _searched(search: Search, model: Model, context: Context, run: Run, start: np.ndarray | None) -> JudgedIncumbent:
+    """Until some answer costs nothing, or none can."""
+    inner = JudgedIncumbent(model, model.cost_of, target=0.0 if model.cost.any() else None)
+    search(Context(model, inner, context.settings, run, start))
+    return inner
+
+
+def seek_first_answer(context: Context, portfolio: Portfolio, search: Search) -> None:
+    """A tight budget or quota is best met by optimising it, and the bound of that can also refute it.
+
+    With costs this is only for a large model in which greedy has failed, and it leaves them half of the time.
+    """
+    best, run = context.incumbent, context.run
+    if best.answer is not None or (model := with_row_as_objective(context.model)) is None:
+        return
+    if context.model.cost.any():
+        if is_small(context):
+            return
+        portfolio.run_together([GREEDY])
+        if best.answer is not None or best.closed:
+            return
+        run = run.share(0.5)
+    inner = _searched(search, model, context, run, context.start)
+    if inner.answer is not None and inner.cost <= 0:
+        portfolio.accept(context.priced(inner.answer))
+    elif inner.bound > inner.tolerance(0.0):
+        best.prove(math.inf)
+
+
+def _is_bottleneck(model: Model) -> bool:
+    """Whether the cost is the worst of many cheapest options. Any limit on it is then a cover."""
+    paid, kinds = np.flatnonzero(model.cost), np.zeros(model.domain.size, bool)
+    for definition, span in model.spans():
+        kinds[span] = isinstance(definition, Nearest)
+        if isinstance(definition, Minima) and len(paid) == 1 and span.start <= paid[0] < span.stop:
+            pieces = definition.pieces.where(definition.owners == paid[0] - span.start)
+            return pieces.size > 1 and (pieces.lengths == 1).all() and bool(kinds[pieces.matrix.indices].all())
+    return False
+
+
+def bisect_bottleneck(context: Context, portfolio: Portfolio, search: Search) -> None:
+    """One worst piece guides no local search, and its relaxation is weak. A limit on it gives both.
+
+    Once some levels stay undecided, the steps take turns above and below them.
+    """
+    model, best, run = context.model, context.incumbent, context.run.share(_SHARE_TO_BISECT)
+    if not _is_bottleneck(model):
+        return
+    if "greedy" not in context.finished:
+        portfolio.run_together([GREEDY])
+    seconds, undecided = _SHARE_A_STEP * run.remaining, list[float]()
+    for step in range(_MOST_STEPS):
+        if best.is_enough or run.stopped or (step if best.answer is None else len(undecided)) >= _MOST_FAILURES:
+            return
+        low, high = best.bound, min(best.cost, model.objective.ceiling)
+        if still_open := [level for level in undecided if low < level < high]:
+            low, high = (max(still_open), high) if step % 2 else (low, min(still_open))
+        is_narrow = high == best.cost and high - low <= _NARROW * abs(high)
+        level = high - 0.8 * best.tolerance(high) if is_narrow else low / 2 + high / 2
+        limited = costing_at_most(model, level)
+        start = None if best.answer is None else best.answer[limited.columns]
+        inner, before = _searched(search, limited.model, context, run.within(seconds), start), best.cost
+        if inner.answer is not None:
+            portfolio.accept(context.priced(limited.undo(inner.answer)))
+        elif inner.closed:
+            portfolio.accept(Offer(bound=level - 0.1 * best.tolerance(level)))  # the rows' rounding is far less
+        if best.cost == before and (inner.answer is not None or not inner.closed):
+            undecided.append(level)
