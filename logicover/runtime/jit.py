@@ -57,7 +57,7 @@ def lean(function: Callable[..., Any]) -> Kernel:
 
 def subroutine(function: Callable[..., Any]) -> Kernel:
     """A lean kernel that only other kernels call. It needs no wrapper for Python, which is most of a compile's time."""
-    return Kernel(function, _nrt=False, no_cpython_wrapper=True, cache=False)
+    return Kernel(function, _nrt=False, no_cpython_wrapper=True)
 
 
 def inline(function: Callable[..., Any]) -> Kernel:
@@ -96,10 +96,8 @@ def _compile_module(namespace: dict[str, Any]) -> dict[str, Any]:
         twin = FunctionType(member.function.__code__, compiled, name)
         twin.__qualname__ = f"{name}_{version:x}"
         options: Any = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | member.options
-        is_cached = options.pop("cache", True)
         compiled[name] = numba.njit(**options)(twin)
-        if is_cached:
-            kernel_cache.enable(compiled[name])
+        kernel_cache.enable(compiled[name])  # subroutines too, so that runs shorter than a compile still add up
     return compiled
 
 
