@@ -106,7 +106,8 @@ class Annealing:
         (activity, weight, stiffness) = (rows[name][priced] for name in ("activity", "weight", "stiffness"))
         astray = (activity < -leeway) | ((activity > leeway) & (weight > stiffness * activity))
         least = np.maximum(heat / leeway, 0.002 * weight) / leeway
-        rows["stiffness"][priced] = np.clip(stiffness * np.where(astray, 1.15, 0.95), least, 1e9 * least)
+        steeper = np.where(activity < -4 * leeway, 1.6, 1.15)
+        rows["stiffness"][priced] = np.clip(stiffness * np.where(astray, steeper, 0.95), least, 1e9 * least)
 
     def _press(self, local: np.ndarray, wanted: float, sweeps: int) -> None:
         """Scale the weights of all local rows, so that about so many for each member are broken."""

@@ -229,7 +229,7 @@ def refresh(net: Network, state: State, credit: float, memory: float) -> None:
         elif kind < EXACTLY_ONE:
             reach = max(row["reach"], 1e-300)
             pull = (energy(row, activity - reach) - energy(row, activity + reach)) / (2 * reach)
-            if kind != HARD or memory == 0:
+            if kind != HARD or memory == 0 or activity < -2 * reach:  # or no slope would show the way back
                 row["price"] = row["weight"] if kind == PIECE else memory * row["price"] + (1 - memory) * pull
             for entry in range(row["start"], row["stop"]):
                 value, priced = net.items[entry], row["price"] * net.amounts[entry]
