@@ -12,7 +12,7 @@ import numpy as np
 
 from logicover.driver.analysis import Analysis, Externs
 from logicover.driver.timing import timed_load
-from logicover.errors import LimitError
+from logicover.errors import LimitError, SpecError
 from logicover.ground.assembly import OBJECTIVE
 from logicover.ground.budget import Budget, TooLarge
 from logicover.ground.columns import Layout
@@ -20,9 +20,13 @@ from logicover.ground.estimate import estimate
 from logicover.ground.lower import Goal, ground, ground_bans, weighted_size
 from logicover.ground.reach import barred_alone
 from logicover.ground.unstored import GroundingSource
+from logicover.logic.classify import NormalForm
+from logicover.logic.linearity import is_over_choice
+from logicover.logic.pipeline import normalise_term
 from logicover.model.program import Program, Unstored
 from logicover.query.store import Store, Tuning
 from logicover.runtime.run import Run, gigabytes
+from logicover.syntax.nodes import Aggregate
 
 _PYOMO_BYTES_A_ROW = 2000
 _PYOMO_BYTES_AN_ENTRY = 220
@@ -52,10 +56,15 @@ class Compiled:
         return self.program.upper[: self.layout.size] > 0
 
     @property
+    def is_stored(self) -> bool:
+        return isinstance(self.program, Program) and not self.program.unlisted
+
+    @property
     def stored(self) -> Program:
-        if isinstance(self.program, Unstored):
+        if not self.is_stored:
             assert self.refusal
             raise self.refusal
+        assert isinstance(self.program, Program)
         return self.program
 
     def require_room_for_pyomo(self) -> None:
@@ -74,9 +83,9 @@ class Compiled:
 
     @property
     def model(self) -> dict[str, int | None]:
-        if isinstance(self.program, Unstored):
+        if not self.is_stored:
             return dict.fromkeys(("rows", "columns", "nonzeros"))
-        matrix = self.program.A
+        matrix = self.stored.A
         return {"rows": matrix.shape[0], "columns": matrix.shape[1], "nonzeros": int(matrix.nnz)}
 
     @property
@@ -100,7 +109,7 @@ def compile_spec(
     tuning: Tuning | None = None,
     needs_matrix: bool = True,
 ) -> Compiled:
-    """A cover whose matrix does not fit is left unstored. Unless it `needs_matrix`, so is one that would be slow."""
+    """What does not fit is left unstored or unlisted, if it can be. Unless it `needs_matrix`, so is what would be slow."""
     loaded, watch = timed_load(analysis.module, data, run)
     layout = analysis.layout(loaded, params, externs, run, tuning)
     return replace(compile_layout(analysis, layout, run, needs_matrix), seconds=watch.lap("compile"))
@@ -109,16 +118,32 @@ def compile_spec(
 def compile_layout(analysis: Analysis, layout: Layout, run: Run, needs_matrix: bool = True) -> Compiled:
     form, bans = analysis.form, ground_bans(analysis.form, layout, run)
     allowed = ~np.logical_or.reduce([np.zeros(layout.size, bool), *bans.values()])
-    budget = Budget(run.memory, lambda: estimate(form, layout, run), form.kind == "cover" and not needs_matrix)
-    program: Program | Unstored
+    refusal: TooLarge | None = None
+
+    def grounded(lists_all: bool) -> tuple[Program | Unstored, list[Goal]]:
+        budget = Budget(run.memory, lambda: estimate(form, layout, run), form.kind == "cover" and not needs_matrix)
+        return ground(form, layout, allowed, budget, run, lists_all)
+
     try:
-        (program, goals), refusal = ground(form, layout, allowed, budget, run), None
+        try:
+            program, goals = grounded(lists_all=needs_matrix)
+        except SpecError:  # a strict comparison needs whole weights, which only a listing shows
+            program, goals = grounded(lists_all=True)
     except TooLarge as error:
-        if form.kind != "cover" or not error.rows_fit:
+        if not (error.rows_fit if form.kind == "cover" else needs_matrix and _has_extreme(form)):
             raise
         refusal = error.with_traceback(None)  # which holds the entries so far
-    if refusal:
+    if refusal and form.kind != "cover":
+        program, goals = grounded(lists_all=False)
+    elif refusal:
         source = GroundingSource(form, layout, refusal.nonzeros, run)
         goals = [weighted_size(form, layout, run)]
         program = Unstored(source, goals[0].cost, np.zeros(layout.size), allowed * 1.0, goals[0].offset)
     return Compiled(analysis, layout, bans, program, goals, {}, refusal, run.memory)
+
+
+def _has_extreme(form: NormalForm) -> bool:
+    """Whether some `min` or `max` over a choice is left after the rewrites."""
+    parts = [formula for rule in form.rules for formula, _ in rule.clauses]
+    nodes = (node for part in (*parts, *(normalise_term(o.term) for o in form.objectives)) for node in part.walk())
+    return any(isinstance(node, Aggregate) and node.op in ("min", "max") and is_over_choice(node) for node in nodes)

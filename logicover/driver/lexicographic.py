@@ -104,7 +104,9 @@ def best_answer(
 
 def limited(compiled: Compiled, limits: Limits, settings: Settings) -> Program | Unstored:
     """The program within the limits. No helper is yet barred on behalf of an objective."""
-    unstored_will_do = settings.method in METHODS_WITHOUT_MATRIX and not limits.earlier
+    unstored_will_do = settings.method in METHODS_WITHOUT_MATRIX and (
+        isinstance(compiled.program, Program) or not limits.earlier
+    )
     program, size = compiled.program if unstored_will_do else compiled.stored, compiled.layout.size
     lower, upper = np.append(limits.kept, program.lower[size:]), np.append(limits.allowed, program.upper[size:])
     upper[compiled.goals[0].ruinous] = 1

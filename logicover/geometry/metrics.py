@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, issparse
 
+from logicover.geometry.pair_kernels import ABSOLUTE, PRODUCT, SQUARE, pair_sums
 from logicover.geometry.points import Points, row_sums
 
 EARTH_RADIUS_KM = 6371.0088
 
 _MOST_HAMMING_SYMBOLS = 32
+_WORTH_A_KERNEL, _WORTH_LOADING_NUMBA = 1e5, 3e7  # coordinates
 
 
 class Metric:
@@ -26,6 +29,13 @@ class Metric:
     def between(self, a: Points, i: np.ndarray, b: Points, j: np.ndarray) -> np.ndarray:
         """The value for each pair `a[i]`, `b[j]`."""
         raise NotImplementedError
+
+    def extent(self, a: Points, b: Points) -> tuple[float, float]:
+        """A range that holds the value of any two of these points that can be indexed."""
+        ends = [(side.matrix.min(axis=0), side.matrix.max(axis=0)) for side in (a, b)]
+        ends = np.array([[end.toarray().ravel() if issparse(end) else end for end in side] for side in ends], float)
+        corners, first = Points(np.stack([ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)])), np.zeros(1, np.intp)
+        return 0.0, float(self.between(corners, first, corners, first + 1)[0])
 
     def invalid(self, points: Points) -> np.ndarray | None:
         """The points at which the metric has no value."""
@@ -69,16 +79,32 @@ def _blockwise(function: Callable[[Any, Any], Any], a: Points, i: np.ndarray, b:
     return values
 
 
-def _squared_distance(left: Any, right: Any) -> np.ndarray:
-    difference = left - right
-    return row_sums(difference * difference)
+def _square(difference: Any) -> Any:
+    return difference * difference
+
+
+_TERMS = {PRODUCT: lambda a, b: a * b, SQUARE: lambda a, b: _square(a - b), ABSOLUTE: lambda a, b: abs(a - b)}
+
+
+def _summed(kind: int, a: Points, i: np.ndarray, b: Points, j: np.ndarray) -> np.ndarray:
+    """A sum over the coordinates of each pair."""
+    worth_it = _WORTH_A_KERNEL if "numba" in sys.modules else _WORTH_LOADING_NUMBA
+    if a.sparse or b.sparse or len(i) * a.dimension < worth_it:
+        return _blockwise(lambda left, right: row_sums(_TERMS[kind](left, right)), a, i, b, j)
+    sums = np.empty(len(i))
+    pair_sums.compiled(kind, a.packed, _positions(i), b.packed, _positions(j), sums)
+    return sums
+
+
+def _positions(given: np.ndarray) -> np.ndarray:
+    return np.require(given, np.intp, "CW")
 
 
 class Euclidean(Metric):
     name = "dist"
 
     def between(self, a: Points, i: np.ndarray, b: Points, j: np.ndarray) -> np.ndarray:
-        return np.sqrt(_blockwise(_squared_distance, a, i, b, j))
+        return np.sqrt(_summed(SQUARE, a, i, b, j))
 
 
 class SquaredEuclidean(Metric):
@@ -87,7 +113,7 @@ class SquaredEuclidean(Metric):
     name = "squared dist"
 
     def between(self, a: Points, i: np.ndarray, b: Points, j: np.ndarray) -> np.ndarray:
-        return _blockwise(_squared_distance, a, i, b, j)
+        return _summed(SQUARE, a, i, b, j)
 
     def radius(self, value: np.ndarray, dimension: int, side: int) -> np.ndarray:
         return super().radius(np.sign(value) * np.sqrt(np.abs(value)), dimension, side)
@@ -98,7 +124,7 @@ class Manhattan(Metric):
     norm = 1
 
     def between(self, a: Points, i: np.ndarray, b: Points, j: np.ndarray) -> np.ndarray:
-        return _blockwise(lambda left, right: row_sums(abs(left - right)), a, i, b, j)
+        return _summed(ABSOLUTE, a, i, b, j)
 
 
 class Chebyshev(Metric):
@@ -120,7 +146,11 @@ class Dot(Metric):
     norm = None
 
     def between(self, a: Points, i: np.ndarray, b: Points, j: np.ndarray) -> np.ndarray:
-        return _blockwise(lambda left, right: row_sums(left * right), a, i, b, j)
+        return _summed(PRODUCT, a, i, b, j)
+
+    def extent(self, a: Points, b: Points) -> tuple[float, float]:
+        most = float(np.sqrt(a.squared_norms.max() * b.squared_norms.max())) * (1 + _rounding(a.dimension)) + 1e-150
+        return -most, most
 
     def radius(self, value: np.ndarray, dimension: int, side: int) -> np.ndarray:
         return value + side * 1e-300
@@ -136,6 +166,9 @@ class Cosine(Metric):
         # sqrt(s·s) is exactly s, so equal points are at distance exactly 0.
         cosine = Dot().between(a, i, b, j) / np.sqrt(a.squared_norms[i] * b.squared_norms[j])
         return np.clip(1 - cosine, 0, 2)
+
+    def extent(self, a: Points, b: Points) -> tuple[float, float]:
+        return 0.0, 2.0
 
     def invalid(self, points: Points) -> np.ndarray | None:
         return zero if (zero := points.squared_norms == 0).any() else None
@@ -167,6 +200,9 @@ class Hamming(Metric):
     def between(self, a: Points, i: np.ndarray, b: Points, j: np.ndarray) -> np.ndarray:
         return _blockwise(lambda left, right: (left != right).sum(axis=1), a, i, b, j)
 
+    def extent(self, a: Points, b: Points) -> tuple[float, float]:
+        return 0.0, float(a.dimension)
+
     def embed(self, a: Points, i: np.ndarray, b: Points, j: np.ndarray) -> tuple[Any, Any] | None:
         sides = _select(a, i), _select(b, j)
         entries = [np.append(side.data, 0) if issparse(side) else side for side in sides]
@@ -195,6 +231,9 @@ class Haversine(Metric):
     def between(self, a: Points, i: np.ndarray, b: Points, j: np.ndarray) -> np.ndarray:
         chord = Euclidean().between(a.on_sphere, i, b.on_sphere, j)
         return 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chord / 2, 1))
+
+    def extent(self, a: Points, b: Points) -> tuple[float, float]:
+        return 0.0, float(np.ceil(np.pi * EARTH_RADIUS_KM))
 
     def invalid(self, points: Points) -> np.ndarray | None:
         beyond = np.abs(points.coordinates(np.arange(points.count), np.array(0))) > 90

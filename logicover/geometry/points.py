@@ -40,6 +40,13 @@ class Points:
             return self.matrix[positions]
         return self.matrix.take(positions, axis=0).astype(np.float64, copy=False)
 
+    @cached_property
+    def packed(self) -> np.ndarray:
+        """Dense points in the one layout that kernels are compiled for."""
+        packed = np.ascontiguousarray(self.matrix).view()
+        packed.flags.writeable = False
+        return packed
+
     def coordinates(self, positions: np.ndarray, axes: np.ndarray) -> np.ndarray:
         if self.sparse:
             positions, axes = np.broadcast_arrays(positions, axes)

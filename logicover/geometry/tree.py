@@ -33,8 +33,8 @@ class _Tree(NamedTuple):
 
 
 class TreeIndex:
-    def __init__(self, queries: Located, candidates: Located, norm: float, run: Run) -> None:
-        self._queries, self._run = queries, run
+    def __init__(self, queries: Located, candidates: Located, norm: float, run: Run, ordered: bool = True) -> None:
+        self._queries, self._run, self._ordered = queries, run, ordered
         self._norm = 0 if norm == np.inf else int(norm)
         order = np.flatnonzero(candidates.groups >= 0)
         groups = candidates.groups[order]
@@ -77,7 +77,7 @@ class TreeIndex:
             ends = np.cumsum(counts)
             for batch in batches(counts, block // 4):
                 some = entries[ends[batch.start] - counts[batch.start] : ends[batch.stop - 1]]
-                yield _proposals(rows[part][batch], counts[batch], some, limit)
+                yield _proposals(rows[part][batch], counts[batch], some, limit, self._ordered)
 
     def _list(
         self, rows: np.ndarray, outer: np.ndarray, inner: np.ndarray, limit: int, expected: float, shared: Shared | None
@@ -133,9 +133,9 @@ def _search(
     return kernels.search.compiled(*tree, asked, first, limit, counts, found), found
 
 
-def _proposals(rows: np.ndarray, counts: np.ndarray, entries: np.ndarray, limit: int) -> Proposals:
+def _proposals(rows: np.ndarray, counts: np.ndarray, entries: np.ndarray, limit: int, ordered: bool) -> Proposals:
     paired = np.repeat(rows, counts)
-    if counts.max() > kernels.LONGEST_SORTED:
+    if ordered and counts.max() > kernels.LONGEST_SORTED:
         entries = sorted_within_rows(paired, entries)
     doubtful = np.flatnonzero((entries.astype(np.uint8) & 1).view(bool))
     return Proposals(paired, np.right_shift(entries, 1, dtype=np.intp), doubtful, rows[counts == limit])

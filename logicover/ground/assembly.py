@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from logicover.ground.columns import Layout
 from logicover.ground.queries import Search
 from logicover.model.affine import Affine
 from logicover.model.program import Options, RowBlock, RowKind
+from logicover.model.unlisted import Unlisted
 from logicover.query.bindings import Found
 from logicover.query.evaluator import Evaluator
 from logicover.query.sampling import WORTH_ESTIMATING
@@ -28,12 +30,15 @@ def name_of(statement: Rule | Objective) -> str:
 
 
 class Assembly:
-    def __init__(self, ev: Evaluator, layout: Layout, budget: Budget) -> None:
+    def __init__(self, ev: Evaluator, layout: Layout, budget: Budget, lists_all: bool = True) -> None:
+        """Unless it `lists_all`, a `min` or `max` over a choice that has many options is left unlisted."""
         self.ev, self.layout, self.budget = ev, layout, budget
+        self.most_options = math.inf if lists_all else ev.store.tuning.most_listed
         self.patterns: list[csr_array] = []
         self.nu: list[np.ndarray] = []
         self.blocks: list[RowBlock] = []
         self.options: list[Options] = []
+        self.unlisted: list[Unlisted] = []
         self.lower, self.upper = np.zeros(layout.size), np.ones(layout.size)
         self.continuous = np.zeros(layout.size, bool)
         self.sound = np.ones(layout.size, bool)

@@ -51,10 +51,10 @@ def weighted_size(form: NormalForm, layout: Layout, run: Run) -> Goal:
 
 
 def ground(
-    form: NormalForm, layout: Layout, allowed: np.ndarray, budget: Budget, run: Run
+    form: NormalForm, layout: Layout, allowed: np.ndarray, budget: Budget, run: Run, lists_all: bool = True
 ) -> tuple[Program, list[Goal]]:
     """The program has the first objective."""
-    assembly = Assembly(Evaluator(layout.store, layout.candidates, run), layout, budget)
+    assembly = Assembly(Evaluator(layout.store, layout.candidates, run), layout, budget, lists_all)
     for normal in form.rules:
         add_rule(assembly, normal, form.factors)
     goals = [weighted_size(form, layout, run)] if form.factors else [add_goal(assembly, o) for o in form.objectives]
@@ -74,6 +74,7 @@ def ground(
         continuous=None if form.factors else assembly.continuous,
         sound=assembly.sound,
         options=tuple(assembly.options),
+        unlisted=tuple(assembly.unlisted),
     )
     return program, goals
 

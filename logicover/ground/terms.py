@@ -14,13 +14,12 @@ from operator import add
 import numpy as np
 
 from logicover.errors import DataError, SpecError
-from logicover.ground import formulas
+from logicover.ground import extremes, formulas
 from logicover.ground.scope import Scope, apart
 from logicover.logic.clauses import memberships
-from logicover.logic.linearity import is_indicator
+from logicover.logic.linearity import capped_extremes, is_indicator, is_over_choice
 from logicover.logic.negation import push_negation
 from logicover.model.affine import Affine
-from logicover.model.program import Options
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import all_of, conjuncts, is_formula
 
@@ -47,6 +46,9 @@ def at_most(scope: Scope, term: n.Node, weight: np.ndarray, conditions: Conditio
         case n.Bars(operand) | n.Call("abs", (operand,)):
             _require_sign(term, weight, -1)
             return _least(scope, [_part(scope, operand, side * weight, conditions) for side in (1, -1)])
+        case n.Call(name) if capped := capped_extremes(term):
+            _require_sign(term, weight, 1 if name == "max" else -1)
+            return extremes.best_of(scope, capped, weight, conditions, term)
         case n.Call(name, arguments):
             _require_sign(term, weight, 1 if name == "min" else -1)
             return _least(scope, [_part(scope, argument, weight, conditions) for argument in arguments])
@@ -127,13 +129,11 @@ def _aggregate(scope: Scope, term: n.Aggregate, weight: np.ndarray, conditions: 
         count = scope.numbers(n.Aggregate(binders, term.where, n.Truth(True), "count", span=term.span))
         total = _under(scope, binders, tests, body, weight / np.maximum(count, 1), conditions)
         return total + _leaf(scope, np.where(count == 0, np.nan, 0.0), conditions, term)
-    constants, chosen = apart([*memberships(binders), *tests])
-    _require_sign(term, weight, 1 if (term.op == "max") == bool(chosen) else -1)
-    inner, owners = scope.extended(binders, constants, chosen)
-    if chosen:
-        return _best_option(
-            scope, inner, owners, all_of(chosen), weight[owners] * inner.numbers(body), conditions, term
-        )
+    if is_over_choice(term):
+        _require_sign(term, weight, 1 if term.op == "max" else -1)
+        return extremes.best_of(scope, [term], weight, conditions, term)
+    _require_sign(term, weight, -1 if term.op == "max" else 1)
+    inner, owners = scope.extended(binders, tests)
     if conditions and len(np.unique(owners)) < scope.size:
         raise DataError(
             f"this `{term.op}` is over nothing, so it is infinite, and no choice can multiply it", term.span
@@ -170,35 +170,3 @@ def _least(scope: Scope, parts: list[Part], over_nothing: float = np.nan) -> Aff
         helpers = columns[owners[rows]]
         inner.take(rows).defining(helpers).at_least_zero(expression.take(rows) + -Affine.of_columns(helpers))
     return Affine.of_columns(columns).shifted(np.where(np.isfinite(high), 0, high)) + ruinous
-
-
-def _best_option(
-    scope: Scope,
-    options: Scope,
-    owners: np.ndarray,
-    available: n.Node,
-    values: np.ndarray,
-    conditions: Conditions,
-    place: n.Node,
-) -> Affine:
-    """The greatest value among the options that the choice makes available, or −∞: each row takes exactly one."""
-    if (values == np.inf).any():
-        raise DataError("a term here is infinite in the direction that is wanted", place.span)
-    rows = np.flatnonzero(np.isfinite(values))
-    assembly, owners, values = scope.assembly, owners[rows], values[rows]
-    cases = [(options.take(rows), all_of([available, *conditions]))]
-    if conditions:  # where they fail, the term has one more option, which is 0
-        cases.append((scope, formulas.opposite(all_of(conditions))))
-        owners, values = np.append(owners, np.arange(scope.size)), np.append(values, np.zeros(scope.size))
-    offers = [formulas.witness(inner, formula) for inner, formula in cases]
-    first = len(assembly.lower)
-    taken, fallbacks = assembly.new_helpers(len(values), continuous=True), assembly.new_helpers(scope.size)
-    for (inner, _), offered, helpers in zip(cases, offers, np.split(taken, [len(rows)]), strict=False):
-        inner.defining(helpers).at_least_zero(offered + -Affine.of_columns(helpers))
-    surplus = (Affine.of_columns(taken).summed(owners, scope.size) + Affine.of_columns(fallbacks)).shifted(-1)
-    for side in surplus, -surplus:
-        scope.defining(fallbacks).at_least_zero(side)
-    spans = slice(first, first + len(taken)), slice(first + len(taken), len(assembly.lower))
-    assembly.options.append(Options(owners, Affine.stacked(offers), values, *spans))
-    entries = np.append(owners, np.arange(scope.size)), np.append(taken, fallbacks)
-    return Affine.of(np.zeros(scope.size), *entries, np.append(values, np.full(scope.size, -np.inf)))

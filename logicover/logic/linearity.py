@@ -44,6 +44,8 @@ def _parts(node: n.Node, direction: int) -> list[tuple[n.Node, int]]:
         case n.Bars(operand) | n.Call("abs", (operand,)):
             _require_direction("an absolute value", node, direction, SMALLER)
             return [(operand, EITHER)]
+        case n.Call() if capped := capped_extremes(node):
+            return [(argument, direction) for argument in capped]
         case n.Call("min" | "max" as name, arguments):
             _require_direction(f"`{name}` of terms", node, direction, LARGER if name == "min" else SMALLER)
             return [(argument, direction) for argument in arguments]
@@ -79,13 +81,32 @@ def is_indicator(node: n.Node) -> bool:
     return is_formula(node) or (isinstance(node, n.Arithmetic) and node.op == "*" and all(map(is_indicator, chosen)))
 
 
+def is_over_choice(node: n.Binding) -> bool:
+    """Whether the choice decides which bindings there are."""
+    return any(part.mentions_choice for part in (*node.binders, node.where) if part)
+
+
+def capped_extremes(call: n.Call) -> list[n.Node]:
+    """The arguments of a `min` of constants and of `min`s over a choice, which is itself one; likewise for `max`."""
+    found: list[n.Node] = []
+    for argument in call.arguments:
+        alike = isinstance(argument, n.Aggregate) and argument.op == call.name and is_over_choice(argument)
+        if alike or not argument.mentions_choice:
+            found.append(argument)
+        elif isinstance(argument, n.Call) and argument.name == call.name and (inner := capped_extremes(argument)):
+            found += inner
+        else:
+            return []
+    return found
+
+
 def _bound_parts(node: n.Binding, direction: int) -> list[tuple[n.Node, int]]:
     for binder in node.binders:
         members = binder.range
         index = members.index if isinstance(members, n.Chosen) else members
         if index is not None and index.mentions_choice:
             raise _refusal("this range", members)
-    over_choice = any(part.mentions_choice for part in (*node.binders, node.where) if part)
+    over_choice = is_over_choice(node)
     tests = direction
     if isinstance(node, n.Aggregate) and node.op in ("min", "max"):
         opens = LARGER if node.op == "max" else SMALLER

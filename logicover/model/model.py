@@ -126,6 +126,8 @@ class Model:
             rising[matrix.indices[matrix.data > 0]] = falling[matrix.indices[matrix.data < 0]] = True
         for definition, span in reversed(list(self.spans())):
             owners, inputs, together = definition.inputs()
-            up, down = rising[span][owners], falling[span][owners]
-            rising[inputs[np.where(together, up, down)]] = falling[inputs[np.where(together, down, up)]] = True
+            for wanted, same, opposite in (rising[span], rising, falling), (falling[span], falling, rising):
+                if wanted.any():
+                    here = wanted.all() or wanted[owners]
+                    same[inputs[here & together]] = opposite[inputs[here & ~together]] = True
         return rising, falling

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,22 +12,53 @@ from logicover.model.affine import Affine
 from logicover.model.builder import Builder
 from logicover.model.domain import Domain
 from logicover.model.thresholds import unnegated
+from logicover.runtime.jit import lean
 
 if TYPE_CHECKING:
     from logicover.model.view import Linearisation
 
+_WORTH_A_KERNEL = 300_000  # options
 
-def nearest(builder: Builder, terms: np.ndarray, available: Affine, costs: np.ndarray, cap: np.ndarray) -> Affine:
-    """For each term, the least of its cap and the costs of its options whose literal is 1. Options come in order."""
-    certain, cap = (available.lengths == 0) & (available.constant > 0), cap.copy()
-    np.minimum.at(cap, terms[certain], costs[certain])
-    kept = (available.lengths > 0) & (costs < cap[terms])
-    varying = np.bincount(terms[kept], minlength=len(cap)) > 0
-    terms, costs = (np.cumsum(varying) - 1)[terms[kept]], costs[kept]
-    block = Nearest(terms, unnegated(builder, available.where(kept)), costs, cap[varying])
-    whole = (np.bincount(terms, costs % 1 != 0, block.size) == 0) & (block.cap % 1 == 0)
+
+def nearest(
+    builder: Builder, terms: np.ndarray, offers: Affine, picks: np.ndarray, costs: np.ndarray, cap: np.ndarray
+) -> Affine:
+    """For each term, the least of its cap and the costs of its available options, which come in order.
+
+    An option is available where the literal that it `picks` among the `offers` is 1.
+    """
+    if (certain := (offers.lengths == 0) & (offers.constant > 0)).any():
+        cap, sure = cap.copy(), np.flatnonzero(certain[picks])
+        np.minimum.at(cap, terms[sure], costs[sure])
+    usable, starts = offers.lengths > 0, _starts(terms, len(cap))
+    within = (costs[starts[1:][np.diff(starts) > 0] - 1] < cap[np.diff(starts) > 0]).all()
+    if not (within and usable.all()) and not (kept := usable[picks] & (within or costs < cap[terms])).all():
+        terms, picks, costs = terms[kept], picks[kept], costs[kept]
+    if (offers.matrix.data < 0).any():  # each negation takes a value of its own, so only those in use get one
+        usable = np.bincount(picks, minlength=offers.size) > 0
+    varying, literals = np.diff(_starts(terms, len(cap))) > 0, np.zeros(offers.size, np.int32)
+    literals[usable] = unnegated(builder, offers.where(usable))
+    picks = picks.astype(np.int32, copy=False) if (literals == np.arange(offers.size)).all() else literals[picks]
+    terms = terms.astype(np.int32, copy=False) if varying.all() else (np.cumsum(varying, dtype=np.int32) - 1)[terms]
+    block = Nearest(terms, picks, costs, cap[varying])
+    whole = block.cap == np.rint(block.cap)
+    if whole.any():
+        whole &= np.logical_and.reduceat(costs == np.rint(costs), block.starts[:-1])
     values = builder.define(block, Domain.of(block.size, costs[block.starts[:-1]], block.cap, whole, False))
     return Affine.of_columns(values).placed(varying).shifted(np.where(varying, 0, cap))
+
+
+def _starts(terms: np.ndarray, size: int) -> np.ndarray:
+    return np.searchsorted(terms, np.arange(size + 1, dtype=terms.dtype))
+
+
+@lean
+def _first_available(starts: Any, picks: Any, available: Any, first: Any) -> None:
+    for term in range(len(first)):
+        for option in range(starts[term], starts[term + 1]):
+            if available[picks[option]]:
+                first[term] = option
+                break
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +76,17 @@ class Nearest:
 
     @cached_property
     def starts(self) -> np.ndarray:
-        return np.searchsorted(self.terms, np.arange(self.size + 1))
+        return _starts(self.terms, self.size)
 
     def inputs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self.terms, self.picks, np.zeros(len(self.terms), bool)
+        return self.terms, self.picks, np.broadcast_to(False, len(self.terms))
 
     def _taken(self, values: np.ndarray) -> np.ndarray:
         """The best option of each term that has one."""
+        if len(self.picks) > _WORTH_A_KERNEL:
+            first = np.full(self.size, -1)
+            _first_available.compiled(self.starts, self.picks, values > 0, first)
+            return first[first >= 0]
         options = np.flatnonzero((values > 0)[self.picks])
         return options[np.diff(self.terms[options], prepend=-1) != 0]
 
@@ -61,9 +96,9 @@ class Nearest:
         return paid
 
     def rebuilt(self, builder: Builder, known: Affine, wanted: np.ndarray) -> Affine:
-        kept = wanted[self.terms] & ((known.lengths > 0) | (known.constant > 0))[self.picks]
-        terms = (np.cumsum(wanted) - 1)[self.terms[kept]]
-        return nearest(builder, terms, known.take(self.picks[kept]), self.costs[kept], self.cap[wanted])
+        kept = np.flatnonzero(wanted[self.terms] & ((known.lengths > 0) | (known.constant > 0))[self.picks])
+        terms = (np.cumsum(wanted, dtype=np.int32) - 1)[self.terms[kept]]
+        return nearest(builder, terms, known, self.picks[kept], self.costs[kept], self.cap[wanted])
 
     def require(self, builder: Builder, known: Affine, which: np.ndarray, least: np.ndarray, sign: int) -> None:
         """A limit on the value asks for one of the options within it."""

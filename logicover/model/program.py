@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from logicover.model.affine import Affine
+from logicover.model.unlisted import Unlisted
 
 Id = int | float | str
 
@@ -79,6 +80,7 @@ class Program:
     continuous: np.ndarray | None = None  # one bool a column
     sound: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))  # likewise, if there are helpers
     options: tuple[Options, ...] = ()
+    unlisted: tuple[Unlisted, ...] = ()  # whose helpers have no rows to define them
 
     @property
     def general(self) -> bool:

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from functools import partial
+
 import numpy as np
+from scipy.sparse import csr_array
 
 from logicover.model.affine import Affine
 from logicover.model.builder import Builder
@@ -11,15 +15,19 @@ from logicover.model.nearest import nearest
 from logicover.model.program import Options, Program, RowBlock
 from logicover.model.reductions import Reduction, presolved
 from logicover.model.thresholds import conjunction, threshold
+from logicover.model.unlisted import Held, Unlisted
 
 
-def model_of(program: Program) -> Reduction:
-    """Presolved. Its decisions are the candidates that are still open, and its costs omit the program's offset."""
-    return presolved(_Reader(program).reduction())
+def model_of(program: Program, held: Sequence[Held] = ()) -> Reduction:
+    """Presolved. Its decisions are the candidates that are still open, and its costs omit the program's offset.
+
+    Its unlisted terms have just the options that are `held`.
+    """
+    return presolved(_Reader(program, held).reduction())
 
 
 class _Reader:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, held: Sequence[Held]) -> None:
         self._program, count, width = program, program.candidates, len(program.cost)
         self._free, self._taken = program.lower[:count] < program.upper[:count], program.lower[:count] > 0
         self._builder = Builder(int(self._free.sum()))
@@ -31,6 +39,14 @@ class _Reader:
         for options in program.options:
             self._scale[options.helpers] = np.where(options.values == 0, 1, options.values)
             self._is_option[options.helpers] = self._is_option[options.fallbacks] = True
+        # Each extreme is defined once the columns that make its options available are.
+        self._extremes: list[tuple[np.ndarray, Callable[[], None]]] = [
+            (options.offered.matrix.indices, partial(self._define_nearest, options)) for options in program.options
+        ]
+        for terms, some in zip(program.unlisted, held, strict=True):
+            self._is_option[terms.helpers] = self._is_option[terms.fallbacks[terms.fallbacks >= 0]] = True
+            inputs = np.zeros(0, np.intp) if terms.waived is None else terms.waived.matrix.indices
+            self._extremes.append((inputs, partial(self._define_unlisted, terms, some)))
 
     def reduction(self) -> Reduction:
         program, builder = self._program, self._builder
@@ -73,7 +89,6 @@ class _Reader:
         ideal = self._program.integer[owners] & self._program.sound[owners]
         constant = rows.constant + ideal * rows.by_row(rows.matrix.data * own)
         rows = Affine.of(constant, rows.rows, rows.matrix.indices, rows.matrix.data * ~own)
-        options = list(self._program.options)
         while self._waiting.any():
             blocked = np.bincount(owners, rows.count(self._waiting[rows.matrix.indices]), len(self._waiting)) > 0
             ready = self._waiting & ~blocked & ~self._is_option
@@ -84,9 +99,12 @@ class _Reader:
                 if len(columns := np.flatnonzero(ready & kind)):
                     mine = (ready & kind)[owners]
                     define(columns, self._restated(rows.where(mine)), np.searchsorted(columns, owners[mine]))
-            for one in [one for one in options if not self._waiting[one.offered.matrix.indices].any()]:
-                self._define_nearest(one)
-                options.remove(one)
+            extremes, self._extremes = self._extremes, []
+            for inputs, define_extreme in extremes:
+                if self._waiting[inputs].any():
+                    self._extremes.append((inputs, define_extreme))
+                else:
+                    define_extreme()
 
     def _define_booleans(self, columns: np.ndarray, rows: Affine, owners: np.ndarray) -> None:
         holds = conjunction(self._builder, threshold(self._builder, rows), owners, len(columns))
@@ -104,10 +122,39 @@ class _Reader:
         order = order[np.argsort(options.terms[order].astype(np.min_scalar_type(size)), kind="stable")]
         terms, costs, worst = options.terms[order], -options.values[order], np.zeros(size)
         worst[terms] = costs
-        least = nearest(builder, terms, available.take(order), costs, worst)
+        least = nearest(builder, terms, available, order, costs, worst)
         standing = np.full(size, -1)
         standing[terms[costs != 0]] = options.helpers.start + order[costs != 0]
         self._learn(standing[standing >= 0], -least.where(standing >= 0))
-        some = threshold(builder, available.summed(options.terms, size).shifted(-1))
-        self._learn(np.arange(options.fallbacks.start, options.fallbacks.stop), some.complement())
+        fallbacks = np.arange(options.fallbacks.start, options.fallbacks.stop)
+        self._learn_fallbacks(fallbacks, available.summed(options.terms, size))
         self._waiting[options.helpers] = False
+
+    def _define_unlisted(self, terms: Unlisted, held: Held) -> None:
+        """A fallback is 1 only where it is known that no option is available, listed or not."""
+        builder, (size, width) = self._builder, terms.source.shape
+        offers = threshold(builder, self._restated(terms.offered).shifted(-1))
+        starts, picks, costs = held.starts, held.columns, held.costs
+        anything = offers.summed(np.zeros(width, np.intp), 1)
+        some, own = Affine.fixed(np.ones(size)), (terms.fallbacks >= 0) & (~terms.bounded | (terms.waived is not None))
+        if own.any():
+            listed, anything = held.complete & ~terms.bounded, threshold(builder, anything.shifted(-1))
+            options = Affine.of_matrix(csr_array((np.ones(len(picks)), picks, starts), (size, width)), np.zeros(size))
+            some = options.where(listed).substituted(offers).placed(listed)
+            some += anything.take(np.zeros(size, np.intp)).scaled(~listed * 1.0)
+        if terms.waived is not None:
+            waived = threshold(builder, self._restated(terms.waived).shifted(-1))
+            picks, costs = np.insert(picks, starts[:-1], width + np.arange(size)), np.insert(costs, starts[:-1], 0.0)
+            offers, starts, some = Affine.stacked([offers, waived]), starts + np.arange(size + 1), some + waived
+        owners = np.repeat(np.arange(size, dtype=np.int32), np.diff(starts))
+        least = nearest(builder, owners, offers, picks, costs, held.cap)
+        self._learn(np.arange(terms.helpers.start, terms.helpers.stop), -least)
+        self._learn_fallbacks(terms.fallbacks[own], some.where(own))
+        if len(shared := terms.fallbacks[(terms.fallbacks >= 0) & ~own][:1]):
+            self._learn_fallbacks(shared, anything)
+
+    def _learn_fallbacks(self, columns: np.ndarray, options: Affine) -> None:
+        """Each is 1 where its count of available options is 0. One that is barred is at once a row on those."""
+        barred, spare = self._program.upper[columns] == 0, options.shifted(-1)
+        self._builder.require(spare.where(barred))
+        self._learn(columns, threshold(self._builder, spare.where(~barred)).complement().placed(~barred))

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from logicover.query import bindings, sets
+from logicover.query.cheapest import PairCosts
 from logicover.query.joins.planner import narrowed, plan
 from logicover.query.joins.risk import risk_of
 from logicover.query.joins.sides import Sides
@@ -20,7 +22,6 @@ if TYPE_CHECKING:
 
 _FIRST_LIMIT = 2
 _GROWTH = 12
-_BEST = "the best so far"  # no spec can use this as a name
 
 
 class _Doubts:
@@ -64,7 +65,7 @@ def exists(ev: Evaluator, binder: n.Binder, body: n.Node, frame: Frame) -> Value
 
 def aggregate(ev: Evaluator, node: n.Aggregate, frame: Frame) -> Value:
     extreme = node.op in ("min", "max")
-    if extreme and surely_defined(ev, node, frame):
+    if extreme and is_indexable(ev, node, frame):
         return number(_extreme_by_sampling(ev, node, frame))
     _require_an_end(ev, node, frame)
     total = np.full(frame.size, _over_nothing(node) if extreme else 0.0)
@@ -100,39 +101,31 @@ def _improve(best: np.ndarray, node: n.Aggregate, rows: np.ndarray, terms: np.nd
         best[rows[starts]] = better(best[rows[starts]], better.reduceat(terms, starts))
 
 
-def surely_defined(ev: Evaluator, node: n.Aggregate, frame: Frame) -> bool:
+def is_indexable(ev: Evaluator, node: n.Aggregate, frame: Frame) -> bool:
     """Whether the aggregate is over one fixed range, and can be seen to be defined without visiting the pairs."""
     binder = node.binders[0]
     if len(node.binders) > 1 or binder.range.free or not frame.size:
         return False
     ev.number(node.body, bindings.dry_run(ev, frame, binder, conjuncts(node.where)).frame)
     domain = ev.domain(binder.range)
-    kept = narrowed(Sides.of(ev, frame, binder.name, domain), conjuncts(node.where))
-    if any(codes is not None for codes in (domain.undefined, kept.row_undefined, kept.column_undefined)):
+    sides = Sides.of(ev, frame, binder.name, domain)
+    return domain.undefined is None and surely_defined(sides, conjuncts(node.where), node.body)
+
+
+def surely_defined(sides: Sides, tests: Sequence[n.Node], term: n.Node) -> bool:
+    """Whether the tests are defined at every pair, and the term at those that pass, as far as each side tells."""
+    kept = narrowed(sides, tests)
+    if kept.row_undefined is not None or kept.column_undefined is not None:
         return False
-    risks = (risk_of(kept.sides, part) for part in (*kept.linking, node.body))
+    risks = (risk_of(kept.sides, part) for part in (*kept.linking, term))
     return all(risk is not None and not risk.any for risk in risks)
 
 
 def _extreme_by_sampling(ev: Evaluator, node: n.Aggregate, frame: Frame) -> np.ndarray:
-    """The nearest-neighbour join, for any term that an index can bound.
-
-    The best over a random sample is beaten by about `_GROWTH` members of a sample that many times larger. So each
-    round asks the planner only for the pairs that beat the best so far, and the last round is the whole range.
-    """
-    binder = node.binders[0]
-    domain = ev.domain(binder.range)
-    shuffled = np.random.default_rng(0).permutation(domain.size)
-    sizes = [domain.size]
-    while sizes[-1] > _GROWTH and sizes[-1] * frame.size > ev.store.tuning.block // 32:
-        sizes.append(sizes[-1] // _GROWTH)
+    """The nearest-neighbour join, for any term that an index can bound."""
+    binder, sign = node.binders[0], 1 if node.op == "min" else -1
+    costs = PairCosts(ev, frame, binder.name, ev.domain(binder.range), conjuncts(node.where), node.body, sign)
     best = np.full(frame.size, _over_nothing(node))
-    beats = n.Compare("<" if node.op == "min" else ">", node.body, n.Var(_BEST), span=node.span)
-    for start, stop in zip([0, *sizes[:0:-1]], sizes[::-1], strict=True):
-        sample = domain.take(np.sort(shuffled[start:stop]))
-        sides = Sides.of(ev, frame.bind(_BEST, number(best.copy())), binder.name, sample)
-        join = plan(sides, [*conjuncts(node.where), *([beats] if start else [])])
-        for pairs in join.pairs(np.arange(frame.size), domain.size + 1):
-            terms = ev.number(node.body, sides.paired(pairs.rows, pairs.columns)).full(len(pairs.rows))
-            _improve(best, node, pairs.rows, terms.data)
+    for rows, _, found in costs.contenders(lambda: sign * best):
+        _improve(best, node, rows, sign * found)
     return best

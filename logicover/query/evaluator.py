@@ -39,6 +39,7 @@ class Evaluator:
         self.store, self.selection, self.run = store, selection, run
         self.joins_used: list[str] = []
         self.rows_sampled = 1.0  # plans are made as for this many times the rows at hand
+        self.sorts_columns = True  # if not, a join may give the pairs of a row in any order
         self._cache: dict[Hashable, Any] = {}
 
     def once(self, topic: Hashable, node: n.Node, compute: Callable[[], T]) -> T:

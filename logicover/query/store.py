@@ -30,6 +30,7 @@ class Tuning:
 
     block: int = 1 << 21  # pairs held at once
     only: frozenset[str] | None = None  # use these joins wherever they apply, and no others but the blocked one
+    most_listed: int = 250_000  # options of a `min` over a choice, or pairs of a family, that a search gets all of
 
 
 @contextmanager

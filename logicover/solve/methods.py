@@ -20,10 +20,11 @@ from logicover.solve.core.worker import Context
 from logicover.solve.cover.methods import solve_cover
 from logicover.solve.cover.worker import COVER, is_cover
 from logicover.solve.exact.mip import is_small, limited_mip
-from logicover.solve.heuristics.greedy import GREEDY, pruned
+from logicover.solve.heuristics.greedy import pruned
 from logicover.solve.restating import bisect_bottleneck, seek_first_answer
 from logicover.solve.settings import LP_METHODS, Settings
-from logicover.solve.workers import WORKERS
+from logicover.solve.unlisted.rounds import solve_unlisted
+from logicover.solve.workers import FIRST_WORKERS, WORKERS
 
 _OUT_OF_WORK = "the search ended without a proof: give it a time limit, or use the method `exact`"
 _NOT_BY_GREEDY = "greedy found no answer, which proves nothing: use the method `auto`"
@@ -51,6 +52,9 @@ def solve(
         return solve_cover(program, settings, run, None if first is None else first[: program.candidates])
     if program.general and judge is None:
         raise InternalError("a general program came without its judge")
+    if program.unlisted:
+        assert judge
+        return solve_unlisted(program, settings, run, start, judge, _search)
     reduction = model_of(program)
 
     def watch(best: JudgedIncumbent) -> None:
@@ -92,9 +96,9 @@ def _search(context: Context) -> None:
             bisect_bottleneck(context, portfolio, _search)
         portfolio.run_together(worker for worker in WORKERS if worker.name not in context.finished)
     elif method == "greedy":
-        portfolio.run_together([GREEDY, COVER])
+        portfolio.run_together([*FIRST_WORKERS, COVER])
     elif not is_small(context):
-        portfolio.run_together([GREEDY])
+        portfolio.run_together(FIRST_WORKERS)
     if method == "exact":
         portfolio.run_alone(limited_mip(None))
     best.verify(prune)

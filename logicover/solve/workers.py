@@ -1,11 +1,52 @@
 """The workers that `auto` gives a model. Offers are accepted in this order."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from logicover.solve.core.worker import Context, Worker
 from logicover.solve.cover.worker import COVER
 from logicover.solve.exact.mip import MIP
 from logicover.solve.heuristics.annealing import ANNEALING
 from logicover.solve.heuristics.greedy import GREEDY
 from logicover.solve.heuristics.guided import GUIDED
 from logicover.solve.heuristics.lns import LNS
+from logicover.solve.medians.interchange import DESCENT, INTERCHANGE, is_median
+from logicover.solve.medians.stars import Stars
+from logicover.solve.medians.volume import VOLUME
 from logicover.solve.relaxations.lagrangian import RELAXATION
 
-WORKERS = (MIP, GREEDY, ANNEALING, RELAXATION, COVER, GUIDED, LNS)
+_LARGE, _HUGE = 100_000, 2_500_000  # nonzeros
+
+
+def _swaps_suffice(context: Context) -> bool:
+    """Whether a large median has an answer, and only quotas for rules; or is too large for the general search."""
+    model = context.model
+    if model.nonzeros <= _LARGE or context.incumbent.answer is None or not context.derived(is_median):
+        return False
+    entries = model.rows().matrix
+    return model.nonzeros > _HUGE or (entries.nnz <= 6 * model.decisions and bool((np.abs(entries.data) == 1).all()))
+
+
+def _volume_suffices(context: Context) -> bool:
+    stars = context.derived(Stars.of)
+    return stars is not None and stars.complete and context.model.nonzeros > _LARGE
+
+
+def _unless(is_needless: Callable[[Context], bool], worker: Worker) -> Worker:
+    return replace(worker, accepts=lambda context: not is_needless(context) and worker.accepts(context))
+
+
+FIRST_WORKERS = (DESCENT, _unless(_swaps_suffice, GREEDY))
+WORKERS = (
+    _unless(_swaps_suffice, MIP),
+    *FIRST_WORKERS,
+    INTERCHANGE,
+    _unless(_swaps_suffice, ANNEALING),
+    VOLUME,
+    _unless(_volume_suffices, RELAXATION),
+    COVER,
+    _unless(_swaps_suffice, GUIDED),
+    _unless(_swaps_suffice, LNS),
+)

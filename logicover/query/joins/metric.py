@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -53,11 +54,11 @@ def metric_joins(sides: Sides, parts: Sequence[n.Node], groups: equality.Keys, p
 def _indexes(
     sides: Sides, ball: _Ball, queries: Located, candidates: Located, pairs: float
 ) -> Iterator[tuple[str, float, Callable[[], Any]]]:
-    dimension, run, norm = ball.rows.shape[1], sides.ev.run, ball.norm
+    dimension, run, norm, ordered = ball.rows.shape[1], sides.ev.run, ball.norm, sides.ev.sorts_columns
     points = sides.row_count + sides.columns.size
     if norm is not None and all(isinstance(side, np.ndarray) for side in (ball.rows, ball.columns)):
         searching = nanoseconds_to_search(points, pairs, dimension)
-        yield "k-d tree", _LOADING_THE_TREE + searching, lambda: TreeIndex(queries, candidates, norm, run)
+        yield "k-d tree", _LOADING_THE_TREE + searching, partial(TreeIndex, queries, candidates, norm, run, ordered)
     if norm in (2, None):
         width = dimension if isinstance(ball.rows, np.ndarray) else 400
         tiles = 3e4 * min(candidates.groups.max() + 1, 2048) * (1 + sides.row_count / 2048)

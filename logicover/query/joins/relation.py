@@ -68,12 +68,15 @@ def _option(sides: Sides, part: n.Node, node: n.Node, sparse: _Sparse, pair_cost
     needs_all = np.broadcast_to(_can_hold(Enclosure(sides, known), part, node, sparse.absent), sides.rows.size)
     if needs_all.all():
         return
-    stored, wanted = _keys_on(Side.ROW, sparse, sides.rows.size)
-    stored_column, offered = _keys_on(Side.COLUMN, sparse, sides.columns.size)
+    stored, wanted = _stored_on(Side.ROW, sparse), _asked_on(Side.ROW, sparse, sides.rows.size)
+    stored_column, offered = sparse.keys - stored, _asked_on(Side.COLUMN, sparse, sides.columns.size)
     # Each entry is listed once for every candidate that has its place.
     by_place = np.argsort(offered, kind="stable")
-    first, last = (np.searchsorted(offered[by_place], stored_column, side=side) for side in ("left", "right"))
-    stored, candidates = np.repeat(stored, last - first), by_place[spread(first, last - first)]
+    first, counts = _runs_of(offered[by_place], stored_column)
+    if counts.max(initial=0) <= 1:
+        stored, candidates = stored[present := np.flatnonzero(counts)], by_place[first[present]]
+    else:
+        stored, candidates = np.repeat(stored, counts), by_place[spread(first, counts)]
     steps = np.diff(stored)
     if (steps < 0).any() or (np.diff(candidates)[steps == 0] < 0).any():
         order = np.lexsort((candidates, stored))
@@ -88,6 +91,14 @@ def _option(sides: Sides, part: n.Node, node: n.Node, sparse: _Sparse, pair_cost
     yield Option("stored entries", float((stops - starts).sum()) * sides.ev.rows_sampled * pair_cost, build)
 
 
+def _runs_of(keys: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each wanted key starts among sorted keys, and how often it occurs. Few distinct keys get a table."""
+    span = int(wanted.max(initial=0)) + 1
+    asked = np.arange(span) if span < len(wanted) else wanted
+    first, last = (np.searchsorted(keys, asked, side=side) for side in ("left", "right"))
+    return (first, last - first) if asked is wanted else (first[wanted], (last - first)[wanted])
+
+
 def _can_hold(enclosure: Enclosure, part: n.Node, node: n.Node, absent: float) -> np.ndarray:
     """Whether a conjunct can hold at an absent entry. Intervals never prove two terms equal, as `d ≠ 0` needs."""
     match part:
@@ -96,14 +107,23 @@ def _can_hold(enclosure: Enclosure, part: n.Node, node: n.Node, absent: float) -
     return enclosure.can_be(part)[0]
 
 
-def _keys_on(side: Side, sparse: _Sparse, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """The part of a key that one side decides: for each stored entry, and for each row or candidate."""
-    stored, asked, stride = np.zeros_like(sparse.keys), np.zeros(size, np.int64), 1
-    nowhere = np.zeros(size, bool)
+def _stored_on(side: Side, sparse: _Sparse) -> np.ndarray:
+    """The part of each stored entry's key that one side decides."""
+    stored, stride = np.zeros_like(sparse.keys), 1
     for axis in reversed(sparse.axes):
         if axis.side is side:
-            stored += sparse.keys // stride % max(1, axis.size) * stride
+            ranks = sparse.keys // stride
+            stored += (ranks if axis is sparse.axes[0] else ranks % max(1, axis.size)) * stride
+        stride *= max(1, axis.size)
+    return stored
+
+
+def _asked_on(side: Side, sparse: _Sparse, size: int) -> np.ndarray:
+    """The same part for each row or candidate, or −1."""
+    asked, nowhere, stride = np.zeros(size, np.int64), np.zeros(size, bool), 1
+    for axis in reversed(sparse.axes):
+        if axis.side is side:
             asked += axis.positions * stride
             nowhere |= axis.positions < 0
         stride *= max(1, axis.size)
-    return stored, np.where(nowhere, -1, asked)
+    return np.where(nowhere, -1, asked)

@@ -53,7 +53,10 @@ class Portfolio:
 
     def run_together(self, workers: Iterable[Worker]) -> None:
         context, run, scheduler, names = self._context, self._run, Scheduler(), {}
-        for worker in (worker for worker in workers if not context.incumbent.is_enough and worker.accepts(context)):
+        for worker in () if context.incumbent.is_enough else workers:
+            if not worker.accepts(context):
+                context.finished = context.finished | {worker.name}
+                continue
             for _ in range(worker.copies(run.threads)):
                 task = Task(None, worker.share, partial(worker.ready, context), partial(worker.urgent, context))
                 task.work, names[task] = worker.work(context, task.offers.append, self._random.spawn(1)[0]), worker.name

@@ -17,6 +17,7 @@ from logicover.solve.exact.mip import is_small
 from logicover.solve.heuristics.annealing import Annealing
 from logicover.solve.heuristics.network import Layout
 from logicover.solve.heuristics.search import LocalSearch
+from logicover.solve.medians.interchange import Interchange, is_median
 
 _REPAIRING_SWEEPS = 60
 _COLD_SWEEPS = 8
@@ -52,8 +53,11 @@ def pruned(context: Context, chosen: np.ndarray) -> np.ndarray:
     if len(members) * (model.nonzeros + 30_000) > _DIRECT_WORK:
         if context.run.stopped and is_compiling():
             return chosen
-        search = LocalSearch(context.derived(Layout.of), members, np.random.default_rng(0))
-        search.drop_spare(members)
+        search: Interchange | LocalSearch
+        if context.derived(is_median):
+            (search := Interchange(context, members[::-1], np.random.default_rng(0))).drop_spare()
+        else:
+            (search := LocalSearch(context.derived(Layout.of), members, np.random.default_rng(0))).drop_spare(members)
         return search.chosen if model.cost_of(search.chosen) <= cost + context.incumbent.tolerance(cost) / 4 else chosen
     chosen, size = chosen.copy(), math.inf
     while size > (size := int(np.count_nonzero(chosen))):

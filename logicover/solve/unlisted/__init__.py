@@ -1,0 +1,1 @@
+"""Solves a program whose `min` and `max` terms have too many options to list."""
