@@ -19,6 +19,7 @@ from logicover.driver.compiling import Compiled
 from logicover.driver.options import make_run, make_settings
 from logicover.driver.solve_options import SolveOptions
 from logicover.ground.columns import ColumnLabels
+from logicover.model.program import Program, Unstored
 from logicover.results import export, text
 from logicover.results.files import FilePath
 
@@ -35,6 +36,12 @@ class Problem:
             raise self._problem.refusal_of_a_program()
         return self._problem
 
+    @property
+    def _program(self) -> Program | Unstored:
+        """A cover has its vectors even without its matrix."""
+        program = self._compiled.program
+        return program if isinstance(program, Unstored) else self._compiled.stored
+
     def __repr__(self) -> str:
         if not isinstance(self._problem, Compiled):
             return f"<Problem: {self._problem.description}>"
@@ -46,23 +53,23 @@ class Problem:
 
     @property
     def nu(self) -> np.ndarray:
-        return self._compiled.program.nu
+        return self._program.nu
 
     @property
     def cost(self) -> np.ndarray:
-        return self._compiled.program.cost
+        return self._program.cost
 
     @property
     def offset(self) -> float:
-        return self._compiled.program.offset
+        return self._program.offset
 
     @property
     def lower(self) -> np.ndarray:
-        return self._compiled.program.lower
+        return self._program.lower
 
     @property
     def upper(self) -> np.ndarray:
-        return self._compiled.program.upper
+        return self._program.upper
 
     @property
     def integer(self) -> np.ndarray:
@@ -72,7 +79,7 @@ class Problem:
     @property
     def columns(self) -> Sequence[tuple[str, Any] | None]:
         """Each column's chosen set and id, or None for a helper."""
-        return ColumnLabels(self._compiled.layout, self._compiled.program.helpers)
+        return ColumnLabels(self._compiled.layout, self._program.helpers)
 
     @cached_property
     def rows(self) -> Sequence[tuple[str, dict[str, Any]]]:

@@ -109,13 +109,13 @@ def compile_spec(
     tuning: Tuning | None = None,
     needs_matrix: bool = True,
 ) -> Compiled:
-    """What does not fit is left unstored or unlisted, if it can be. Unless it `needs_matrix`, so is what would be slow."""
     loaded, watch = timed_load(analysis.module, data, run)
     layout = analysis.layout(loaded, params, externs, run, tuning)
     return replace(compile_layout(analysis, layout, run, needs_matrix), seconds=watch.lap("compile"))
 
 
 def compile_layout(analysis: Analysis, layout: Layout, run: Run, needs_matrix: bool = True) -> Compiled:
+    """What does not fit is left unstored or unlisted, if it can be. Unless it `needs_matrix`, so is what is slow."""
     form, bans = analysis.form, ground_bans(analysis.form, layout, run)
     allowed = ~np.logical_or.reduce([np.zeros(layout.size, bool), *bans.values()])
     refusal: TooLarge | None = None

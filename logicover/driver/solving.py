@@ -8,22 +8,26 @@ from typing import Any
 
 from logicover.driver.analysis import Analysis, Externs
 from logicover.driver.base import Driver
-from logicover.driver.compiling import Compiled, compile_spec
+from logicover.driver.compiling import Compiled, compile_layout
 from logicover.driver.free.driver import FreeDriver
 from logicover.driver.free.problem import FreeCentres
 from logicover.driver.mixture.problem import MixtureProblem
+from logicover.driver.priced.driver import PricedDriver
+from logicover.driver.priced.family import PricedFamily
 from logicover.driver.radius.driver import RadiusDriver
 from logicover.driver.radius.question import Question
 from logicover.driver.record import Record
 from logicover.driver.solve_options import SolveOptions
 from logicover.driver.subsets import ProgramDriver
-from logicover.driver.timing import Stopwatch
+from logicover.driver.timing import Stopwatch, timed_load
+from logicover.ground.budget import TooLarge
+from logicover.ground.columns import Layout
 from logicover.outcome import Stop
 from logicover.runtime.budget import reserve
 from logicover.runtime.run import Run
 from logicover.solve.settings import Settings
 
-AnyProblem = Compiled | Question | FreeCentres | MixtureProblem
+AnyProblem = Compiled | PricedFamily | Question | FreeCentres | MixtureProblem
 """A spec with its data. All but `Compiled` have a `description` and a `refusal_of_a_program`."""
 
 
@@ -36,7 +40,22 @@ def compile_problem(
         return FreeCentres.of(analysis, data, params, externs, run)
     if analysis.form.threshold:
         return Question.of(analysis, data, params, externs, run)
-    return compile_spec(analysis, data, params, externs, run, needs_matrix=needs_matrix)
+    loaded, watch = timed_load(analysis.module, data, run)
+    problem = compile_listed(analysis, analysis.layout(loaded, params, externs, run), run, needs_matrix)
+    return replace(problem, seconds=watch.lap("compile"))
+
+
+def compile_listed(analysis: Analysis, layout: Layout, run: Run, needs_matrix: bool) -> Compiled | PricedFamily:
+    """A large family is priced, unless the whole program is needed and fits."""
+    family = PricedFamily.of(analysis, layout, run)
+    if family and not needs_matrix:
+        return family
+    try:
+        return compile_layout(analysis, layout, run, needs_matrix)
+    except TooLarge as error:
+        if not family:
+            raise
+        return replace(family, refusal=error.with_traceback(None))
 
 
 def solve(problem: AnyProblem, settings: Settings, run: Run, options: SolveOptions) -> Record:
@@ -64,6 +83,8 @@ def _driver_of(problem: AnyProblem) -> type[Driver[Any, Any]]:
         return MixtureDriver
     if isinstance(problem, FreeCentres):
         return FreeDriver
+    if isinstance(problem, PricedFamily):
+        return PricedDriver
     return RadiusDriver if isinstance(problem, Question) else ProgramDriver
 
 

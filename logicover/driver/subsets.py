@@ -12,6 +12,7 @@ from logicover.driver.base import Driver
 from logicover.driver.compiling import Compiled
 from logicover.driver.infeasibility import explain
 from logicover.driver.lexicographic import Limits, Verified, best_answer
+from logicover.driver.priced.family import PricedFamily
 from logicover.driver.radius.question import Question
 from logicover.driver.record import Record
 from logicover.driver.solve_options import SolveOptions, limits_of, start_of
@@ -23,7 +24,7 @@ from logicover.runtime.budget import LEAST_VERIFYING
 from logicover.runtime.run import Run
 from logicover.solve.settings import LP_METHODS, Settings
 
-Listed = TypeVar("Listed", bound=Compiled | Question)
+Listed = TypeVar("Listed", bound=Compiled | PricedFamily | Question)
 
 
 class SubsetDriver(Driver[Listed, list[Verified]]):

@@ -33,8 +33,8 @@ class Metric:
     def extent(self, a: Points, b: Points) -> tuple[float, float]:
         """A range that holds the value of any two of these points that can be indexed."""
         ends = [(side.matrix.min(axis=0), side.matrix.max(axis=0)) for side in (a, b)]
-        ends = np.array([[end.toarray().ravel() if issparse(end) else end for end in side] for side in ends], float)
-        corners, first = Points(np.stack([ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)])), np.zeros(1, np.intp)
+        box = np.array([[end.toarray().ravel() if issparse(end) else end for end in side] for side in ends], float)
+        corners, first = Points(np.stack([box[:, 0].min(axis=0), box[:, 1].max(axis=0)])), np.zeros(1, np.intp)
         return 0.0, float(self.between(corners, first, corners, first + 1)[0])
 
     def invalid(self, points: Points) -> np.ndarray | None:
@@ -97,7 +97,7 @@ def _summed(kind: int, a: Points, i: np.ndarray, b: Points, j: np.ndarray) -> np
 
 
 def _positions(given: np.ndarray) -> np.ndarray:
-    return np.require(given, np.intp, "CW")
+    return np.require(given, np.intp, ["C", "W"])
 
 
 class Euclidean(Metric):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from logicover.logic.clauses import DoesNotFactor, Pick, memberships
@@ -19,6 +20,17 @@ class Cost:
     conditions: tuple[n.Node, ...]
     weight: n.Node
     pick: Pick | None
+
+
+def summands(term: n.Node) -> Iterator[n.Node]:
+    match term:
+        case n.Arithmetic("+" | "-" as op, left, right):
+            yield from summands(left)
+            yield from summands(right if op == "+" else n.Negate(right, span=right.span))
+        case n.Negate(operand):
+            yield from (n.Negate(part, span=part.span) for part in summands(operand))
+        case _:
+            yield term
 
 
 def costs_in(term: n.Node) -> list[Cost]:

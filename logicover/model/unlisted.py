@@ -28,7 +28,7 @@ class PairSource(Protocol):
         """The cost of each pair, or ∞ if it has none."""
 
     def cheapest(self, count: int, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's `count` least costs in order, and their columns. The limit and −1 fill any places that are left."""
+        """Each row's `count` least costs in order, and their columns. The limit and −1 fill any places left."""
 
 
 @dataclass(frozen=True, eq=False)

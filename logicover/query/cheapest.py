@@ -87,7 +87,7 @@ class PairCosts:
                 yield rows, columns[found], costs
 
     def cheapest(self, count: int, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's `count` least costs in order, and their columns. The limit and −1 fill any places that are left."""
+        """Each row's `count` least costs in order, and their columns. The limit and −1 fill any places left."""
         best, at = np.repeat(limits[:, None], count, axis=1), np.full((len(limits), count), -1, np.int32)
         for rows, columns, costs in self.contenders(lambda: best[:, -1].copy(), count):
             _insert.compiled(best, at, rows, columns, np.ascontiguousarray(costs))

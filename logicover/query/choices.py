@@ -22,6 +22,7 @@ from logicover.syntax.shapes import conjuncts
 from logicover.syntax.statements import Choose, Module
 
 _BYTES_A_CANDIDATE = 120  # while they are listed, and as columns of the program
+_BYTES_A_SHARED_CANDIDATE = 24  # where all the sets have the same candidates, which need no listing
 
 
 def candidates(store: Store, module: Module, run: Run) -> dict[str, Members]:
@@ -43,6 +44,10 @@ def _of_a_set(ev: Evaluator, choose: Choose) -> Members:
 def _of_a_family(ev: Evaluator, choose: Choose, index: n.Binder) -> Members:
     owners = _defined(ev, index.range)
     binder = n.Binder(f"{index.name}_member", choose.candidates, span=choose.candidates.span)
+    if not choose.candidates.free and owners.size * (each := _defined(ev, choose.candidates)).size > WORTH_ESTIMATING:
+        _require_room(choose, owners.size * each.size, ev.run, _BYTES_A_SHARED_CANDIDATE)
+        hull = each.take(np.unique(each.members.data, return_index=True)[1])
+        return Members(owners, hull, np.arange(owners.size * hull.size))
     pairs = prepare(n.Aggregate((index, binder), None, n.Truth(True), "count"))
     assert isinstance(pairs, n.Aggregate)
     outer, inner = pairs.binders
@@ -51,7 +56,7 @@ def _of_a_family(ev: Evaluator, choose: Choose, index: n.Binder) -> Members:
         count += found.frame.size
         if count > WORTH_ESTIMATING:
             expected = expected or count_bindings(ev, Frame(1), pairs.binders, conjuncts(pairs.where))
-            _require_room(choose, max(count, expected), ev.run)
+            _require_room(choose, max(count, expected), ev.run, _BYTES_A_CANDIDATE)
         ev.store.require_defined(found.undefined)
         keys.append(owners.locate(ev.store, found.frame[outer.name].full(found.frame.size), index))
         items.append(found.frame[inner.name].full(found.frame.size))
@@ -60,8 +65,8 @@ def _of_a_family(ev: Evaluator, choose: Choose, index: n.Binder) -> Members:
     return Members(owners, Domain(members.take(first)), np.sort(np.concatenate(keys) * len(first) + positions))
 
 
-def _require_room(choose: Choose, count: float, run: Run) -> None:
-    if (size := count * _BYTES_A_CANDIDATE) > run.memory:
+def _require_room(choose: Choose, count: float, run: Run, each: int) -> None:
+    if (size := count * each) > run.memory:
         raise LimitError(
             f"the program would take about {gigabytes(size)}, for the {count:,.0f} candidates of the family"
             f" `{choose.name}`, and has {gigabytes(run.memory)}",

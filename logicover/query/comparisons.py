@@ -36,7 +36,7 @@ def compare(ev: Evaluator, node: n.Compare, frame: Frame) -> Value:
         is_extreme = isinstance(extreme, n.Aggregate) and extreme.op in ("min", "max")
         if ordered and is_extreme and extreme.free and threshold.free <= extreme.free:
             assert isinstance(extreme, n.Aggregate)
-            if aggregates.surely_defined(ev, extreme, frame):
+            if aggregates.is_indexable(ev, extreme, frame):
                 return _compare_extreme(ev, op, extreme, threshold, frame)
     a, b = comparable(ev.store, ev.value(node.left, frame), ev.value(node.right, frame), node, ordered)
     left, right = a.data, b.data

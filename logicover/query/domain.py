@@ -104,7 +104,9 @@ class Members:
         """The slot of each position in the hull (−1 for none), or −1 if it is no member."""
         if owners is None:
             return positions if len(self.keys) == self.hull.size else find_sorted(self.keys, positions)
-        return np.where((owners < 0) | (positions < 0), -1, find_sorted(self.keys, owners * self.hull.size + positions))
+        keys = owners.astype(np.intp, copy=False) * self.hull.size + positions
+        is_full = self.owners is not None and len(self.keys) == self.owners.size * self.hull.size
+        return np.where((owners < 0) | (positions < 0), -1, keys if is_full else find_sorted(self.keys, keys))
 
 
 Selection = Mapping[str, Members]

@@ -11,6 +11,7 @@ import numpy as np
 from logicover.errors import InternalError
 from logicover.model.program import Judge, Program, Unstored
 from logicover.model.reading import model_of
+from logicover.model.unlisted import Held
 from logicover.outcome import Outcome, Stop
 from logicover.runtime.budget import FIRST_MIP_STEPS
 from logicover.runtime.run import Run
@@ -24,7 +25,7 @@ from logicover.solve.heuristics.greedy import pruned
 from logicover.solve.restating import bisect_bottleneck, seek_first_answer
 from logicover.solve.settings import LP_METHODS, Settings
 from logicover.solve.unlisted.rounds import solve_unlisted
-from logicover.solve.workers import FIRST_WORKERS, WORKERS
+from logicover.solve.workers import FIRST_WORKERS, RELAXATIONS, WORKERS
 
 _OUT_OF_WORK = "the search ended without a proof: give it a time limit, or use the method `exact`"
 _NOT_BY_GREEDY = "greedy found no answer, which proves nothing: use the method `auto`"
@@ -74,6 +75,26 @@ def solve(
     if chosen is None and best.stop is Stop.FINISHED:
         best.note(_NOT_BY_GREEDY if settings.method == "greedy" else _OUT_OF_WORK)
     return Outcome(chosen, best.cost, best.bound, best.stop, notes=tuple(best.notes))
+
+
+def relax(program: Program, settings: Settings, run: Run, exactly: bool) -> tuple[float, np.ndarray]:
+    """A bound, and the candidates' values in the relaxation; or if `exactly`, in the best answer that a search finds.
+
+    Nothing is verified, so the program need not be a spec's.
+    """
+    reduction = model_of(program, [Held.nothing(terms.floor) for terms in program.unlisted])
+    best = JudgedIncumbent(reduction.model, reduction.model.cost_of)
+    context = Context(reduction.model, best, replace(settings, method="auto", target=None), run)
+    if exactly or not reduction.model.decisions:
+        _search(context)
+    else:
+        context.finished = {worker.name for worker in FIRST_WORKERS}
+        Portfolio(context, lambda chosen: chosen).run_together([next(w for w in RELAXATIONS if w.accepts(context))])
+    weights = reduction.taken.astype(np.float64)
+    if best.answer is not None or context.relaxation is not None:
+        found = context.relaxation.weights if best.answer is None else best.answer
+        weights[reduction.columns] = found[: reduction.model.decisions]
+    return best.cost if best.closed and best.answer is not None else best.bound, weights
 
 
 def _search(context: Context) -> None:

@@ -30,22 +30,22 @@ def _swaps_suffice(context: Context) -> bool:
 
 
 def _volume_suffices(context: Context) -> bool:
-    stars = context.derived(Stars.of)
-    return stars is not None and stars.complete and context.model.nonzeros > _LARGE
+    stars = context.derived(Stars.of) if context.model.nonzeros > _LARGE and VOLUME.accepts(context) else None
+    return stars is not None and stars.complete
 
 
 def _unless(is_needless: Callable[[Context], bool], worker: Worker) -> Worker:
     return replace(worker, accepts=lambda context: not is_needless(context) and worker.accepts(context))
 
 
+RELAXATIONS = (VOLUME, _unless(_volume_suffices, RELAXATION))
 FIRST_WORKERS = (DESCENT, _unless(_swaps_suffice, GREEDY))
 WORKERS = (
     _unless(_swaps_suffice, MIP),
     *FIRST_WORKERS,
     INTERCHANGE,
     _unless(_swaps_suffice, ANNEALING),
-    VOLUME,
-    _unless(_volume_suffices, RELAXATION),
+    *RELAXATIONS,
     COVER,
     _unless(_swaps_suffice, GUIDED),
     _unless(_swaps_suffice, LNS),

@@ -13,6 +13,7 @@ from logicover.model.model import Model
 from logicover.model.nearest import Nearest
 from logicover.solve.core.scheduler import Work
 from logicover.solve.core.worker import Context, Post, Worker
+from logicover.solve.exact.mip import is_small
 from logicover.solve.medians import swaps
 from logicover.solve.medians.stars import Stars
 
@@ -49,8 +50,10 @@ class Interchange:
         self._state = swaps.State(
             customers,
             np.zeros(count + 1, bool),
-            *np.zeros((2, count + 1)),
-            *np.zeros((2, count + 2), np.uint32),
+            np.zeros(count + 1),
+            np.zeros(count + 1),
+            np.zeros(count + 2, np.uint32),
+            np.zeros(count + 2, np.uint32),
             rows.constant.copy(),
             np.full(rows.size, count, np.uint32),
             np.zeros(count, np.uint8),
@@ -137,7 +140,7 @@ def _anneal(context: Context, post: Post, random: np.random.Generator) -> Work:
 
 
 def _accepts(context: Context) -> bool:
-    return context.derived(is_median)
+    return not is_small(context) and context.derived(is_median)
 
 
 DESCENT = Worker("descent", _descend, 1.0, _accepts, urgent=lambda _: True)

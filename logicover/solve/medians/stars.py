@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
 
 _LEAST_GROUPS = 20
 _SMALLEST_NORMAL = 2.0**-126
+_ROUNDING = 1e-11  # more than that of a long sum
+
+_nothing = partial(np.zeros, 0)
 
 
 class Lists(NamedTuple):
@@ -41,9 +45,11 @@ class Stars:
     unit: float
     rest: Model
     complete: bool
-    decisions: np.ndarray | None = None  # of the options by site, if they are decisions
-    sizes: np.ndarray | None = None  # likewise, how much of the site's room each takes
-    room: np.ndarray | None = None
+    # These are empty unless the options are decisions.
+    decisions: np.ndarray = field(default_factory=_nothing)  # of the options, by site
+    sizes: np.ndarray = field(default_factory=_nothing)  # likewise, how much of the site's room each takes
+    room: np.ndarray = field(default_factory=_nothing)
+    unlinked: np.ndarray = field(default_factory=_nothing)  # each customer's cheapest option that needs no site
 
     @classmethod
     def of(cls, model: Model) -> Stars | None:
@@ -118,22 +124,49 @@ def _of_groups(model: Model) -> Stars | None:
     options, costs = groups.matrix.indices, model.cost[groups.matrix.indices]
     linked = site[options] >= 0
     floor, cap = groups.reduce(np.minimum, costs, 0.0), groups.reduce(np.minimum, np.where(linked, np.inf, costs), 0.0)
+    unlinked = groups.reduce(np.maximum, np.where(~linked & (costs == cap[groups.rows]), options, -1), -1)
     starts, options = np.append(0, np.cumsum(groups.count(linked))), options[linked]
     rows, cap, unit = _scaled(starts, site[options].astype(np.int32), costs[linked], floor, np.ones(len(cap)), cap)
     by_site, order = _transposed(rows, count, True)
     sizes, room, used = _capacities(model.block(Linear).rows, site)
     touching = {type(block): block.rows.count(uses[block.rows.matrix.indices] > 0) > 0 for block in model.blocks}
-    blocks = tuple(type(block)(block.rows.where(~touching[type(block)])) for block in model.blocks)
+    kept = {type(block): block.rows.where(~touching[type(block)]) for block in model.blocks}
+    others = model.block(Linear).rows.where(touching[Linear] & ~used)
+    pooled = _pooled(groups, sizes, room)
+    kept[Linear] = Affine.stacked([kept[Linear], _without_options(Affine.stacked([others, pooled]), groups, is_exact)])
+    blocks = tuple(kind(rows) for kind, rows in kept.items())
     rest = replace(model, blocks=blocks, cost=np.where(uses > 0, 0, model.cost), offset=model.offset + math.fsum(floor))
     complete = not (
         touching[Conflicts].any()
         or touching[AtMostOne].any()
-        or (touching[Linear] & ~used).any()
+        or others.size
         or touching[Links].sum() > len(options)
         or touching[Covers].sum() + touching[ExactlyOne].sum() / 2 > groups.size
     )
     options = options[order]
-    return Stars(rows, by_site, cap, unit, rest, complete, options, sizes[options], room)
+    return Stars(rows, by_site, cap, unit, rest, complete, options, sizes[options], room, unlinked)
+
+
+def _pooled(groups: Affine, sizes: np.ndarray, room: np.ndarray) -> Affine:
+    """The sum of the capacities. It follows from them, but with it the prices need not find how many sites to open."""
+    sites, options = np.flatnonzero(room < np.inf), groups.matrix.indices
+    columns, amounts = np.append(sites, options), np.append(room[sites], -sizes[options])
+    return Affine.of(np.full(1, _ROUNDING * room[sites].sum()), np.zeros(len(columns), np.intp), columns, amounts)
+
+
+def _without_options(rows: Affine, groups: Affine, is_exact: np.ndarray) -> Affine:
+    """Weaker rows, in which each customer takes the option that does a row the most good."""
+    group = np.full(max(groups.matrix.indices.max(), rows.matrix.indices.max(initial=0)) + 1, -1)
+    group[groups.matrix.indices] = groups.rows
+    owners, data = group[rows.matrix.indices], rows.matrix.data
+    keys, cell = np.unique((rows.rows * groups.size + owners)[owners >= 0], return_inverse=True)
+    best, gains = np.full(len(keys), -np.inf), np.bincount(cell, np.maximum(data[owners >= 0], 0))
+    np.maximum.at(best, cell, data[owners >= 0])
+    row, customer = np.divmod(keys, groups.size)
+    best = np.where(np.bincount(cell) < groups.lengths[customer], np.maximum(best, 0), best)
+    best = np.where(~is_exact[customer] & (gains > 0), gains, best)
+    constant = rows.constant + np.bincount(row, best + _ROUNDING * np.abs(best), rows.size)
+    return Affine.of(constant, rows.rows, rows.matrix.indices, data * (owners < 0))
 
 
 def _capacities(rows: Affine, site: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -152,7 +185,7 @@ def _capacities(rows: Affine, site: np.ndarray) -> tuple[np.ndarray, np.ndarray,
 def _scaled(
     starts: np.ndarray, sites: np.ndarray, costs: np.ndarray, floor: np.ndarray, weights: np.ndarray, cap: np.ndarray
 ) -> tuple[Lists, np.ndarray, float]:
-    """Weighted, above each customer's floor, and in a unit that makes the dearest about 2¹⁰⁰. Also the caps and that."""
+    """Weighted, above each floor, in a unit that makes the dearest about 2¹⁰⁰. Also the caps and the unit."""
     dearest = np.where(cap < np.inf, cap, costs.max()) - floor
     unit = 2.0 ** max(math.frexp(float((weights * dearest).max()))[1] - 100, -1000)
     scaled = np.empty(len(costs), np.float32)

@@ -157,7 +157,7 @@ def drop_spare(problem: Problem, state: State, slack: float) -> None:
 def _try(problem: Problem, state: State, site: Any, allowance: float) -> float:
     """Make the best move that brings a site in, if it costs less than the allowance. Returns what it costs."""
     star, tally, saved, touched = problem.by_site, state.tally[0], state.saved, state.touched
-    gain, count, zero = 0.0, 0, np.float32(0)
+    gain, count, zero = np.float64(0), 0, np.float32(0)
     for entry in range(unsigned(star.starts[site]), unsigned(star.starts[site + 1])):
         customer, cost = state.customers[unsigned(star.items[entry])], star.costs[entry]
         gain += max(customer["best"] - cost, zero)
@@ -168,7 +168,7 @@ def _try(problem: Problem, state: State, site: Any, allowance: float) -> float:
     coming, is_valid = problem.fixed[site] - gain, tally["lack"] <= _NO_LACK
     entering = _shift(problem, state, site, 1.0, True)
     first, last = problem.row_starts[site], problem.row_starts[site + 1]
-    best, least, least_lack = -1, coming, entering
+    best, least, least_lack = np.int64(-1), coming, entering
     for choice in range(count + last - first):
         if choice < count:
             member = touched[choice]

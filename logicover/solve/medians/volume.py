@@ -14,6 +14,7 @@ from logicover.model.view import View
 from logicover.solve.core.scheduler import Work
 from logicover.solve.core.worker import Context, Offer, Post, Worker
 from logicover.solve.cover.search.lagrangian import lowest
+from logicover.solve.exact.mip import is_small
 from logicover.solve.medians.pricing import Capacities, Opening, earn, serve
 from logicover.solve.medians.stars import Stars
 
@@ -54,10 +55,8 @@ class Volume:
         self._opening = Opening(View.of(stars.rest), self._sites)
         self._places = np.searchsorted(self._opening.columns, self._sites)
         space = np.empty((2, int(np.diff(star.starts).max()) + 1))
-        self._earnings, nothing = np.zeros(len(star.starts) - 1), np.zeros(0)
-        sizes, room = (nothing, nothing) if stars.sizes is None or stars.room is None else (stars.sizes, stars.room)
-        self._limits = Capacities(sizes, room, np.zeros(len(room)), *space)
-        self._taken = nothing if stars.decisions is None else np.zeros(len(star.items))
+        self._earnings, self._taken = np.zeros(len(star.starts) - 1), np.zeros(len(stars.decisions))
+        self._limits = Capacities(stars.sizes, stars.room, np.zeros(len(stars.room)), *space)
         self.prices = self._first_prices(known)
         dearest = np.maximum.reduceat(options.costs, options.starts[:-1])
         self._scale = 0.3 * np.minimum(dearest, 10 * self.prices + self.prices.mean()) + 1e-300
@@ -141,9 +140,12 @@ class Volume:
         weights, reduced = np.zeros((2, max(count, columns.max() + 1)))
         weights[columns], reduced[columns] = self._shares, self._opening.reduced
         site, is_site = np.full(count, -1), np.diff(star.starts)[:count] > 0
-        if stars.decisions is not None and stars.sizes is not None:
+        if len(stars.decisions):
             site[stars.decisions] = own = np.repeat(np.arange(count), np.diff(star.starts))
             weights[stars.decisions] = self._taken * self._fading
+            is_capped, is_paying = stars.cap < np.inf, self.prices >= 0.98 * stars.cap
+            weights[stars.unlinked[is_capped]] = np.maximum(self._direction * is_paying, 0)[is_capped]
+            reduced[stars.unlinked[is_capped]] = stars.unit * (stars.cap - self.prices)[is_capped]
             tolls = self._limits.tolls[own] * stars.sizes
             reduced[stars.decisions] = stars.unit * (star.costs + tolls - self.prices[star.items])
         return Guide(weights[:count], reduced[:count], site, is_site)
@@ -161,7 +163,7 @@ def _ascend(context: Context, post: Post, random: np.random.Generator) -> Work:
         height, gained = abs(bound - model.objective.floor), bound - bounds[2 * len(bounds) // 3 - 1]
         settled = len(bounds) > 11 and gained <= 0.01 * min(incumbent.cost - bound, 0.03 * height)
         close = len(bounds) > 7 and gained <= 0.003 * height
-        guiding = settled or (len(bounds) % 4 == 0 and (close or context.spent > _LATE))
+        guiding = settled or (len(bounds) % 2 == 0 and (close or context.spent > _LATE))
         post(Offer(bound=bound, relaxation=volume.guide(model.decisions) if guiding else None))
         if settled:
             return
@@ -171,6 +173,6 @@ VOLUME = Worker(
     "volume",
     _ascend,
     2.5,
-    lambda context: context.derived(Stars.of) is not None,
+    lambda context: not is_small(context) and context.derived(Stars.of) is not None,
     ready=lambda context: "descent" in context.finished,
 )

@@ -19,7 +19,7 @@ from logicover.model.model import Model
 from logicover.model.program import Judge, Program
 from logicover.model.reading import model_of
 from logicover.model.reductions import Reduction
-from logicover.model.unlisted import Held, Unlisted
+from logicover.model.unlisted import Held
 from logicover.outcome import Outcome
 from logicover.runtime.budget import reserve
 from logicover.runtime.run import OutOfTime, Run
@@ -264,8 +264,8 @@ class Rounds:
         """Of the terms and of the candidates, for this share of the pairs. Only a paid sum can do with a sample."""
         if share >= 1:
             return 1.0, 1.0
-        height, width = max(terms.source.shape[0] for terms in self._terms), np.count_nonzero(self._offering)
-        least = min(1.0, 4 * np.count_nonzero(self._current & self._offering) / max(width, 1))
+        height, width = max(terms.source.shape[0] for terms in self._terms), int(self._offering.sum())
+        least = min(1.0, 4 * int((self._current & self._offering).sum()) / max(width, 1))
         rows = math.sqrt(share * _ROWS_A_COLUMN * width / height)
         rows = 1.0 if rows > 0.5 or not self._only_paid else max(rows, share, _ROWS_A_COLUMN * least * width / height)
         return min(rows, 1.0), min(1.0, max(share / rows, least))
@@ -281,7 +281,7 @@ class Rounds:
                     terms, reach, weights, 2 * count // (3 * len(reaches)), self._random, self._run
                 )
                 free[terms.offered.take(centres).matrix.indices] = True
-        free[holding.sample(offering, count - np.count_nonzero(free[offering]), self._random)] = True
+        free[holding.sample(offering, count - int(free[offering].sum()), self._random)] = True
         return free & self._upper
 
 
