@@ -9,7 +9,8 @@ except ModuleNotFoundError as error:
     ) from error
 
 from logicover.estimators.classifier import CoverClassifier
+from logicover.estimators.medoids import Medoids
 from logicover.estimators.mixture import ExemplarMixture
 from logicover.estimators.quantizer import CoverQuantizer
 
-__all__ = ["CoverClassifier", "CoverQuantizer", "ExemplarMixture"]
+__all__ = ["CoverClassifier", "CoverQuantizer", "ExemplarMixture", "Medoids"]

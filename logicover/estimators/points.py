@@ -25,9 +25,10 @@ _BLOCK_ENTRIES = 2**22
 _PROBES = 500
 
 
-def check_metric(points: Points, metric: str) -> None:
+def check_metric(points: Points, metric: str, also: str | None = None) -> None:
     if not (isinstance(metric, str) and metric in METRICS):
-        raise ValueError(f"metric must be one of {', '.join(map(repr, METRICS))}, not {metric!r}")
+        names = ", ".join(map(repr, filter(None, [*METRICS, also])))
+        raise ValueError(f"metric must be one of {names}, not {metric!r}")
     if metric == "cosine" and len(zero := np.flatnonzero(row_norms(points) == 0)):
         raise ValueError(f"row {zero[0]} of X is a zero vector, which has no cosine distance")
 
@@ -44,6 +45,13 @@ def first_copies(points: Points) -> np.ndarray:
         keys = ((row + 0.0).tobytes() for row in points)  # the sum turns -0.0 into 0.0
     first: dict[bytes, int] = {}
     return np.array([first.setdefault(key, position) for position, key in enumerate(keys)])
+
+
+def distinct_rows(points: Points) -> tuple[np.ndarray, np.ndarray]:
+    """The first row of each kind, and each row's kind. The order of the kinds does not depend on that of the rows."""
+    first, like = np.unique(first_copies(points), return_inverse=True)
+    order = np.argsort(points[first] @ np.random.default_rng(0).random(points.shape[1]), kind="stable")
+    return first[order], np.argsort(order)[like]
 
 
 def is_first_copy(points: Points) -> np.ndarray:

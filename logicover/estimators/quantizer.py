@@ -6,16 +6,14 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
-from sklearn.utils import Tags, check_scalar
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import check_scalar
+from sklearn.utils.validation import validate_data
 
+from logicover.estimators.centres import Centres
 from logicover.estimators.fitting import RandomState, chosen, solve
 from logicover.estimators.points import (
     METRICS,
-    Points,
     check_metric,
-    distance_blocks,
     is_first_copy,
     nearest,
     neighbourhood_radius,
@@ -32,7 +30,7 @@ SPEC = """
 """
 
 
-class CoverQuantizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+class CoverQuantizer(Centres):
     """Picks few training points as centres, so that every training point has one within `radius`.
 
     The default radius is that of a typical ball with √n of the n distinct points. `metric` is "euclidean",
@@ -77,28 +75,6 @@ class CoverQuantizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         self.labels_ = nearest(X, self.cluster_centers_, self.metric)
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The position of each point's nearest centre, however far that is."""
-        return nearest(self._checked(X), self.cluster_centers_, self.metric)
-
-    def transform(self, X: Any) -> np.ndarray:
-        """The distance from each point to each centre."""
-        return np.vstack(list(distance_blocks(self._checked(X), self.cluster_centers_, self.metric)))
-
-    def score(self, X: Any, y: Any = None) -> float:
-        """Minus the mean distance to the nearest centre."""
-        blocks = distance_blocks(self._checked(X), self.cluster_centers_, self.metric)
-        return -float(np.concatenate([block.min(axis=1) for block in blocks]).mean())
-
-    def _checked(self, X: Any) -> Points:
-        check_is_fitted(self, "cluster_centers_")
-        return validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
-
     @property
     def _n_features_out(self) -> int:
         return len(self.cluster_centers_indices_)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags

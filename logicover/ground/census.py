@@ -22,7 +22,7 @@ def census(form: NormalForm, layout: Layout, run: Run) -> dict[str, Estimate]:
 
     def fresh(part: NormalForm) -> Assembly:
         budget = Budget(run.memory, lambda: estimate(part, layout, run), dispensable=False)
-        return Assembly(Evaluator(layout.store, layout.candidates, run), layout, budget)
+        return Assembly(Evaluator(layout.store, layout.candidates, run), layout, budget, lists_all=False)
 
     for normal in form.rules:
         if not all(clause for _, clause in normal.clauses):

@@ -7,6 +7,7 @@ import numpy as np
 
 from logicover.solve.core.worker import Context, Worker
 from logicover.solve.cover.worker import COVER
+from logicover.solve.exact.fixing import FIXING
 from logicover.solve.exact.mip import MIP
 from logicover.solve.heuristics.annealing import ANNEALING
 from logicover.solve.heuristics.greedy import GREEDY
@@ -46,6 +47,7 @@ WORKERS = (
     INTERCHANGE,
     _unless(_swaps_suffice, ANNEALING),
     *RELAXATIONS,
+    FIXING,
     COVER,
     _unless(_swaps_suffice, GUIDED),
     _unless(_swaps_suffice, LNS),

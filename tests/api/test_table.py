@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 import logicover as lc
+from logicover.solve.heuristics import greedy
 
 VQ = "param eps = 1\nset X\nchoose S ⊆ X\n∀ x ∈ X: ∃ c ∈ S: dist(x, c) ≤ eps"
 FIGURES = ["covers", "only_covers", "rank", "gain"]
@@ -36,7 +37,8 @@ def test_the_figures(seed, candidates):
     X = np.random.default_rng(seed).random((60, 2))
     options = {"keep": range(8), "method": "greedy"} if candidates == "X" else {}
     found = table(VQ.replace("⊆ X", f"⊆ {candidates}"), {"X": X}, params={"eps": 0.2}, **options)
-    assert list(found) == ["id", "X", *FIGURES]
+    assert list(found) == ["id", "X", *FIGURES, "objective_gain"]
+    assert found["objective_gain"] == [1] * len(found["id"])
     assert [found[name] for name in FIGURES] == expected(cdist(found["X"], X) <= 0.2)
 
 
@@ -56,6 +58,30 @@ def test_in_a_minimum_only_the_nearest_serves():
     assert (found["id"], found["covers"], found["rank"]) == ([1, 5], [3, 5], [2, 1])
 
 
+@pytest.mark.parametrize("kernels", [False, True])
+@pytest.mark.parametrize(
+    ("size", "objective"),
+    [
+        (30, "minimize 5 + sum(c ∈ S: c[0]) + sum(x ∈ X: x[1] * min(c ∈ S: dist(x, c)))"),
+        (30, "minimize sum(x ∈ X: min(c ∈ S where dist(x, c) < 0.7: dist(x, c)))"),
+        (30, "maximize 2 + sum(x ∈ X where ∃ c ∈ S: dist(x, c) < 0.3: x[0])"),
+        (30, "minimize max(x ∈ X: min(c ∈ S: dist(x, c)))"),
+        (2100, "minimize sum(x ∈ X: min(0.2, min(c ∈ S: dist(x, c))))"),
+    ],
+)
+def test_objective_gains_are_the_steps_of_the_objective_in_the_order_of_rank(size, objective, kernels, monkeypatch):
+    data, count = {"X": np.random.default_rng(0).random((size, 2))}, 6 if size < 99 else 130
+    result = lc.parse(f"set X\nchoose S ⊆ X\n|S| = {count}\n{objective}").solve(data, method="greedy")
+    monkeypatch.setattr(greedy, "_DIRECT_WORK", 0 if kernels else 1e9)
+    found, spec = result.table().sort_by("rank").to_pydict(), lc.parse(f"set X\nchoose S ⊆ X\n{objective}")
+    values = [spec.verify(data, {"S": found["id"][:turn]}).objective for turn in range(7)]
+    total = values[0] if np.isfinite(values[0]) else 0
+    for value, gain in zip(values[1:], found["objective_gain"], strict=False):
+        assert (gain is None) == np.isinf(value)
+        assert gain is None or (total := total + gain) == pytest.approx(value)
+    assert total + sum(found["objective_gain"][6:]) == pytest.approx(result.objective)
+
+
 def test_own_columns_keep_their_values(tmp_path):
     (tmp_path / "X.csv").write_text(
         "zip,name,x,serial,depth,Rank,note\n02139,a,0.5,12345678901234567891,NA,7,\n10001,b,9,2,3,8,hi\n"
@@ -73,6 +99,7 @@ def test_own_columns_keep_their_values(tmp_path):
         "only_covers": [1, 1],
         "rank_": [1, 2],
         "gain": [1, 1],
+        "objective_gain": [1, 1],
     }
 
 
@@ -87,7 +114,7 @@ def test_data_over_the_set_comes_along():
 
 
 def test_sparse_points_are_left_out():
-    assert list(table(VQ, {"X": csr_array(np.eye(3))})) == ["id", *FIGURES]
+    assert list(table(VQ, {"X": csr_array(np.eye(3))})) == ["id", *FIGURES, "objective_gain"]
 
 
 def test_several_sets_and_a_family():
@@ -113,7 +140,9 @@ def test_a_mixture_has_weights():
 
 
 def test_an_empty_answer_has_its_columns():
-    assert table("set X\nchoose S ⊆ X", {"X": [[0, 1]]}) == {name: [] for name in ["id", "X", *FIGURES]}
+    assert table("set X\nchoose S ⊆ X", {"X": [[0, 1]]}) == {
+        name: [] for name in ["id", "X", *FIGURES, "objective_gain"]
+    }
 
 
 def test_no_answer_has_no_table():

@@ -29,6 +29,7 @@ def odd_ids():
 def test_each_format_holds_the_same_table(lcc):
     assert lcc(f"{SOLVE} -o s.csv -o s.PARQUET -o s.npz -o s.json --assign a.csv").status == 0
     table = {"id": [1, 4], "X": [1, 4], "covers": [3, 3], "only_covers": [3, 3], "rank": [1, 2], "gain": [3, 3]}
+    table["objective_gain"] = [1, 1]
     assert parquet.read_table("s.PARQUET").to_pydict() == table
     assert {name: array.tolist() for name, array in np.load("s.npz").items()} == table
     assert {name: [int(row[name]) for row in rows("s.csv")] for name in table} == table

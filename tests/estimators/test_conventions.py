@@ -17,9 +17,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
 
 from logicover import estimators
-from logicover.estimators import CoverClassifier, CoverQuantizer, ExemplarMixture
+from logicover.estimators import CoverClassifier, CoverQuantizer, ExemplarMixture, Medoids
 
-KINDS = [CoverQuantizer, CoverClassifier, ExemplarMixture]
+KINDS = [CoverQuantizer, CoverClassifier, ExemplarMixture, Medoids]
 each_kind = pytest.mark.parametrize("kind", KINDS)
 X, y = make_blobs(150, centers=[[0, 0], [6, 0], [0, 6]], random_state=0)
 
@@ -92,6 +92,9 @@ def test_a_lone_point(kind, copies):
         (CoverClassifier(-1), "radius"),
         (CoverClassifier(margin=1), "margin"),
         (CoverClassifier(time_limit=-1), "time"),
+        (Medoids(0), "k"),
+        (Medoids(metric="taxi"), "precomputed"),
+        (Medoids(metric="precomputed"), "precomputed"),
         (ExemplarMixture(0), "bandwidth"),
         (ExemplarMixture(np.inf), "bandwidth"),
     ],

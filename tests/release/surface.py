@@ -34,7 +34,7 @@ def solved(name):
 
 
 def fitted(name):
-    return getattr(estimators, name)(1.5).fit(POINTS, LABELS)
+    return getattr(estimators, name)(2 if name == "Medoids" else 1.5).fit(POINTS, LABELS)
 
 
 def predictions(estimator):

@@ -12,6 +12,7 @@ from logicover.query.store import Store
 from logicover.query.values import Kind
 from logicover.results.arrow import ids_array, joined, unused_name
 from logicover.results.tables.columns import Named, own_columns, vectors
+from logicover.results.tables.gains import objective_gains
 from logicover.results.tables.service import figures, service
 from logicover.runtime.run import Run
 from logicover.syntax import nodes as n
@@ -31,8 +32,11 @@ def member_table(answer: Answer, run: Run) -> pa.Table:
         labels = [label for name, members in selection.items() for label in _labels(store, name, members)]
         columns = {unused_name("set", columns): pa.array(labels, pa.string()), **columns}
     weights = {"weight": answer.weights} if isinstance(answer, MixtureAnswer) else {}
-    for name, values in (weights | figures(service(answer, run))).items():
-        columns[unused_name(name, columns)] = pa.array(values)
+    found = figures(service(answer, run))
+    if not (weights or answer.analysis.form.threshold):  # whose objectives have no value at a part of an answer
+        found["objective_gain"] = objective_gains(answer, found["rank"], run)
+    for name, values in (weights | found).items():
+        columns[unused_name(name, columns)] = pa.array(values, from_pandas=True)
     return pa.table(columns)
 
 

@@ -41,7 +41,7 @@ class Portfolio:
         incumbent.prove(offer.bound)
         incumbent.note(offer.note)
         incumbent.stop = incumbent.stop if offer.stop is Stop.FINISHED else offer.stop
-        context.relaxation = offer.relaxation or context.relaxation
+        context.relaxation, context.proof = offer.relaxation or context.relaxation, offer.proof or context.proof
         if incumbent.is_enough:
             incumbent.verify(self._pruned)
 

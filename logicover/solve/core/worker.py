@@ -21,6 +21,13 @@ from logicover.solve.settings import Settings
 Derived = TypeVar("Derived")
 
 
+class Proof(NamedTuple):
+    """A bound. It rises by `|reduced|` for a decision that is 1 where that is positive, or 0 where negative."""
+
+    bound: float
+    reduced: np.ndarray
+
+
 class Offer(NamedTuple):
     """Any of: a choice with its cost in the model, a proved bound, a relaxation to follow, and word of a failure."""
 
@@ -30,6 +37,7 @@ class Offer(NamedTuple):
     relaxation: Any = None
     note: str = ""
     stop: Stop = Stop.FINISHED
+    proof: Proof | None = None
 
 
 @dataclass(eq=False)
@@ -42,6 +50,7 @@ class Context:
     run: Run
     start: np.ndarray | None = None  # the user's, which may be invalid
     relaxation: Any = None  # the latest that was offered
+    proof: Proof | None = None  # likewise
     finished: set[str] = field(default_factory=set)  # the names of the workers that have come to their end
     started: float = field(default_factory=time.monotonic)
     _derived: dict[Any, Any] = field(default_factory=dict)

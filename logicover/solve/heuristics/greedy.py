@@ -68,6 +68,15 @@ def pruned(context: Context, chosen: np.ndarray) -> np.ndarray:
     return chosen
 
 
+def costs_of_prefixes(model: Model, order: np.ndarray) -> np.ndarray:
+    """For a model without rows: the cost of no decisions, of the first, of the first two, and so on."""
+    turns = np.argsort(order)
+    if len(order) * (model.nonzeros + 30_000) <= 10 * _DIRECT_WORK:
+        return np.array([model.cost_of(turns < count) for count in range(len(order) + 1)])
+    search = LocalSearch(Layout.of(model), order[:0], np.random.default_rng(0))
+    return np.array([search.add(order[max(count - 1, 0) : count]) for count in range(len(order) + 1)])
+
+
 def _greedy(context: Context, post: Post, random: np.random.Generator) -> Work:
     model, alone = context.model, context.settings.method == "greedy"
     starts = [*([] if context.start is None else [context.start]), np.zeros(model.decisions, bool)]

@@ -41,7 +41,7 @@ class LocalSearch:
         self._pieces = np.flatnonzero(kinds == PIECE)
         self._minima, self._minimum = np.unique(self.rows["owner"][self._pieces], return_inverse=True)
         self.reach = np.maximum(self.rows["reach"], 1e-300)
-        self._call(construction.admit_all, *self._arguments, self._numbered(members))
+        self.add(members)
         self._wild, self._refreshing, self.sweeps = 0.01, 0, 0
 
     def _call(self, kernel: Kernel, *arguments: Any) -> Any:
@@ -58,6 +58,11 @@ class LocalSearch:
     def best(self) -> np.ndarray:
         """The cheapest valid choice that it has been at, if `tally["best"]` is finite."""
         return self._trail.best[self.layout.number[: self.layout.model.decisions]]
+
+    def add(self, members: np.ndarray) -> float:
+        """Returns the cost with them."""
+        self._call(construction.admit_all, *self._arguments, self._numbered(members))
+        return float(self.tally["cost"])
 
     def drop_spare(self, decisions: np.ndarray) -> None:
         """Of a valid choice, in this order."""

@@ -170,7 +170,7 @@ class Opening:
 
     def proved(self, cost: np.ndarray) -> float:
         """The same from the duals alone, less its rounding error."""
-        reduced = cost - self._back @ self._duals
+        self.reduced = reduced = cost - self._back @ self._duals
         size = self._duals @ self._sizes + np.abs(cost).sum() + abs(self._offset)
         error = _EPSILON * (np.diff(self._back.indptr).max(initial=0) + 64) * size
         return self._offset + float((self._need * self._duals).sum() + np.minimum(reduced, 0).sum() - error)

@@ -12,7 +12,7 @@ import numpy as np
 
 from logicover.model.view import View
 from logicover.solve.core.scheduler import Work
-from logicover.solve.core.worker import Context, Offer, Post, Worker
+from logicover.solve.core.worker import Context, Offer, Post, Proof, Worker
 from logicover.solve.cover.search.lagrangian import lowest
 from logicover.solve.exact.mip import is_small
 from logicover.solve.medians.pricing import Capacities, Opening, earn, serve
@@ -62,7 +62,7 @@ class Volume:
         self._scale = 0.3 * np.minimum(dearest, 10 * self.prices + self.prices.mean()) + 1e-300
         self._direction, self._shares = np.zeros(len(self.prices)), np.zeros(len(self._opening.columns))
         self._pace, self._steps, self._fading = _FIRST_PACE, 0, 1.0
-        self.bound = -math.inf
+        self.proof = Proof(-math.inf, np.zeros(stars.rest.decisions))
 
     def _first_prices(self, known: np.ndarray | None) -> np.ndarray:
         """Between a customer's nearest two open sites, or else a little way up its options."""
@@ -114,8 +114,9 @@ class Volume:
         # The error of each earning is a share of the prices in its star.
         paid, counts = stars.unit * float(self.prices.sum()), np.diff(stars.by_customer.starts)
         error = _EPSILON * (self._limits.keys.size + 64) * stars.unit * float(self.prices @ (counts + 1.0))
-        if math.isfinite(proved := self._opening.proved(self._costs()) + paid - error):
-            self.bound = max(self.bound, proved)
+        if self.proof.bound < (proved := self._opening.proved(self._costs()) + paid - error) < math.inf:
+            columns, count = self._opening.columns, stars.rest.decisions
+            self.proof = Proof(proved, np.bincount(columns, self._opening.reduced, count)[:count])
         self._taken *= self._fading
         self._fading = 1.0
         self._average(self.prices)
@@ -159,12 +160,12 @@ def _ascend(context: Context, post: Post, random: np.random.Generator) -> Work:
     bounds: list[float] = []
     while len(bounds) < (_TIMED_ROUNDS if context.run.timed else _UNTIMED_ROUNDS):
         yield from volume.advance()
-        bounds.append(bound := volume.bound)
+        bounds.append(bound := volume.proof.bound)
         height, gained = abs(bound - model.objective.floor), bound - bounds[2 * len(bounds) // 3 - 1]
         settled = len(bounds) > 11 and gained <= 0.01 * min(incumbent.cost - bound, 0.03 * height)
         close = len(bounds) > 7 and gained <= 0.003 * height
         guiding = settled or (len(bounds) % 2 == 0 and (close or context.spent > _LATE))
-        post(Offer(bound=bound, relaxation=volume.guide(model.decisions) if guiding else None))
+        post(Offer(bound=bound, relaxation=volume.guide(model.decisions) if guiding else None, proof=volume.proof))
         if settled:
             return
 
