@@ -7,13 +7,13 @@ import numpy as np
 
 from logicover.solve.core.worker import Context, Worker
 from logicover.solve.cover.worker import COVER
-from logicover.solve.exact.fixing import FIXING
+from logicover.solve.exact.fixing import FIXINGS
 from logicover.solve.exact.mip import MIP
 from logicover.solve.heuristics.annealing import ANNEALING
 from logicover.solve.heuristics.greedy import GREEDY
 from logicover.solve.heuristics.guided import GUIDED
 from logicover.solve.heuristics.lns import LNS
-from logicover.solve.medians.interchange import DESCENT, INTERCHANGE, is_median
+from logicover.solve.medians.interchange import DESCENT, INTERCHANGE, ROUNDING, is_median
 from logicover.solve.medians.stars import Stars
 from logicover.solve.medians.volume import VOLUME
 from logicover.solve.relaxations.lagrangian import RELAXATION
@@ -45,9 +45,10 @@ WORKERS = (
     _unless(_swaps_suffice, MIP),
     *FIRST_WORKERS,
     INTERCHANGE,
+    ROUNDING,
     _unless(_swaps_suffice, ANNEALING),
     *RELAXATIONS,
-    FIXING,
+    *FIXINGS,
     COVER,
     _unless(_swaps_suffice, GUIDED),
     _unless(_swaps_suffice, LNS),

@@ -11,7 +11,7 @@ from logicover.solve.core.scheduler import Work
 from logicover.solve.core.worker import Context, Offer, Post, Worker
 from logicover.solve.exact.mip import Effort, close_gap
 
-_MOST_NONZEROS = 60_000
+_MOST_NONZEROS = 15_000
 _MOST_FREE = 0.5  # of the decisions
 
 
@@ -21,7 +21,7 @@ def _close(context: Context, post: Post, random: np.random.Generator) -> Work:
         return
     free = np.abs(proof.reduced) <= cost - proof.bound + context.incumbent.tolerance(cost)
     sites = free[proof.reduced != 0]
-    if not len(sites) or sites.mean() > _MOST_FREE or sites.mean() * model.nonzeros > 2 * _MOST_NONZEROS:
+    if not len(sites) or sites.mean() > _MOST_FREE or sites.mean() * model.nonzeros > 4 * _MOST_NONZEROS:
         return
     part, run = presolved(restricted(model, free, proof.reduced < 0)), context.run
     nonzeros = part.model.nonzeros
@@ -44,9 +44,15 @@ def _close(context: Context, post: Post, random: np.random.Generator) -> Work:
     relay(Offer())
 
 
-FIXING = Worker(
-    "fixing",
-    _close,
-    2.0,
-    ready=lambda context: "volume" in context.finished and (context.run.timed or "interchange" in context.finished),
-)
+def _attempt(name: str, after: set[str], spent: float) -> Worker:
+    """Once the bound has settled, and the answer has had these workers or this share of the time."""
+
+    def is_ready(context: Context) -> bool:
+        return "volume" in context.finished and (
+            context.spent >= spent if context.run.timed else after <= context.finished
+        )
+
+    return Worker(name, _close, 2.0, ready=is_ready)
+
+
+FIXINGS = _attempt("fixing", {"rounding"}, 0.0), _attempt("late fixing", {"interchange", "guided", "lns"}, 0.4)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import itertools
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from dataclasses import replace
 
 import numpy as np
 
@@ -78,24 +79,25 @@ class Interchange:
             yield int(self.tally["work"]) - before + 2000
         self.drop_spare()
 
-    def descend(self, enough: float = 0.0) -> Work:
+    def descend(self, sites: np.ndarray, enough: float = 0.0) -> Work:
         """Until a sweep gains no more than this share of the cost."""
         for _ in range(_MOST_DESCENTS):
             cost, lack = float(self.tally["cost"]), float(self.tally["lack"])
-            yield from self.sweep(self.sites, 0.0)
+            yield from self.sweep(sites, 0.0)
             if self.tally["lack"] >= lack and cost - self.tally["cost"] <= enough * abs(cost):
                 return
 
-    def anneal(self, sites: np.ndarray, progress: Callable[[int], float]) -> Work:
-        """The heat follows the number of moves. `progress` is told the sweeps so far, and ends it by reaching 1."""
+    def anneal(self, sites: np.ndarray, most: float, end: float) -> Generator[int, None, int]:
+        """For so many sweeps, or until that time. The heat follows the number of moves. Returns the sweeps done."""
+        started, sweeps = time.monotonic(), 0
         members = self._state.members[: self.tally["members"]]
         heat = 0.003 * float(np.abs(self._state.loss[members]).sum()) / max(len(members), 1)
-        for sweeps in itertools.count():
-            if (now := progress(sweeps)) >= 1 or not heat > 0:
-                return
+        while heat > 0 and (now := max(sweeps / most, (time.monotonic() - started) / max(end - started, 1e-3))) < 1:
+            sweeps += 1
             yield from self.sweep(sites, heat)
             wanted = _MOVES[0] * (_MOVES[1] / _MOVES[0]) ** now * self.tally["members"]
             heat *= min(max(((wanted + 1) / (self.tally["moves"] + 1)) ** 0.3, 0.7), 1.4)
+        return sweeps
 
 
 def _start_of(context: Context) -> np.ndarray:
@@ -116,27 +118,42 @@ def _posting(work: Work, search: Interchange, context: Context, post: Post) -> W
 
 def _descend(context: Context, post: Post, random: np.random.Generator) -> Work:
     search = Interchange(context, _start_of(context), random)
-    yield from _posting(search.descend(enough=3e-4), search, context, post)
+    yield from _posting(search.descend(search.sites, 3e-4), search, context, post)
 
 
-def _anneal(context: Context, post: Post, random: np.random.Generator) -> Work:
-    """Cycles of growing length, each from the best answer. Against the clock, the last takes the time that is left."""
+def _cycles(context: Context, post: Post, begin: Callable[[], tuple[Interchange, np.ndarray]], first: int) -> Work:
+    """Of growing length, each from a search and on some sites. Against the clock, the last takes all that is left."""
     seconds_a_sweep = 0.0
     for cycle in itertools.count() if context.run.timed else range(_UNTIMED_CYCLES):
-        search, sweeps = Interchange(context, _start_of(context), random), float(_FIRST_SWEEPS * _GROWTH**cycle)
-        started, left, done = time.monotonic(), context.run.remaining, 0
+        (search, sites), sweeps = begin(), float(first * _GROWTH**cycle)
+        started, left = time.monotonic(), context.run.remaining
+        yield from search.descend(sites, enough=1e-3)
         seconds = max(0.97 * left - 12 * seconds_a_sweep, left / 2) if cycle else left / 2
         if (1 + _GROWTH / 2) * sweeps * seconds_a_sweep > left:
             sweeps = math.inf
-
-        def progress(so_far: int, sweeps: float = sweeps, started: float = started, seconds: float = seconds) -> float:
-            nonlocal done
-            done = so_far
-            return max(so_far / sweeps, (time.monotonic() - started) / max(seconds, 1e-3))
-
-        yield from search.anneal(search.sites, progress)
+        done = yield from search.anneal(sites, sweeps, started + seconds)
         seconds_a_sweep = (time.monotonic() - started) / max(done, 1)
-        yield from _posting(search.descend(), search, context, post)
+        yield from _posting(search.descend(search.sites), search, context, post)
+
+
+def _anneal(context: Context, post: Post, random: np.random.Generator) -> Work:
+    def from_the_best() -> tuple[Interchange, np.ndarray]:
+        search = Interchange(context, _start_of(context), random)
+        return search, search.sites
+
+    return _cycles(context, post, from_the_best, _FIRST_SWEEPS)
+
+
+def _round(context: Context, post: Post, random: np.random.Generator) -> Work:
+    """Annealing moves no member far, so the relaxation is asked how many each region should have."""
+
+    def from_the_relaxation() -> tuple[Interchange, np.ndarray]:
+        weights = context.relaxation.weights[: context.model.decisions]
+        search = Interchange(context, np.flatnonzero(weights > 0.6), random)
+        core = np.flatnonzero(context.relaxation.promising(1, random))
+        return search, core[np.argsort(-weights[core] * random.uniform(0.5, 1.5, len(core)))].astype(np.uint32)
+
+    return _cycles(context, post, from_the_relaxation, 2 * _FIRST_SWEEPS)
 
 
 def _accepts(context: Context) -> bool:
@@ -151,5 +168,6 @@ INTERCHANGE = Worker(
     _accepts,
     ready=lambda context: "descent" in context.finished,
     urgent=lambda context: context.spent > 0.85,
-    copies=lambda threads: max(2, threads - 1),
+    copies=lambda threads: max(1, threads // 2),
 )
+ROUNDING = replace(INTERCHANGE, name="rounding", work=_round, ready=lambda context: context.relaxation is not None)
