@@ -88,11 +88,12 @@ class Spec:
         format: str | None = None,
         plugin: FilePath | None = None,
         threads: int | None = None,
+        memory: float | str | None = None,
     ) -> dict[str, Any]:
-        """The class and the normal form; with data, also each rule's joins and estimated size."""
+        """The class and the normal form; with data, also each rule's joins and size, and what a solve would take."""
         data = in_format(data, format)
         with evaluating():
-            inputs, run = self._inputs(params, externs, plugin), make_run(threads=threads)
+            inputs, run = self._inputs(params, externs, plugin), make_run(threads=threads, memory=memory)
             if data is None:
                 self._analysis.params_without_data(inputs[0])
                 return checking.describe(self._analysis)

@@ -131,13 +131,14 @@ def sweep(started: float, as_json: bool, **options: Any) -> Exit:
 
 @lcc.command(epilog="Example: lcc check vq.lc --data points.npz")
 @with_inputs
-def check(as_json: bool, **options: Any) -> Exit:
+@with_memory
+def check(as_json: bool, memory: str | None, **options: Any) -> Exit:
     """Print a spec's class and normal form. With data, also its joins and estimated size."""
     from logicover.results import text
 
     inputs = _inputs(options)
     with keeping_stdout_clean():
-        report = inputs.spec.check(**inputs.keywords)
+        report = inputs.spec.check(**inputs.keywords, memory=memory)
     obstacle = inputs.spec._analysis.form.obstacle if "obstacle" in report else None
     show(report, as_json, lambda: text.check_summary(report, obstacle.span.underlined() if obstacle else None))
     return Exit.OK

@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from logicover.data.bind import bind
 from logicover.data.sources import load
+from logicover.driver import footprint
 from logicover.driver.analysis import Analysis, Externs
+from logicover.driver.compiling import compile_layout
 from logicover.driver.free.problem import FreeCentres
 from logicover.driver.mixture.problem import MixtureProblem
+from logicover.driver.priced.driver import foreseen_layout
+from logicover.driver.priced.family import PricedFamily
 from logicover.driver.record import describe_sets
+from logicover.ground.budget import TooLarge, room_in
 from logicover.ground.census import census
 from logicover.ground.estimate import Estimate
+from logicover.query.choices import BYTES_A_SHARED_CANDIDATE
 from logicover.runtime.run import Run
 from logicover.syntax.statements import Choose, Mixture
 
@@ -63,13 +70,24 @@ def describe_with_data(
         instance = bind(analysis.module, loaded, params, externs, unset=form.searched_params)
         return report | {"sets": describe_sets(instance)}
     layout = analysis.layout(loaded, params, externs, run)
-    sizes = census(form, layout, run)
+    family = PricedFamily.of(analysis, layout, run)
+    held = foreseen_layout(family, run) if family else layout
+    sizes = census(form, held, run)
     for rule in report["rules"]:
         if size := sizes.get(rule["name"]):
             rule.update(joins=size.joins, rows=round(size.rows), nonzeros=round(size.nonzeros), bytes=round(size.bytes))
     total = Estimate.total(sizes.values())
-    totals = {key: round(getattr(total, key)) for key in ("rows", "nonzeros", "bytes")}
-    return report | {
-        "sets": describe_sets(layout.store.instance),
-        "estimate": {"columns": layout.size + round(total.helpers), **totals},
-    }
+    if form.kind == "cover":
+        peak, fits = footprint.of_cover(total, run)
+    else:
+        peak, fits = (
+            footprint.of_general(total, held.size + total.helpers),
+            form.factors and total.bytes <= room_in(run.memory),
+        )
+        if not form.factors:  # helpers defy sampling, so only grounding can tell
+            with suppress(TooLarge):
+                peak, fits = footprint.of_compiled(compile_layout(analysis, held, run, needs_matrix=False), run), True
+    peak += BYTES_A_SHARED_CANDIDATE * (layout.size - held.size)
+    counts = {"columns": held.size + total.helpers, "rows": total.rows, "nonzeros": total.nonzeros, "bytes": peak}
+    estimate = {key: round(count) for key, count in counts.items()} | {"fits": bool(fits)}
+    return report | {"sets": describe_sets(layout.store.instance), "estimate": estimate}

@@ -49,7 +49,7 @@ class Medoids(Centres):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Choose the medoids, or all the distinct points if those are fewer. `y` is ignored, and so is a point of weight 0."""
+        """Choose `k` medoids, or all the distinct points. `y` is ignored, and so is a point of weight 0."""
         is_table = self.metric == "precomputed"
         X = validate_data(self, X, accept_sparse=not is_table and "csr", dtype=np.float64)
         k = int(check_scalar(self.k, "k", Integral, min_val=1))

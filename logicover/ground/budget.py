@@ -18,6 +18,14 @@ _DOUBT = 1.2  # by which an estimate from a sample may be too high
 _DENSE = 500  # entries a row
 
 
+def room_in(memory: float) -> float:
+    return memory - min(_BYTES_OF_THE_LIBRARIES, memory / 2)
+
+
+def is_slow_to_store(size: Estimate) -> bool:
+    return size.nonzeros > max(_WORTH_STORING, _DENSE * size.rows)
+
+
 class TooLarge(LimitError):
     """The matrix would not fit. If `rows_fit`, the problem can still be solved without it."""
 
@@ -38,7 +46,7 @@ class Budget:
     """Estimating costs time, so it waits for a sign of trouble. A `dispensable` matrix is refused if slow, too."""
 
     def __init__(self, memory: float, estimate: Callable[[], dict[Rule, Estimate]], dispensable: bool) -> None:
-        self._room = memory - min(_BYTES_OF_THE_LIBRARIES, memory / 2)
+        self._room = room_in(memory)
         self._estimate, self._dispensable = cache(estimate), dispensable
         self._spent = Estimate()
         self._held: dict[Rule | Objective, Estimate] = {}
@@ -69,8 +77,7 @@ class Budget:
             raise self._refusal_of_rows(rule, 0) if rows else self._refusal(at_least=spent)
         if entries and (projected > _WORTH_STORING or not self._fits(Estimate(spent.rows, 0, projected))):
             total = Estimate.total(self._estimate().values())
-            slow = self._dispensable and total.nonzeros > max(_WORTH_STORING, _DENSE * total.rows)
-            if slow or not self._fits(total):
+            if (self._dispensable and is_slow_to_store(total)) or not self._fits(total):
                 raise self._refusal(at_least=spent)
 
     def hold(self, rule: Rule | Objective, rows: int, entries: int) -> None:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from logicover.query.evaluator import Evaluator
 
 _LIMIT = "the limit"  # no spec can use this as a name
+_FINER_BLOCKS = 4  # each pair gets a term too, and its temporaries should stay in the cache
 _PAIRS_A_ROUND = 12  # for each row
 
 Listing = Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]
@@ -53,7 +54,8 @@ class PairCosts:
     def below(self, limits: np.ndarray | None) -> Listing:
         """The pairs that cost less than their row's limit. Without limits, all of them."""
         frame, tests, ev = self.frame, list(self.tests), copy.copy(self.ev)
-        ev.sorts_columns = False
+        ev.sorts_columns, ev.store = False, copy.copy(ev.store)  # which shares its caches
+        ev.store.tuning = replace(ev.store.tuning, block=max(1, ev.store.tuning.block // _FINER_BLOCKS))
         if limits is not None:
             frame = frame.bind(_LIMIT, number(self.sign * limits))
             tests.append(n.Compare("<" if self.sign > 0 else ">", self.term, n.Var(_LIMIT), span=self.term.span))

@@ -22,7 +22,7 @@ from logicover.syntax.shapes import conjuncts
 from logicover.syntax.statements import Choose, Module
 
 _BYTES_A_CANDIDATE = 120  # while they are listed, and as columns of the program
-_BYTES_A_SHARED_CANDIDATE = 24  # where all the sets have the same candidates, which need no listing
+BYTES_A_SHARED_CANDIDATE = 24  # where all the sets have the same candidates, which need no listing
 
 
 def candidates(store: Store, module: Module, run: Run) -> dict[str, Members]:
@@ -45,7 +45,7 @@ def _of_a_family(ev: Evaluator, choose: Choose, index: n.Binder) -> Members:
     owners = _defined(ev, index.range)
     binder = n.Binder(f"{index.name}_member", choose.candidates, span=choose.candidates.span)
     if not choose.candidates.free and owners.size * (each := _defined(ev, choose.candidates)).size > WORTH_ESTIMATING:
-        _require_room(choose, owners.size * each.size, ev.run, _BYTES_A_SHARED_CANDIDATE)
+        _require_room(choose, owners.size * each.size, ev.run, BYTES_A_SHARED_CANDIDATE)
         hull = each.take(np.unique(each.members.data, return_index=True)[1])
         return Members(owners, hull, np.arange(owners.size * hull.size))
     pairs = prepare(n.Aggregate((index, binder), None, n.Truth(True), "count"))

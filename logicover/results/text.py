@@ -159,6 +159,8 @@ def check_summary(report: Fields, underlined_obstacle: str | None) -> str:
     if "sets" in report:
         total = report.get("estimate")
         size_line = [("model", f"about {_size(total)}, {_bytes(total['bytes'])}")] if total else []
+        if total and not total["fits"]:
+            size_line.append(("memory", "it does not fit, so `solve` would refuse it; raise `--memory`"))
         if space := report.get("space"):
             size_line = [("model", f"{counted(space['rows'], 'row')} in {counted(space['dimension'], 'dimension')}")]
         lines += ["", *aligned([*_sets(report), *size_line])]

@@ -124,7 +124,7 @@ def test_no_relaxation_of_a_family_passes_the_optimum(name, exactly):
         everything = np.ones(family.layout.size, bool)
         pricing = priced.Pricing(family, Settings(), priced.Limits(~everything, everything), None)
         with evaluating():
-            pricing._hold_more(np.ones(14, bool), Run())
+            pricing.hold_more(np.ones(14, bool), Run())
             pricing._relax(Run(), Run(), exactly)
         assert -math.inf < pricing._bound
         assert stored.objective is None or pricing._bound <= pricing._sign * stored.objective + 1e-9

@@ -30,7 +30,7 @@ from logicover.solve.stopping import stop_of
 
 FIRST_COUNT = 8  # pairs for each customer
 BYTES_A_HELD_PAIR = 2500
-_GROWTH = 2.5
+_GROWTH, _USUAL_STEPS = 2.5, 3
 _PAIRS_A_SECOND, _UNTIMED_PAIRS = 20_000, 600_000  # that the search can make use of
 _SHARE_TO_PRICE, _SHARE_A_RELAXATION = 0.4, 0.1
 _SHORT = 0.02  # the share in which a relaxation has a customer beyond, past which it gets more pairs
@@ -60,15 +60,24 @@ class PricedDriver(SubsetDriver[PricedFamily]):
         return replace(record, warnings=[*record.warnings, "the program is too large to say which rules clash"])
 
 
+def foreseen_layout(family: PricedFamily, run: Run) -> Layout:
+    """With about as many pairs as a search will hold."""
+    everything = np.ones(family.layout.size, bool)
+    pricing = Pricing(family, Settings(), Limits(~everything, everything), None)
+    for _ in range(_USUAL_STEPS):
+        pricing.hold_more(np.ones(family.costs.shape[0], bool), run, _UNTIMED_PAIRS / 2)
+    return Layout(family.store, family.layout.selection(pricing.held))
+
+
 class Pricing:
     """Each customer holds its pairs that cost less than its limit, and some that cost just that."""
 
     def __init__(self, family: PricedFamily, settings: Settings, limits: Limits, start: np.ndarray | None) -> None:
         self._family, self._settings, self._limits, self._start = family, settings, limits, start
-        self._held = np.ones(family.layout.size, bool)
-        self._held[family.layout.spans[family.name]] = False
+        self.held = np.ones(family.layout.size, bool)
+        self.held[family.layout.spans[family.name]] = False
         for needed in limits.kept, *limits.earlier, *([] if start is None else [start]):
-            self._held |= needed
+            self.held |= needed
         self._counts, self._limit = np.zeros(family.costs.shape[0], np.intp), np.zeros(family.costs.shape[0])
         self._goal = family.analysis.form.objectives[0]
         self._sign, self._bound = -1 if self._goal.maximize else 1, -math.inf  # of the objective times its sign
@@ -78,21 +87,17 @@ class Pricing:
         if (self._limits.kept & ~self._limits.allowed).any():
             return Verified(proved=True)
         most = _PAIRS_A_SECOND * run.remaining if run.timed else _UNTIMED_PAIRS
-        self._hold_more(short, run)
+        self.hold_more(short, run)
         with suppress(OutOfTime):
-            while not self._held.all() and self._bound < math.inf:
+            while not self.held.all() and self._bound < math.inf:
                 started, before = time.monotonic(), self._bound
                 short = self._relax(run.share(_SHARE_A_RELAXATION), run, exactly=False)
                 is_settled = short.mean() <= _FEW_SHORT or self._bound - before <= _LEAST_GAIN * abs(self._bound)
-                if (
-                    not self._hold_more(short, run, most)
-                    or is_settled
-                    or pricing.remaining < time.monotonic() - started
-                ):
+                if not self.hold_more(short, run, most) or is_settled or pricing.remaining < time.monotonic() - started:
                     break
         while self._bound < math.inf:
             found = self._search(best.chosen, run)
-            if self._held.all():
+            if self.held.all():
                 return self._with_bound(found) if not found.proved else found
             best = self._with_bound(found)
             if best.proved or not found.proved:
@@ -100,7 +105,7 @@ class Pricing:
             run.keep(lambda best=best: best if best.chosen is not None else None)  # type: ignore[misc]
             try:
                 short = self._relax(run.share(0.5), run, exactly=True)
-                if (best := self._with_bound(found)).proved or not self._hold_more(short | ~short.any(), run):
+                if (best := self._with_bound(found)).proved or not self.hold_more(short | ~short.any(), run):
                     return best
             except OutOfTime:
                 return replace(best, stop=stop_of(run))
@@ -111,7 +116,7 @@ class Pricing:
         if found.chosen is None:
             return replace(found, proved=self._bound == math.inf)
         cost, bound = self._sign * found.values[0], self._bound
-        if self._held.all() and found.bounds[0] is not None:
+        if self.held.all() and found.bounds[0] is not None:
             bound = max(bound, self._sign * found.bounds[0])
         is_best = meets(bound, cost)
         first = found.values[0] if is_best else self._sign * bound if math.isfinite(bound) else None
@@ -119,7 +124,7 @@ class Pricing:
             found, proved=is_best and len(found.values) == 1, bounds=(first, *[None] * len(found.values[1:]))
         )
 
-    def _hold_more(self, short: np.ndarray, run: Run, most: float = math.inf) -> bool:
+    def hold_more(self, short: np.ndarray, run: Run, most: float = math.inf) -> bool:
         """For these customers, unless that makes too many. Returns whether any pair is new."""
         family, width = self._family, self._family.costs.shape[1]
         counts = np.where(short, np.minimum(np.maximum(_GROWTH * self._counts, FIRST_COUNT), width), self._counts)
@@ -141,11 +146,11 @@ class Pricing:
     def _hold(self, rows: np.ndarray, columns: np.ndarray) -> None:
         family = self._family
         slots = family.layout.candidates[family.name].slots(*((rows, columns) if family.by_owner else (columns, rows)))
-        self._held[family.layout.spans[family.name]][slots[slots >= 0]] = True
+        self.held[family.layout.spans[family.name]][slots[slots >= 0]] = True
 
     def _compiled(self, relaxed: bool, run: Run) -> Compiled:
         family, layout = self._family, self._family.layout
-        selection = layout.selection(self._held)
+        selection = layout.selection(self.held)
         if relaxed:
             members = selection[family.name]
             customers = members.owners if family.by_owner and members.owners else members.hull
@@ -156,11 +161,11 @@ class Pricing:
     def _relax(self, share: Run, run: Run, exactly: bool) -> np.ndarray:
         """Raise the bound. Returns the customers that the relaxation has beyond."""
         seconds, compiled = share.remaining, self._compiled(True, run)
-        program, beyond, count = compiled.program, compiled.layout.spans[BEYOND], int(self._held.sum())
+        program, beyond, count = compiled.program, compiled.layout.spans[BEYOND], int(self.held.sum())
         assert isinstance(program, Program)
         cost, lower, upper = program.cost.copy(), program.lower.copy(), program.upper.copy()
-        cost[beyond], lower[:count] = self._limit[self._limit < np.inf], self._limits.kept[self._held]
-        upper[:count] *= self._limits.allowed[self._held]
+        cost[beyond], lower[:count] = self._limit[self._limit < np.inf], self._limits.kept[self.held]
+        upper[:count] *= self._limits.allowed[self.held]
         upper[compiled.goals[0].ruinous] = 1
         short = np.zeros(len(self._limit), bool)
         if (lower > upper).any():
@@ -174,7 +179,7 @@ class Pricing:
         return short
 
     def _search(self, start: np.ndarray | None, run: Run) -> Verified:
-        compiled, held, limits = self._compiled(False, run), self._held.copy(), self._limits
+        compiled, held, limits = self._compiled(False, run), self.held.copy(), self._limits
 
         def lifted(found: Verified) -> Verified:
             if found.chosen is None:

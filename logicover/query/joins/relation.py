@@ -68,15 +68,9 @@ def _option(sides: Sides, part: n.Node, node: n.Node, sparse: _Sparse, pair_cost
     needs_all = np.broadcast_to(_can_hold(Enclosure(sides, known), part, node, sparse.absent), sides.rows.size)
     if needs_all.all():
         return
-    stored, wanted = _stored_on(Side.ROW, sparse), _asked_on(Side.ROW, sparse, sides.rows.size)
-    stored_column, offered = sparse.keys - stored, _asked_on(Side.COLUMN, sparse, sides.columns.size)
-    # Each entry is listed once for every candidate that has its place.
-    by_place = np.argsort(offered, kind="stable")
-    first, counts = _runs_of(offered[by_place], stored_column)
-    if counts.max(initial=0) <= 1:
-        stored, candidates = stored[present := np.flatnonzero(counts)], by_place[first[present]]
-    else:
-        stored, candidates = np.repeat(stored, counts), by_place[spread(first, counts)]
+    stored = _stored_on(Side.ROW, sparse)
+    wanted, offered = _asked_on(Side.ROW, sparse, sides.rows.size), _asked_on(Side.COLUMN, sparse, sides.columns.size)
+    stored, candidates = _matched(stored, sparse.keys - stored, offered)
     steps = np.diff(stored)
     if (steps < 0).any() or (np.diff(candidates)[steps == 0] < 0).any():
         order = np.lexsort((candidates, stored))
@@ -91,12 +85,17 @@ def _option(sides: Sides, part: n.Node, node: n.Node, sparse: _Sparse, pair_cost
     yield Option("stored entries", float((stops - starts).sum()) * sides.ev.rows_sampled * pair_cost, build)
 
 
-def _runs_of(keys: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where each wanted key starts among sorted keys, and how often it occurs. Few distinct keys get a table."""
-    span = int(wanted.max(initial=0)) + 1
-    asked = np.arange(span) if span < len(wanted) else wanted
-    first, last = (np.searchsorted(keys, asked, side=side) for side in ("left", "right"))
-    return (first, last - first) if asked is wanted else (first[wanted], (last - first)[wanted])
+def _matched(stored: np.ndarray, places: np.ndarray, offered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each entry, once for every candidate that has its place, and those candidates."""
+    span, valid = int(max(places.max(initial=0), offered.max(initial=0))) + 1, np.flatnonzero(offered >= 0)
+    if span < len(places) and np.bincount(offered[valid]).max(initial=0) <= 1:
+        table = np.full(span, -1)
+        table[offered[valid]] = valid
+        present = (candidates := table[places]) >= 0
+        return (stored, candidates) if present.all() else (stored[present], candidates[present])
+    by_place = np.argsort(offered, kind="stable")
+    first, last = (np.searchsorted(offered[by_place], places, side=side) for side in ("left", "right"))
+    return np.repeat(stored, last - first), by_place[spread(first, last - first)]
 
 
 def _can_hold(enclosure: Enclosure, part: n.Node, node: n.Node, absent: float) -> np.ndarray:

@@ -39,6 +39,10 @@ _UNTIMED_ROUNDS = 3
 _SECONDS_AN_ENTRY = 5e-7  # that the search of a restriction gets
 
 
+def bytes_of_pieces(run: Run) -> float:
+    return min(_MOST_ENTRIES * _BYTES_AN_ENTRY, run.memory)
+
+
 def solve_unstored(problem: Unstored, settings: Settings, run: Run, start: np.ndarray | None) -> Outcome:
     pieces = _Pieces(problem, run)
     first = _greedy(pieces, pieces.taken)
@@ -67,7 +71,7 @@ class _Pieces:
         self.allowed = problem.upper > 0
         self.taken = self.allowed & ((problem.lower > 0) | (problem.cost < 0))
         self.random = np.random.default_rng(run.seed)
-        self.share = min(_MOST_ENTRIES, run.memory / _BYTES_AN_ENTRY) / max(1, self.source.nonzeros)
+        self.share = bytes_of_pieces(run) / _BYTES_AN_ENTRY / max(1, self.source.nonzeros)
 
     def _covering(self, rows: np.ndarray, columns: np.ndarray) -> Covering:
         problem, piece = self.problem, self.source.restrict(rows, columns)

@@ -80,11 +80,13 @@ def density(terms: Unlisted, rows: np.ndarray, limits: np.ndarray, random: np.ra
 
 def held(terms: Unlisted, rows: np.ndarray, columns: np.ndarray, limits: np.ndarray, relaxed: bool, run: Run) -> Held:
     """A term with none of these options pays its limit if `relaxed`, which is never too much, and else a penalty."""
-    size, counts, blocks = terms.source.shape[0], np.zeros(len(rows), np.intp), []
+    size, counts, picks, costs = terms.source.shape[0], np.zeros(len(rows), np.intp), np.empty(0, np.int32), np.empty(0)
     listing = terms.source.part(rows, columns, run).below(limits if relaxed else _inclusive(terms, rows, limits))
-    for owners, found, costs in listing:
-        blocks.append((np.empty(len(found), np.int32), np.empty(len(found))))
-        _sort_rows.compiled(owners, columns[found], np.ascontiguousarray(costs), counts, *blocks[-1])
+    for owners, found, paid in listing:
+        end = len(picks)
+        for part in picks, costs:  # in place, so that the largest arrays are never held twice
+            part.resize(end + len(found), refcheck=False)
+        _sort_rows.compiled(owners, columns[found], np.ascontiguousarray(paid), counts, picks[end:], costs[end:])
     lengths, cap, complete = np.zeros(size, np.intp), np.zeros(size), np.zeros(size, bool)
     ceiling, dearer = terms.ceiling[rows], 2 * limits - terms.floor[rows]
     penalty = np.where(terms.bounded[rows] | (limits >= ceiling), np.minimum(dearer, ceiling), dearer)
@@ -93,8 +95,6 @@ def held(terms: Unlisted, rows: np.ndarray, columns: np.ndarray, limits: np.ndar
         np.minimum(limits, ceiling) if relaxed else penalty,
         limits == np.inf,
     )
-    picks = np.concatenate([np.zeros(0, np.int32), *(picks for picks, _ in blocks)])
-    costs = np.concatenate([np.zeros(0), *(costs for _, costs in blocks)])
     return Held(np.append(0, np.cumsum(lengths)), picks, costs, cap, complete)
 
 

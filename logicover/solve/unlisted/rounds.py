@@ -40,9 +40,10 @@ FIRST_PAIRS = 2e5
 _UNTIMED_PAIRS = 1e7
 _GROWTH = 6
 _ROWS_A_COLUMN = 4  # where both are sampled
+_LATE = 0.7  # the share of the time left at which quick rounds end
 _SPARSE = 0.1  # the share of pairs below which all that matter are held at once
 _MOST_DESCENTS, _UNTIMED_ROUNDS = 14, 3
-_SHARE_TO_LIST_ALL, _SHARE_TO_LIST_SOME, _SHARE_TO_STREAM = 0.4, 0.12, 0.45
+_SHARE_TO_LIST_ALL, _SHARE_TO_LIST_SOME = 0.4, 0.12
 
 
 class Plan(NamedTuple):
@@ -72,7 +73,7 @@ class Rounds:
         self._limits = [np.full(terms.source.shape[0], -np.inf) for terms in self._terms]  # of the relaxations so far
         self._judging_seconds, self._seconds_a_pair, self._is_median = 0.0, 0.0, self._only_paid
         self._all_pairs, self._is_sparse = 0.0, list[bool]()
-        self._planned, self._is_last = 0.0, False
+        self._planned, self._is_last, self._sparse_pairs = 0.0, False, 0.0
         self.best: Incumbent[np.ndarray] = Incumbent(watcher=self._tell)
 
     def _tell(self, best: Incumbent[np.ndarray], inner_bound: float = -math.inf) -> None:
@@ -107,15 +108,14 @@ class Rounds:
 
     def _seed(self, start: np.ndarray | None) -> bool:
         """Find a choice that meets the other rules, and whose size is a first guess at an answer's."""
-        rest = self._model(self._whole_program, [Held.nothing(terms.floor) for terms in self._terms])
+        rest = self._rest()
         self.best.prove(math.inf if rest.model.is_contradictory else rest.model.objective.floor)
         if start is not None and not self.best.closed:
             self._current = (start[: len(self._upper)] | self._lower) & self._upper
             self._offer(self._current)
         if self.best.closed or self.best.answer is not None:
             return not self._is_over
-        guess = _longest_prefix(rest.model, self._random.permutation(np.flatnonzero(self._offering[rest.columns])))
-        guess = guess if start is None else self._current[rest.columns]
+        guess = self._guess(rest) if start is None else self._current[rest.columns]
         if rest.model.cost_of(guess) == math.inf:
             costless = replace(rest.model, cost=np.zeros(len(rest.model.cost)), offset=0.0)
             inner = JudgedIncumbent(costless, costless.cost_of)
@@ -129,6 +129,31 @@ class Rounds:
         self._run.found(self._whole_program, self._current, self.best.bound)
         return True
 
+    def foreseen_bytes(self) -> float:
+        """From a guess at an answer, without a search."""
+        rest, self._is_sparse = self._rest(), self._sparse_terms(self._run)
+        self._current = rest.undo(self._guess(rest))
+        self._is_median = self._only_paid and not rest.model.definitions
+        pairs = self._pairs_near(self._current) + self._sparse_pairs
+        return min(pairs, self._most_pairs(1.0)) * (BYTES_A_PAIR if self._is_median else BYTES_A_GENERAL_PAIR)
+
+    def _rest(self) -> Reduction:
+        """The model with each term at its floor."""
+        return self._model(self._whole_program, [Held.nothing(terms.floor) for terms in self._terms])
+
+    def _guess(self, rest: Reduction) -> np.ndarray:
+        return _longest_prefix(rest.model, self._random.permutation(np.flatnonzero(self._offering[rest.columns])))
+
+    def _pairs_near(self, chosen: np.ndarray) -> float:
+        """About how many a relaxation would hold, beside those of the sparse terms."""
+        pairs, random, run = 0.0, self._random, self._run
+        for terms, is_sparse, limits in zip(self._terms, self._is_sparse, self._limits, strict=True):
+            if not is_sparse:
+                rows = holding.rows_for_density(terms, random)
+                reach = np.maximum(Reach.of(terms, rows, chosen, run).limits, limits[rows])
+                pairs += holding.density(terms, rows, reach, random, run) * math.prod(terms.source.shape)
+        return pairs
+
     def _most_pairs(self, share: float) -> float:
         """That fit in memory, and can be listed in this share of the time."""
         most, size = (MOST_PAIRS, BYTES_A_PAIR) if self._is_median else (MOST_GENERAL_PAIRS, BYTES_A_GENERAL_PAIR)
@@ -137,10 +162,10 @@ class Rounds:
 
     def _descend(self) -> None:
         """Quick rounds on ever more pairs, until the answer's size has settled."""
-        pairs = FIRST_PAIRS
+        pairs, late = FIRST_PAIRS, _LATE * self._run.remaining
         for _ in range(0 if all(self._is_sparse) else _MOST_DESCENTS):
             members, most = np.count_nonzero(self._current), self._most_pairs(_SHARE_TO_LIST_SOME)
-            if self._is_over:
+            if self._is_over or (self.best.answer is not None and self._run.remaining < late):
                 return
             self._round(self._plan(min(pairs, most), may_relax=False), "greedy")
             if 0.7 * members <= np.count_nonzero(self._current) <= 1.4 * members:
@@ -150,11 +175,13 @@ class Rounds:
 
     def _improve(self) -> None:
         """Without a time limit, only rounds that solve their relaxation may go on for ever."""
-        method, run, streamed, started = self._settings.method, self._run, False, time.monotonic()
-        unsolved = 0
+        method, run, streamed, unsolved = self._settings.method, self._run, False, 0
         while not (self._is_over or run.stopped or self._is_last) and (run.timed or unsolved < _UNTIMED_ROUNDS):
             most = self._most_pairs(_SHARE_TO_LIST_ALL)
             fits = self._all_pairs <= most
+            if not (fits or streamed or method == "greedy") and self.best.answer is not None:
+                program, streamed = self._whole_program, True
+                self.best.prove(streamed_bound(program, self.best.answer, self._random, run))
             # A rule on the terms may reject what a relaxation finds, so every other round then has penalties.
             may_relax = self._only_paid or (unsolved % 2 == 0 and method != "greedy")
             plan = self._plan(2 * most if fits else self._most_pairs(_SHARE_TO_LIST_SOME), may_relax)
@@ -162,10 +189,6 @@ class Rounds:
             unsolved += not self._round(plan, method, share)
             if method == "greedy" or (plan.relaxed and unsolved and self._only_paid and self.best.answer is not None):
                 return
-            is_due = run.remaining < 1.5 * (time.monotonic() - started) if run.timed else unsolved == _UNTIMED_ROUNDS
-            if is_due and not (fits or streamed or self._is_last) and self.best.answer is not None:
-                program, streamed = self._whole_program, True
-                self.best.prove(streamed_bound(program, self.best.answer, self._random, run.share(_SHARE_TO_STREAM)))
 
     def _round(self, plan: Plan, method: str, share: float = 1.0) -> bool:
         """The search has a share of the time that is left. Returns whether it solved a relaxation."""
@@ -225,12 +248,7 @@ class Rounds:
     def _plan(self, pairs: float, may_relax: bool) -> Plan:
         """For about so many pairs."""
         random, current, program, run = self._random, self._current, self._whole_program, self._run
-        self._planned, self._all_pairs = time.monotonic(), 0.0
-        for terms, is_sparse, limits in zip(self._terms, self._is_sparse, self._limits, strict=True):
-            if not is_sparse:
-                rows = holding.rows_for_density(terms, random)
-                reach = np.maximum(Reach.of(terms, rows, current, run).limits, limits[rows])
-                self._all_pairs += holding.density(terms, rows, reach, random, run) * math.prod(terms.source.shape)
+        self._planned, self._all_pairs = time.monotonic(), self._pairs_near(current)
         (row_share, column_share), cost = self._shares(pairs / max(self._all_pairs, 1)), program.cost.copy()
         reaches: list[Reach | None] = [None] * len(self._terms)
         for number, terms in enumerate(self._terms):
@@ -257,7 +275,8 @@ class Rounds:
             rows = holding.rows_for_density(terms, self._random)[::8]
             share = holding.density(terms, rows, holding.utmost(terms)[rows], self._random, run)
             most = self._most_pairs(_SHARE_TO_LIST_SOME) / len(self._terms)
-            found.append(share < _SPARSE and share * math.prod(terms.source.shape) < most)
+            found.append(share < _SPARSE and (pairs := share * math.prod(terms.source.shape)) < most)
+            self._sparse_pairs += pairs if found[-1] else 0
         return found
 
     def _shares(self, share: float) -> tuple[float, float]:
@@ -295,6 +314,11 @@ def _longest_prefix(model: Model, order: np.ndarray) -> np.ndarray:
         chosen[:] = False
     chosen[order[:low]] = True
     return chosen
+
+
+def bytes_of_pairs(program: Program, run: Run) -> float:
+    """About what the pairs of the largest round will take."""
+    return Rounds(program, Settings(), run, lambda _: None, lambda _: None).foreseen_bytes()
 
 
 def solve_unlisted(

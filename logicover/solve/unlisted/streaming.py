@@ -9,6 +9,7 @@ import math
 import time
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -16,25 +17,27 @@ from logicover.model.program import Program
 from logicover.model.reading import model_of
 from logicover.model.unlisted import Held, Unlisted
 from logicover.model.view import View
+from logicover.runtime.jit import lean
 from logicover.runtime.run import OutOfTime, Run
 from logicover.solve.medians.pricing import Opening
 from logicover.solve.unlisted.holding import Reach, density, rows_for_density
 
+_SHARE = 0.3  # of the time that is left
 _PAIRS_A_SECOND = 1.2e7
 _UNTIMED_PAIRS = 5e7
 _MIXTURES = 0.5, 0.25, 0.05  # of the way from a term's nearest member to its second
+_LEAST_AT_HALF_TIME = 0.15  # of the terms
 _ASCENTS = 5
 
 
 def streamed_bound(program: Program, chosen: np.ndarray, random: np.random.Generator, run: Run) -> float:
     """The prices come from a good answer. Terms are at their floors wherever a rule holds them."""
     cost, offset = program.cost.copy(), 0.0
-    pairs = (run.remaining * _PAIRS_A_SECOND if run.timed else _UNTIMED_PAIRS) / len(program.unlisted)
     for terms in program.unlisted:
         weights = -program.cost[terms.helpers]
         if terms.waived is None and weights.any() and (weights >= 0).all():
             with suppress(OutOfTime):
-                paid, earnings = _priced(terms, weights, chosen, pairs, random, run)
+                paid, earnings = _priced(terms, weights, chosen, _SHARE / len(program.unlisted), random, run)
                 cost[terms.helpers] = 0
                 cost -= earnings @ terms.offered.over(len(cost))
                 offset += paid - float(earnings @ terms.offered.constant)
@@ -47,27 +50,26 @@ def streamed_bound(program: Program, chosen: np.ndarray, random: np.random.Gener
 
 
 def _priced(
-    terms: Unlisted, weights: np.ndarray, chosen: np.ndarray, pairs: float, random: np.random.Generator, run: Run
+    terms: Unlisted, weights: np.ndarray, chosen: np.ndarray, share: float, random: np.random.Generator, run: Run
 ) -> tuple[float, np.ndarray]:
     """What the terms pay, and what each column earns, at the prices that promise most of a few."""
     (height, width), floor = terms.source.shape, terms.floor
     reach, rows = Reach.of(terms, np.arange(height), chosen, run), rows_for_density(terms, random)
     nearest, second = (np.minimum(reach.costs[:, rank], terms.ceiling) - floor for rank in (0, 1))
     excesses = [nearest + mixture * (second - nearest) for mixture in _MIXTURES]
-    shrinking = 1.0
+    run, shrinking = run.share(share), 1.0
+    pairs = run.remaining * _PAIRS_A_SECOND if run.timed else _UNTIMED_PAIRS
     while shrinking > 1e-3 and pairs < height * width * density(
         terms, rows, (floor + shrinking * excesses[0])[rows], random, run
     ):
-        shrinking *= 0.9
-    prices = [floor + shrinking * excess for excess in (excesses if shrinking > 0.8 else excesses[:1])]
+        shrinking *= 0.85
+    prices = floor + shrinking * np.array(excesses if shrinking > 0.7 else excesses[:1])
     earnings, done, started = np.zeros((len(prices), width)), np.zeros(height, bool), time.monotonic()
     with suppress(OutOfTime):
         for owners, columns, costs in terms.source.part(reach.rows, np.arange(width), run).below(prices[0]):
-            for earned, price in zip(earnings, prices, strict=True):
-                earned += np.bincount(columns, weights[owners] * np.maximum(price[owners] - costs, 0), width)
-            done[owners] = True
-            if (spent := time.monotonic() - started) > run.remaining / 4 and done.mean() * run.remaining < spent / 4:
-                raise OutOfTime  # it would not get through half of the rows
+            _earn.compiled(owners, columns, np.ascontiguousarray(costs), weights, prices, earnings, done)
+            if time.monotonic() - started > run.remaining and done.mean() < _LEAST_AT_HALF_TIME:
+                raise OutOfTime
         done[:] = True
     paid = [math.fsum(weights * np.where(done, price, floor)) for price in prices]
     members = max(1, min(width, len(np.unique(reach.columns[:, 0]))))
@@ -75,3 +77,12 @@ def _priced(
         total - np.partition(earned, -members)[-members:].sum() for total, earned in zip(paid, earnings, strict=True)
     ]
     return paid[best := int(np.argmax(promise))], earnings[best]
+
+
+@lean
+def _earn(rows: Any, columns: Any, costs: Any, weights: Any, prices: Any, earnings: Any, done: Any) -> None:
+    for pair in range(len(rows)):
+        row = rows[pair]
+        done[row] = True
+        for trial in range(len(prices)):
+            earnings[trial, columns[pair]] += weights[row] * max(prices[trial, row] - costs[pair], 0.0)
