@@ -81,6 +81,17 @@ def with_row_as_objective(model: Model) -> Model | None:
     return replace(model, blocks=blocks, cost=cost, origin=np.zeros(len(cost)), offset=-float(row.constant[0]))
 
 
+def with_row_priced(model: Model, price: float) -> Model | None:
+    """If just one row holds defined values: a relaxation without it, in which each unit that it lacks has a price."""
+    holding = [block.rows.count(block.rows.matrix.indices >= model.decisions) > 0 for block in model.blocks]
+    row = Affine.stacked([block.rows.where(marked) for block, marked in zip(model.blocks, holding, strict=True)])
+    if row.size != 1:
+        return None
+    blocks = tuple(type(block)(block.rows.where(~marked)) for block, marked in zip(model.blocks, holding, strict=True))
+    cost = model.cost - price * row.over(model.domain.size).toarray()[0]
+    return replace(model, blocks=blocks, cost=cost, offset=model.offset - price * float(row.at(model.origin)[0]))
+
+
 def _forced(model: Model) -> tuple[np.ndarray, np.ndarray]:
     """Bounds from the literals that a row cannot do without, and from rows that hold one value."""
     domain = model.domain

@@ -22,10 +22,11 @@ from logicover.solve.cover.methods import solve_cover
 from logicover.solve.cover.worker import COVER, is_cover
 from logicover.solve.exact.mip import is_small, limited_mip
 from logicover.solve.heuristics.greedy import pruned
-from logicover.solve.restating import bisect_bottleneck, seek_first_answer
+from logicover.solve.restating import bisect_bottleneck, search_price, seek_first_answer
 from logicover.solve.settings import LP_METHODS, Settings
+from logicover.solve.stopping import stop_of
 from logicover.solve.unlisted.rounds import solve_unlisted
-from logicover.solve.workers import FIRST_WORKERS, RELAXATIONS, WORKERS
+from logicover.solve.workers import FIRST_WORKERS, RELAXATIONS, WORKERS, is_large
 
 _OUT_OF_WORK = "the search ended without a proof: give it a time limit, or use the method `exact`"
 _NOT_BY_GREEDY = "greedy found no answer, which proves nothing: use the method `auto`"
@@ -109,6 +110,15 @@ def _search(context: Context) -> None:
         best.verify(lambda chosen: chosen)
         if not best.misjudged:
             return
+    if (
+        method != "exact"
+        and search_price(context, portfolio, _search)
+        and best.answer is not None
+        and is_large(context)
+    ):
+        best.stop = stop_of(context.run.share(0) if context.run.timed and method == "auto" else context.run)
+        best.verify(prune)
+        return
     if method == "auto":
         if is_small(context) and not context.run.timed:
             portfolio.run_alone(limited_mip(FIRST_MIP_STEPS))

@@ -1,22 +1,25 @@
-"""Searches of a model that is stated another way: with a row as its objective, or with its objective as rows."""
+"""Searches of a model stated another way: with a row as its objective or at a price, or its objective as rows."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from logicover.model.minima import Minima
 from logicover.model.model import Model
 from logicover.model.nearest import Nearest
-from logicover.model.reductions import costing_at_most, with_row_as_objective
+from logicover.model.reductions import costing_at_most, with_row_as_objective, with_row_priced
 from logicover.runtime.run import Run
 from logicover.solve.core.judged import JudgedIncumbent
 from logicover.solve.core.portfolio import Portfolio
 from logicover.solve.core.worker import Context, Offer
 from logicover.solve.exact.mip import is_small
 from logicover.solve.heuristics.greedy import GREEDY
+from logicover.solve.medians.interchange import is_median
+from logicover.solve.workers import is_large
 
 Search = Callable[[Context], None]
 
@@ -24,6 +27,8 @@ _SHARE_TO_BISECT = 0.85
 _SHARE_A_STEP = 0.15
 _MOST_STEPS = 100
 _MOST_FAILURES = 6
+_QUICK_PRICES, _SLOW_PRICES = 7, 3
+_ROUNDING = 1e-12
 _NARROW = 0.003  # of the cost: a window in which it is sooner asked whether anything beats the best at all
 
 
@@ -54,6 +59,43 @@ def seek_first_answer(context: Context, portfolio: Portfolio, search: Search) ->
         portfolio.accept(context.priced(inner.answer))
     elif inner.bound > inner.tolerance(0.0):
         best.prove(math.inf)
+
+
+def is_limited_median(model: Model) -> bool:
+    """Whether it would be a median, but that one rule limits a sum of nearest members."""
+    return (priced := with_row_priced(model, 1.0)) is not None and is_median(priced)
+
+
+def search_price(context: Context, portfolio: Portfolio, search: Search) -> bool:
+    """Pay for a limited sum, and bisect for the price at which it just meets its limit. Returns whether it applies.
+
+    Each step is a relaxation. The first are quick descents, and the last are full searches near the price so found.
+    """
+    model, best, run = context.model, context.incumbent, context.run.share(1 if is_large(context) else 0.4)
+    if is_small(context) or not context.derived(is_limited_median):
+        return False
+    start = next(each for each in (best.answer, context.start, np.ones(model.decisions, bool)) if each is not None)
+    free, unit = (with_row_priced(model, price) for price in (0.0, 1.0))
+    assert free and unit
+    rates, values = unit.cost - free.cost, model.values(start)
+    price, step, was_met = max(np.abs(model.cost) @ values, 1e-300) / max(np.abs(rates) @ values, 1e-300), 4.0, None
+    steps = _QUICK_PRICES + _SLOW_PRICES * (context.settings.method != "greedy")
+    for number in range(steps):
+        if best.is_enough or run.stopped or not (priced := with_row_priced(model, price)):
+            break
+        settings = replace(context.settings, method="greedy" if number < _QUICK_PRICES else "auto", target=None)
+        inner = JudgedIncumbent(priced, priced.cost_of)
+        search(
+            Context(priced, inner, settings, run if number < _QUICK_PRICES else run.share(1 / (steps - number)), start)
+        )
+        if inner.answer is None:
+            break
+        start, offer = inner.answer, context.priced(inner.answer)
+        portfolio.accept(offer._replace(bound=inner.bound - _ROUNDING * abs(priced.offset)))
+        is_met = offer.cost < math.inf
+        step = max(step**0.5, 1.02) if was_met not in (None, is_met) or number == _QUICK_PRICES - 1 else step
+        price, was_met = price / step if is_met else price * step, is_met
+    return True
 
 
 def _is_bottleneck(model: Model) -> bool:

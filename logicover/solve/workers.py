@@ -21,17 +21,21 @@ from logicover.solve.relaxations.lagrangian import RELAXATION
 _LARGE, _HUGE = 100_000, 2_500_000  # nonzeros
 
 
+def is_large(context: Context) -> bool:
+    return context.model.nonzeros > _LARGE
+
+
 def _swaps_suffice(context: Context) -> bool:
     """Whether a large median has an answer, and only quotas for rules; or is too large for the general search."""
     model = context.model
-    if model.nonzeros <= _LARGE or context.incumbent.answer is None or not context.derived(is_median):
+    if not is_large(context) or context.incumbent.answer is None or not context.derived(is_median):
         return False
     entries = model.rows().matrix
     return model.nonzeros > _HUGE or (entries.nnz <= 6 * model.decisions and bool((np.abs(entries.data) == 1).all()))
 
 
 def _volume_suffices(context: Context) -> bool:
-    stars = context.derived(Stars.of) if context.model.nonzeros > _LARGE and VOLUME.accepts(context) else None
+    stars = context.derived(Stars.of) if is_large(context) and VOLUME.accepts(context) else None
     return stars is not None and stars.complete
 
 

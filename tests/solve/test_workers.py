@@ -24,6 +24,7 @@ from logicover.solve.settings import Settings
 from logicover.solve.workers import WORKERS
 
 BY_NAME = {worker.name: worker for worker in WORKERS}
+ON_STARS = ("descent", "interchange", "rounding", "volume", "fixing", "late fixing")  # see test_medians.py
 every_spec = pytest.mark.parametrize("name", SPECS)
 
 
@@ -52,7 +53,7 @@ def offers_of(worker, context):
 
 
 @every_spec
-@pytest.mark.parametrize("worker", [name for name in BY_NAME if name != "cover"])
+@pytest.mark.parametrize("worker", [name for name in BY_NAME if name not in ("cover", *ON_STARS)])
 def test_the_optimum_lies_between_every_bound_and_every_answer(worker, name, brief):
     model = small_model(name, 0)
     best, context = optimum(model), context_of(model)

@@ -144,13 +144,14 @@ def _ascend(rows: Lists, need: Any, duals: Any, reduced: Any, shares: Any, keys:
 class Opening:
     """The least cost of a linear program whose costs keep changing, from below, by ascent on one dual at a time."""
 
-    def __init__(self, view: View, sites: np.ndarray) -> None:
-        """Its `columns` are those of the view that matter, which include the sites."""
+    def __init__(self, view: View, sites: np.ndarray, most_entries: float = np.inf) -> None:
+        """Its `columns` are those that matter, which include the sites. Of too many rows it keeps the longest."""
         lower, width = view.columns.lower, view.columns.upper - view.columns.lower
         matters = (view.cost != 0) | (np.bincount(view.A.indices, minlength=len(lower)) > 0)
         matters[sites] = True
         self.columns = np.flatnonzero(matters)
         order = np.argsort(np.diff(view.A.indptr), kind="stable")  # the longest rows have the last word
+        order = order[np.cumsum(np.diff(view.A.indptr)[order[::-1]])[::-1] <= most_entries]
         self._A = view.A[order][:, self.columns]
         self._A.data *= width[self.columns][self._A.indices]
         self._A.eliminate_zeros()

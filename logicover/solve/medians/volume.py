@@ -19,6 +19,7 @@ from logicover.solve.medians.pricing import Capacities, Opening, earn, serve
 from logicover.solve.medians.stars import Stars
 
 _STEPS_A_ROUND = 25
+_ENTRIES_A_SITE = 6
 _TIMED_ROUNDS, _UNTIMED_ROUNDS = 400, 40
 _FIRST_PACE, _FASTEST = 0.02, 0.2  # a step, as a share of the prices
 _STEEPEST = 2.0  # a customer that is served more often than this too often counts as no more
@@ -52,7 +53,9 @@ class Volume:
         """`known` has the model's values in a good answer."""
         self._stars, star, options = stars, stars.by_site, stars.by_customer
         self._sites = np.flatnonzero(np.diff(star.starts)).astype(np.int32)
-        self._opening = Opening(View.of(stars.rest), self._sites)
+        # A step should not take much longer for the other rows than for the stars.
+        most_entries = _ENTRIES_A_SITE * len(self._sites) + len(star.items) / 10 + 20_000
+        self._opening = Opening(View.of(stars.rest), self._sites, most_entries)
         self._places = np.searchsorted(self._opening.columns, self._sites)
         space = np.empty((2, int(np.diff(star.starts).max()) + 1))
         self._earnings, self._taken = np.zeros(len(star.starts) - 1), np.zeros(len(stars.decisions))

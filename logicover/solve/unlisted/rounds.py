@@ -27,7 +27,7 @@ from logicover.solve.core.incumbent import Incumbent
 from logicover.solve.core.judged import JudgedIncumbent
 from logicover.solve.core.worker import Context
 from logicover.solve.medians.interchange import is_median
-from logicover.solve.restating import Search
+from logicover.solve.restating import Search, is_limited_median
 from logicover.solve.settings import Settings
 from logicover.solve.stopping import stop_of
 from logicover.solve.unlisted import holding
@@ -35,9 +35,10 @@ from logicover.solve.unlisted.holding import Reach
 from logicover.solve.unlisted.streaming import streamed_bound
 
 BYTES_A_PAIR, BYTES_A_GENERAL_PAIR = 60, 600
-MOST_PAIRS, MOST_GENERAL_PAIRS = 3e7, 1.5e6
+MOST_PAIRS, MOST_GENERAL_PAIRS = 3e7, 3e6
 FIRST_PAIRS = 2e5
 _UNTIMED_PAIRS = 1e7
+_GENERAL_SLOWNESS = 5  # of the general workers in starting on a pair
 _GROWTH = 6
 _ROWS_A_COLUMN = 4  # where both are sampled
 _LATE = 0.7  # the share of the time left at which quick rounds end
@@ -63,7 +64,11 @@ class Rounds:
         # Terms of a later objective, or of a rule that is left out, hold nothing.
         self._used = [in_use[t.helpers].any() or in_use[t.fallbacks[t.fallbacks >= 0]].any() for t in program.unlisted]
         self._terms = [terms for terms, used in zip(program.unlisted, self._used, strict=True) if used]
-        self._only_paid = not any(in_rows[terms.helpers].any() for terms in self._terms)
+        holds_terms = np.zeros(len(program.cost))
+        for terms in self._terms:
+            holds_terms[terms.helpers] = 1
+        self._rows_with_terms = np.count_nonzero(abs(program.A) @ holds_terms)
+        self._only_paid = not self._rows_with_terms
         self._lower, self._upper = program.lower[:count] > 0, program.upper[:count] > 0
         self._offering = np.zeros(count, bool)
         for terms in self._terms:
@@ -158,12 +163,13 @@ class Rounds:
         """That fit in memory, and can be listed in this share of the time."""
         most, size = (MOST_PAIRS, BYTES_A_PAIR) if self._is_median else (MOST_GENERAL_PAIRS, BYTES_A_GENERAL_PAIR)
         timely = share * self._run.remaining / max(self._seconds_a_pair, 1e-7) if self._run.timed else _UNTIMED_PAIRS
+        timely = timely if self._is_median else timely / _GENERAL_SLOWNESS
         return max(min(most, 0.6 * self._run.memory / size, timely), 1.0)
 
     def _descend(self) -> None:
         """Quick rounds on ever more pairs, until the answer's size has settled."""
         pairs, late = FIRST_PAIRS, _LATE * self._run.remaining
-        for _ in range(0 if all(self._is_sparse) else _MOST_DESCENTS):
+        for _ in range(0 if all(self._is_sparse) or self._rows_with_terms > 1 else _MOST_DESCENTS):
             members, most = np.count_nonzero(self._current), self._most_pairs(_SHARE_TO_LIST_SOME)
             if self._is_over or (self.best.answer is not None and self._run.remaining < late):
                 return
@@ -185,7 +191,7 @@ class Rounds:
             # A rule on the terms may reject what a relaxation finds, so every other round then has penalties.
             may_relax = self._only_paid or (unsolved % 2 == 0 and method != "greedy")
             plan = self._plan(2 * most if fits else self._most_pairs(_SHARE_TO_LIST_SOME), may_relax)
-            share = 0.08 if not fits else 1.0 if self._only_paid else 0.5
+            share = 1.0 if fits and self._only_paid else 0.08 if not fits and self._is_median else 0.5
             unsolved += not self._round(plan, method, share)
             if method == "greedy" or (plan.relaxed and unsolved and self._only_paid and self.best.answer is not None):
                 return
@@ -195,7 +201,7 @@ class Rounds:
         relaxed, started = plan.relaxed, time.monotonic()
         reduction = self._model(plan.program, self._held(plan))
         model, overhead = reduction.model, time.monotonic() - self._planned + self._judging_seconds
-        self._is_median = is_median(model)
+        self._is_median = is_median(model) or is_limited_median(model)
         self._seconds_a_pair = (time.monotonic() - started) / max(model.nonzeros, 10 * FIRST_PAIRS)
 
         def judge(inner_choice: np.ndarray) -> float | None:
