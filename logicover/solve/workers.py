@@ -15,7 +15,7 @@ from logicover.solve.heuristics.guided import GUIDED
 from logicover.solve.heuristics.lns import LNS
 from logicover.solve.medians.interchange import DESCENT, INTERCHANGE, ROUNDING, is_median
 from logicover.solve.medians.stars import Stars
-from logicover.solve.medians.volume import VOLUME
+from logicover.solve.medians.volume import ENTRIES_A_SITE, VOLUME
 from logicover.solve.relaxations.lagrangian import RELAXATION
 
 _LARGE, _HUGE = 100_000, 2_500_000  # nonzeros
@@ -36,7 +36,10 @@ def _swaps_suffice(context: Context) -> bool:
 
 def _volume_suffices(context: Context) -> bool:
     stars = context.derived(Stars.of) if is_large(context) and VOLUME.accepts(context) else None
-    return stars is not None and stars.complete
+    if stars is None or not stars.complete:
+        return False
+    sites = np.count_nonzero(np.diff(stars.by_site.starts))
+    return stars.rest.rows().matrix.nnz <= ENTRIES_A_SITE * sites + 1000 or context.model.nonzeros > _HUGE / 3
 
 
 def _unless(is_needless: Callable[[Context], bool], worker: Worker) -> Worker:

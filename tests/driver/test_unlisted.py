@@ -163,7 +163,7 @@ def test_greedy_answers_and_keeps_a_start(name):
 
 
 def test_a_clash_is_explained():
-    found = solved(in_part(f"few: |S| ≤ 1\nnear: {MEDIAN} ≤ 30", data_of(0)))
+    found = solved(in_part(f"require few: |S| ≤ 1\nrequire near: {MEDIAN} ≤ 55", data_of(0)))
     assert (found.status, [violation["rule"] for violation in found.violations]) == ("infeasible", ["few", "near"])
 
 

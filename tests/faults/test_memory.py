@@ -16,7 +16,7 @@ POINTS = {"X": np.random.default_rng(0).random((30_000, 2))}
 @pytest.mark.parametrize(
     ("text", "blamed", "count"),
     [
-        ("|S| ≤ 5\nminimize sum(x ∈ X: min(c ∈ S: dist(x, c)))", "the objective", 9e8),
+        ("|S| ≤ 5\nmaximize sum(x ∈ S, c ∈ S: dist(x, c))", "the objective", 9e8),
         ("require apart: ∀ a ∈ S, b ∈ S where a[0] < b[0]: a[1] < b[1]", "`apart`", 2.25e8),
         ("require pairs: ∀ x ∈ X, y ∈ X: x ∈ S ∨ y ∈ S", "`pairs`", 9e8),
         ("require heard: ∀ x ∈ X: sum(c ∈ S: dist(x, c)) ≥ 3", "`heard`", 9e8),

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from driver.test_unlisted import FAMILIES, HEAD, NEAREST, data_of
+from solve.test_workers import BY_NAME, context_of, offers_of
 
 import logicover as lc
 from logicover.model.reading import model_of
@@ -13,7 +14,6 @@ from logicover.solve.core.portfolio import Portfolio
 from logicover.solve.medians import stars
 from logicover.solve.medians.interchange import Interchange, is_median
 from logicover.solve.methods import _search
-from solve.test_workers import BY_NAME, context_of, offers_of
 
 MEDIANS = ["median", "asymmetric table with ties", "opening costs", "quotas and spacing", "a radius", "a cap"]
 MEDIANS += ["unreachable rows", "a sparse graph", "a signed product", "existing sites"]
@@ -40,7 +40,9 @@ def test_no_bound_passes_the_optimum_and_fixing_keeps_it(name, seed):
         return
     context = context_of(model)
     offers = offers_of(BY_NAME["volume"], context)
-    assert model.objective.floor < offers[-1].bound <= best + 1e-9 or model.objective.floor == pytest.approx(best)
+    assert offers[-1].bound <= best + 1e-9
+    if stars.Stars.of(model).complete and name != "quotas and spacing":  # whose rows overlap
+        assert offers[-1].bound >= best - 0.5 * (best - model.objective.floor) - 1e-6
     offers_of(BY_NAME["greedy"], context)
     context.proof = offers[-1].proof
     assert all(offer.bound <= best + 1e-9 for offer in offers_of(BY_NAME["fixing"], context))

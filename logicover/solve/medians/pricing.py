@@ -12,6 +12,7 @@ from logicover.solve.medians.stars import Lists
 
 _EPSILON = 2.0**-52
 _TIE = 1e-9
+_KEPT = 0.8  # of a dual from one ascent to the next, or rows that overlap would hold one another in place
 
 unsigned: Any = np.uint64
 
@@ -165,6 +166,7 @@ class Opening:
 
     def least(self, cost: np.ndarray) -> float:
         """Sets the `reduced` costs, and the `shares` in which the columns are taken."""
+        self._duals[:-1] *= _KEPT
         self.reduced = cost - self._back @ self._duals
         _ascend.compiled(self._rows, self._need, self._duals, self.reduced, self.shares, *self._space)
         return self._offset + float(self._need @ self._duals + np.minimum(self.reduced, 0).sum())

@@ -93,7 +93,7 @@ def _of_nearest_members(model: Model) -> Stars | None:
         stand_ins[id(each)] = _Relaxed(each.size, sites[sites < span.start])
     definitions: Any = tuple(stand_ins.get(id(each), each) for each in model.definitions)
     rest = replace(model, definitions=definitions, offset=model.offset + math.fsum(weights * floor))
-    complete = not any(isinstance(each, Nearest) for each in definitions)
+    complete = sites.max() < model.decisions and not any(isinstance(each, Nearest) for each in definitions)
     return Stars(rows, by_site, cap, unit, rest, complete)
 
 

@@ -19,7 +19,7 @@ from logicover.solve.medians.pricing import Capacities, Opening, earn, serve
 from logicover.solve.medians.stars import Stars
 
 _STEPS_A_ROUND = 25
-_ENTRIES_A_SITE = 6
+ENTRIES_A_SITE = 4  # of the other rows
 _TIMED_ROUNDS, _UNTIMED_ROUNDS = 400, 40
 _FIRST_PACE, _FASTEST = 0.02, 0.2  # a step, as a share of the prices
 _STEEPEST = 2.0  # a customer that is served more often than this too often counts as no more
@@ -53,29 +53,25 @@ class Volume:
         """`known` has the model's values in a good answer."""
         self._stars, star, options = stars, stars.by_site, stars.by_customer
         self._sites = np.flatnonzero(np.diff(star.starts)).astype(np.int32)
-        # A step should not take much longer for the other rows than for the stars.
-        most_entries = _ENTRIES_A_SITE * len(self._sites) + len(star.items) / 10 + 20_000
-        self._opening = Opening(View.of(stars.rest), self._sites, most_entries)
+        # Rows that overlap much are slow to ascend, and stall below the bound that there is without them.
+        self._opening = Opening(View.of(stars.rest), self._sites, ENTRIES_A_SITE * len(self._sites) + 1000)
         self._places = np.searchsorted(self._opening.columns, self._sites)
         space = np.empty((2, int(np.diff(star.starts).max()) + 1))
         self._earnings, self._taken = np.zeros(len(star.starts) - 1), np.zeros(len(stars.decisions))
         self._limits = Capacities(stars.sizes, stars.room, np.zeros(len(stars.room)), *space)
-        self.prices = self._first_prices(known)
-        dearest = np.maximum.reduceat(options.costs, options.starts[:-1])
-        self._scale = 0.3 * np.minimum(dearest, 10 * self.prices + self.prices.mean()) + 1e-300
+        dearest = np.where(stars.cap < np.inf, stars.cap, np.maximum.reduceat(options.costs, options.starts[:-1]))
+        self.prices = dearest / 6 if known is None else self._first_prices(known, dearest)
+        usual = self.prices.mean() or dearest.mean() or np.abs(self._opening.cost).mean() / stars.unit
+        self._scale = 0.3 * np.minimum(np.where(dearest > 0, dearest, usual), 10 * self.prices + usual) + 1e-300
         self._direction, self._shares = np.zeros(len(self.prices)), np.zeros(len(self._opening.columns))
         self._pace, self._steps, self._fading = _FIRST_PACE, 0, 1.0
         self.proof = Proof(-math.inf, np.zeros(stars.rest.decisions))
 
-    def _first_prices(self, known: np.ndarray | None) -> np.ndarray:
-        """Between a customer's nearest two open sites, or else a little way up its options."""
-        options, cap = self._stars.by_customer, self._stars.cap
-        starts = options.starts
-        if known is None:
-            return np.minimum(np.add.reduceat(options.costs, starts[:-1], dtype=float) / np.diff(starts) / 3, cap)
+    def _first_prices(self, known: np.ndarray, dearest: np.ndarray) -> np.ndarray:
+        """Between a customer's nearest two open sites."""
+        options = self._stars.by_customer
         open_ = np.flatnonzero((known > 0)[options.items])
-        owners = np.searchsorted(starts, open_, "right") - 1
-        costs, two = options.costs[open_], np.minimum(cap, np.maximum.reduceat(options.costs, starts[:-1]))
+        owners, costs, two = np.searchsorted(options.starts, open_, "right") - 1, options.costs[open_], dearest.copy()
         one = two.copy()
         np.minimum.at(one, owners, costs)
         np.minimum.at(two, owners, np.where(costs > one[owners], costs, np.inf))
