@@ -42,6 +42,7 @@ _GENERAL_SLOWNESS = 5  # of the general workers in starting on a pair
 _GROWTH = 6
 _ROWS_A_COLUMN = 4  # where both are sampled
 _LATE = 0.7  # the share of the time left at which quick rounds end
+_TINY, _SHARE_IF_TINY = 2000, 0.02  # nonzeros, and the time for a quick round on so few
 _SPARSE = 0.1  # the share of pairs below which all that matter are held at once
 _MOST_DESCENTS, _UNTIMED_ROUNDS = 14, 3
 _SHARE_TO_LIST_ALL, _SHARE_TO_LIST_SOME = 0.4, 0.12
@@ -174,6 +175,8 @@ class Rounds:
             if self._is_over or (self.best.answer is not None and self._run.remaining < late):
                 return
             self._round(self._plan(min(pairs, most), may_relax=False), "greedy")
+            if (self._current >= self._offering).all():  # no larger guess is left to try
+                return
             if 0.7 * members <= np.count_nonzero(self._current) <= 1.4 * members:
                 if self.best.answer is not None and pairs * _GROWTH > min(most, self._all_pairs / 3):
                     return
@@ -224,6 +227,8 @@ class Rounds:
         run = reserve(self._run, 1.2 * self._judging_seconds or 0.3 * overhead)
         seconds = max(share * run.remaining, overhead / 2)
         is_last = run.remaining < seconds + 1.5 * overhead and method != "greedy"
+        if method != self._settings.method and model.nonzeros <= _TINY:  # the solver is then the quicker
+            method, seconds = self._settings.method, _SHARE_IF_TINY * seconds
         settings, start = replace(self._settings, method=method, target=target), self._current[reduction.columns]
         self._search(Context(model, inner, settings, run if is_last else run.within(seconds), start))
         self._is_last = is_last and not inner.is_enough
