@@ -13,6 +13,7 @@ from logicover.runtime.run import Run
 RANK = 3
 _ROWS_SAMPLED, _COLUMNS_SAMPLED = 400, 4000
 _ROWS_A_CLUSTER = 32  # on which a candidate is tried as its centre
+_FIRST_ROOM = 10_000_000  # pairs; arrays this large take memory only as they are filled, and grow without a copy
 _CROWDED = 24  # entries in a bucket
 
 
@@ -80,13 +81,16 @@ def density(terms: Unlisted, rows: np.ndarray, limits: np.ndarray, random: np.ra
 
 def held(terms: Unlisted, rows: np.ndarray, columns: np.ndarray, limits: np.ndarray, relaxed: bool, run: Run) -> Held:
     """A term with none of these options pays its limit if `relaxed`, which is never too much, and else a penalty."""
-    size, counts, picks, costs = terms.source.shape[0], np.zeros(len(rows), np.intp), np.empty(0, np.int32), np.empty(0)
+    size, counts, end = terms.source.shape[0], np.zeros(len(rows), np.intp), 0
+    picks, costs = np.empty(_FIRST_ROOM, np.int32), np.empty(_FIRST_ROOM)
     listing = terms.source.part(rows, columns, run).below(limits if relaxed else _inclusive(terms, rows, limits))
     for owners, found, paid in listing:
-        end = len(picks)
-        for part in picks, costs:  # in place, so that the largest arrays are never held twice
-            part.resize(end + len(found), refcheck=False)
-        _sort_rows.compiled(owners, columns[found], np.ascontiguousarray(paid), counts, picks[end:], costs[end:])
+        start, end = end, end + len(found)
+        for part in (picks, costs) if end > len(picks) else ():
+            part.resize(end, refcheck=False)
+        _sort_rows.compiled(owners, columns[found], np.ascontiguousarray(paid), counts, picks[start:], costs[start:])
+    for part in picks, costs:
+        part.resize(end, refcheck=False)
     lengths, cap, complete = np.zeros(size, np.intp), np.zeros(size), np.zeros(size, bool)
     ceiling, dearer = terms.ceiling[rows], 2 * limits - terms.floor[rows]
     penalty = np.where(terms.bounded[rows] | (limits >= ceiling), np.minimum(dearer, ceiling), dearer)
