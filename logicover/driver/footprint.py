@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from logicover.driver.compiling import Compiled
 from logicover.ground.budget import is_slow_to_store, room_in
 from logicover.ground.estimate import Estimate
@@ -9,7 +11,7 @@ from logicover.model.program import Program
 from logicover.runtime.budget import SMALL_MIP_NONZEROS
 from logicover.runtime.run import Run
 from logicover.solve.cover.unstored import bytes_of_pieces
-from logicover.solve.unlisted.rounds import bytes_of_pairs
+from logicover.solve.unlisted.planning import Planner
 
 _KERNELS = 150e6  # Numba and what it has compiled, which only a large problem loads
 _A_ROW, _A_COLUMN, _AN_ENTRY = 100, 500, 260  # of a general program, with its model, searches and relaxation
@@ -40,5 +42,10 @@ def of_compiled(compiled: Compiled, run: Run) -> float:
     if not program.unlisted:
         return of_general(size, columns)
     terms = sum(each.source.shape[0] for each in program.unlisted)
-    held = bytes_of_pairs(program, run) + _A_TERM * (terms + program.candidates) + _KERNELS - _kernels(size.nonzeros)
+    held = (
+        Planner(program, np.random.default_rng(0), run).foreseen_bytes()
+        + _A_TERM * (terms + program.candidates)
+        + _KERNELS
+        - _kernels(size.nonzeros)
+    )
     return of_general(size, 0) + held

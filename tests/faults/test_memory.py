@@ -1,6 +1,7 @@
 """A program that would not fit is refused from a sample, with about its true size and the statement to blame."""
 
 import re
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -62,3 +63,20 @@ def test_the_limit_of_a_container():
     Path("membership").write_text("0::/job/step\n")
     assert list(left_in_groups(Path(), Path("membership"))) == [500]
     assert list(left_in_groups(Path(), Path("absent"))) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "memory", "fits"),
+    [
+        ("|S| ≤ 500\nminimize sum(x ∈ X: min(c ∈ S: dist(x, c)))", "1GB", True),
+        ("∀ x ∈ X: ∃ c ∈ S: dist(x, c) ≤ 0.4", "1GB", True),
+        ("∀ x ∈ X: ∃ c ∈ S: dist(x, c) ≤ 0.4", "10MB", False),
+        ("∀ a, b ∈ S where a ≠ b: dist(a, b) > 0.004\n∀ x ∈ X: sum(c ∈ S where c = x: x[0]) ≤ 0.01", "46MB", False),
+    ],
+)
+def test_check_and_solve_agree_on_what_fits(text, memory, fits):
+    spec = lc.parse(HEAD + text)
+    estimate = spec.check(POINTS, memory=memory)["estimate"]
+    assert estimate["fits"] == fits and estimate["bytes"] < 1.3e9
+    with nullcontext() if fits else pytest.raises(lc.LimitError):
+        assert spec.solve(POINTS, method="greedy", memory=memory).verified

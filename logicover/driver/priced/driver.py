@@ -100,7 +100,7 @@ class Pricing:
             if self.held.all():
                 return self._with_bound(found) if not found.proved else found
             best = self._with_bound(found)
-            if best.proved or not found.proved:
+            if best.proved or not found.proved or (self._settings.method == "greedy" and best.chosen is not None):
                 return best
             run.keep(lambda best=best: best if best.chosen is not None else None)  # type: ignore[misc]
             try:
