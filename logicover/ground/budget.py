@@ -36,7 +36,7 @@ class TooLarge(LimitError):
             f"the program would take about {gigabytes(size.bytes)}, for {size.rows:,.0f} rows and {entries},"
             f" and has {gigabytes(room)}; most of it is for {blamed}",
             rule.span,
-            help="raise `--memory` or tighten the rule; `auto`, `colgen` and `greedy` can do without a cover's matrix",
+            help="raise `--memory` or tighten the rule; `auto` and `greedy` can solve a cover or a median without it",
         )
         self.nonzeros = size.nonzeros
         self.rows_fit = 2 * Estimate(rows=size.rows).bytes < room

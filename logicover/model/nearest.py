@@ -21,7 +21,13 @@ _WORTH_A_KERNEL = 300_000  # options
 
 
 def nearest(
-    builder: Builder, terms: np.ndarray, offers: Affine, picks: np.ndarray, costs: np.ndarray, cap: np.ndarray
+    builder: Builder,
+    terms: np.ndarray,
+    offers: Affine,
+    picks: np.ndarray,
+    costs: np.ndarray,
+    cap: np.ndarray,
+    names: np.ndarray,
 ) -> Affine:
     """For each term, the least of its cap and the costs of its available options, which come in order.
 
@@ -40,7 +46,7 @@ def nearest(
     literals[usable] = unnegated(builder, offers.where(usable))
     picks = picks.astype(np.int32, copy=False) if (literals == np.arange(offers.size)).all() else literals[picks]
     terms = terms.astype(np.int32, copy=False) if varying.all() else (np.cumsum(varying, dtype=np.int32) - 1)[terms]
-    block = Nearest(terms, picks, costs, cap[varying])
+    block = Nearest(terms, picks, costs, cap[varying], names[varying])
     whole = block.cap == np.rint(block.cap)
     if whole.any():
         whole &= np.logical_and.reduceat(costs == np.rint(costs), block.starts[:-1])
@@ -69,6 +75,7 @@ class Nearest:
     picks: np.ndarray  # the Boolean value that makes each option available
     costs: np.ndarray
     cap: np.ndarray
+    names: np.ndarray  # a column of the program for each term, by which it is known in any reduction
 
     @property
     def size(self) -> int:
@@ -98,7 +105,7 @@ class Nearest:
     def rebuilt(self, builder: Builder, known: Affine, wanted: np.ndarray) -> Affine:
         kept = np.flatnonzero(wanted[self.terms] & ((known.lengths > 0) | (known.constant > 0))[self.picks])
         terms = (np.cumsum(wanted, dtype=np.int32) - 1)[self.terms[kept]]
-        return nearest(builder, terms, known, self.picks[kept], self.costs[kept], self.cap[wanted])
+        return nearest(builder, terms, known, self.picks[kept], self.costs[kept], self.cap[wanted], self.names[wanted])
 
     def require(self, builder: Builder, known: Affine, which: np.ndarray, least: np.ndarray, sign: int) -> None:
         """A limit on the value asks for one of the options within it."""

@@ -121,12 +121,11 @@ class _Reader:
         order = np.argsort(-options.values)
         order = order[np.argsort(options.terms[order].astype(np.min_scalar_type(size)), kind="stable")]
         terms, costs, worst = options.terms[order], -options.values[order], np.zeros(size)
-        worst[terms] = costs
-        least = nearest(builder, terms, available, order, costs, worst)
+        worst[terms], fallbacks = costs, np.arange(options.fallbacks.start, options.fallbacks.stop)
+        least = nearest(builder, terms, available, order, costs, worst, fallbacks)
         standing = np.full(size, -1)
         standing[terms[costs != 0]] = options.helpers.start + order[costs != 0]
         self._learn(standing[standing >= 0], -least.where(standing >= 0))
-        fallbacks = np.arange(options.fallbacks.start, options.fallbacks.stop)
         self._learn_fallbacks(fallbacks, available.summed(options.terms, size))
         self._waiting[options.helpers] = False
 
@@ -147,8 +146,8 @@ class _Reader:
             picks, costs = np.insert(picks, starts[:-1], width + np.arange(size)), np.insert(costs, starts[:-1], 0.0)
             offers, starts, some = Affine.stacked([offers, waived]), starts + np.arange(size + 1), some + waived
         owners = np.repeat(np.arange(size, dtype=np.int32), np.diff(starts))
-        least = nearest(builder, owners, offers, picks, costs, held.cap)
-        self._learn(np.arange(terms.helpers.start, terms.helpers.stop), -least)
+        helpers = np.arange(terms.helpers.start, terms.helpers.stop)
+        self._learn(helpers, -nearest(builder, owners, offers, picks, costs, held.cap, helpers))
         self._learn_fallbacks(terms.fallbacks[own], some.where(own))
         if len(shared := terms.fallbacks[(terms.fallbacks >= 0) & ~own][:1]):
             self._learn_fallbacks(shared, anything)

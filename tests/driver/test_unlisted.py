@@ -138,7 +138,8 @@ def test_the_streamed_bound_never_passes_the_optimum(name, pairs, monkeypatch):
         compiled, stored = in_part(NEAREST[name], data_of(seed)), lc.parse(HEAD + NEAREST[name]).solve(data_of(seed))
         chosen, goal = np.isin(np.arange(12), stored.selected["S"]), compiled.goals[0]
         with evaluating():
-            bound = streaming.streamed_bound(compiled.program, chosen, np.random.default_rng(0), Run())
+            paid_by = np.random.default_rng(seed).uniform(0, 9, len(goal.cost)) * (1 if seed else np.nan)
+            bound = streaming.streamed_bound(compiled.program, chosen, paid_by, np.random.default_rng(0), Run())
         assert -math.inf < bound + goal.offset <= goal.sign * stored.objective + 1e-9
 
 

@@ -26,6 +26,7 @@ class Proof(NamedTuple):
 
     bound: float
     reduced: np.ndarray
+    prices: tuple[np.ndarray, np.ndarray] | None = None  # behind it: the names of nearest members, and what each pays
 
 
 class Offer(NamedTuple):

@@ -12,6 +12,7 @@ from logicover.solve.medians.stars import Lists
 
 _EPSILON = 2.0**-52
 _TIE = 1e-9
+_LONGEST = 2  # rows, such as a budget, that have both the first and the last turn
 _KEPT = 0.8  # of a dual from one ascent to the next, or rows that overlap would hold one another in place
 
 unsigned: Any = np.uint64
@@ -113,7 +114,8 @@ def serve(star: Lists, limits: Capacities, prices: Any, sites: Any, shares: Any,
 def _ascend(rows: Lists, need: Any, duals: Any, reduced: Any, shares: Any, keys: Any, weights: Any) -> None:
     """Set each dual in turn to its best. Then take the columns that gain, and of the tied what fills their rows."""
     starts, columns, amounts = rows
-    for row in range(len(need)):
+    for turn in range(len(need) + _LONGEST * (len(need) > _LONGEST)):
+        row = turn % len(need)
         slope, count = need[row], 0
         for entry in range(unsigned(starts[row]), unsigned(starts[row + 1])):
             amount = amounts[entry]
@@ -151,8 +153,8 @@ class Opening:
         matters = (view.cost != 0) | (np.bincount(view.A.indices, minlength=len(lower)) > 0)
         matters[sites] = True
         self.columns = np.flatnonzero(matters)
-        order = np.argsort(np.diff(view.A.indptr), kind="stable")  # the longest rows have the last word
-        order = order[np.cumsum(np.diff(view.A.indptr)[order[::-1]])[::-1] <= most_entries]
+        order = np.argsort(-np.diff(view.A.indptr), kind="stable")
+        order = order[np.cumsum(np.diff(view.A.indptr)[order]) <= most_entries]
         self._A = view.A[order][:, self.columns]
         self._A.data *= width[self.columns][self._A.indices]
         self._A.eliminate_zeros()
@@ -166,7 +168,7 @@ class Opening:
 
     def least(self, cost: np.ndarray) -> float:
         """Sets the `reduced` costs, and the `shares` in which the columns are taken."""
-        self._duals[:-1] *= _KEPT
+        self._duals[_LONGEST:] *= _KEPT
         self.reduced = cost - self._back @ self._duals
         _ascend.compiled(self._rows, self._need, self._duals, self.reduced, self.shares, *self._space)
         return self._offset + float(self._need @ self._duals + np.minimum(self.reduced, 0).sum())

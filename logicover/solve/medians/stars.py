@@ -45,6 +45,8 @@ class Stars:
     unit: float
     rest: Model
     complete: bool
+    names: np.ndarray = field(default_factory=_nothing)  # of the customers, if they are nearest members
+    floor: np.ndarray = field(default_factory=_nothing)  # what each pays at least, in the model's terms
     # These are empty unless the options are decisions.
     decisions: np.ndarray = field(default_factory=_nothing)  # of the options, by site
     sizes: np.ndarray = field(default_factory=_nothing)  # likewise, how much of the site's room each takes
@@ -94,7 +96,7 @@ def _of_nearest_members(model: Model) -> Stars | None:
     definitions: Any = tuple(stand_ins.get(id(each), each) for each in model.definitions)
     rest = replace(model, definitions=definitions, offset=model.offset + math.fsum(weights * floor))
     complete = sites.max() < model.decisions and not any(isinstance(each, Nearest) for each in definitions)
-    return Stars(rows, by_site, cap, unit, rest, complete)
+    return Stars(rows, by_site, cap, unit, rest, complete, _joined([each.names for each, _ in paid]), weights * floor)
 
 
 def _joined(parts: list[np.ndarray]) -> np.ndarray:
@@ -144,7 +146,7 @@ def _of_groups(model: Model) -> Stars | None:
         or touching[Covers].sum() + touching[ExactlyOne].sum() / 2 > groups.size
     )
     options = options[order]
-    return Stars(rows, by_site, cap, unit, rest, complete, options, sizes[options], room, unlinked)
+    return Stars(rows, by_site, cap, unit, rest, complete, _nothing(), floor, options, sizes[options], room, unlinked)
 
 
 def _pooled(groups: Affine, sizes: np.ndarray, room: np.ndarray) -> Affine:

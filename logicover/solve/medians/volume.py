@@ -115,7 +115,8 @@ class Volume:
         error = _EPSILON * (self._limits.keys.size + 64) * stars.unit * float(self.prices @ (counts + 1.0))
         if self.proof.bound < (proved := self._opening.proved(self._costs()) + paid - error) < math.inf:
             columns, count = self._opening.columns, stars.rest.decisions
-            self.proof = Proof(proved, np.bincount(columns, self._opening.reduced, count)[:count])
+            prices = (stars.names, stars.floor + stars.unit * self.prices) if len(stars.names) else None
+            self.proof = Proof(proved, np.bincount(columns, self._opening.reduced, count)[:count], prices)
         self._taken *= self._fading
         self._fading = 1.0
         self._average(self.prices)

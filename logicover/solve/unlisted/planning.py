@@ -91,11 +91,14 @@ class Planner:
             for terms, limits in zip(self._terms, self._limits, strict=True)
         )
 
-    def plan(self, current: np.ndarray, pairs: float, may_relax: bool) -> Plan:
-        """For about so many pairs, near the current choice."""
+    def plan(self, current: np.ndarray, pairs: float, may_relax: bool, every_term: bool = False) -> Plan:
+        """For about so many pairs, near the current choice. It has `every_term` only if that leaves some candidates."""
         random, program, run = self._random, self._program, self._run
         started, self.all_pairs = time.monotonic(), self._pairs_near(current)
-        (row_share, column_share), cost = self._shares(current, pairs / max(self.all_pairs, 1)), program.cost.copy()
+        (row_share, column_share), cost = (
+            self._shares(current, pairs / max(self.all_pairs, 1), every_term),
+            program.cost.copy(),
+        )
         reaches: list[Reach | None] = [None] * len(self._terms)
         for number, terms in enumerate(self._terms):
             if not self._sparse[number]:
@@ -136,14 +139,18 @@ class Planner:
         pairs = self._pairs_near(rest.undo(self.guess(rest))) + sum(self._sparse)
         return min(pairs, self.most_pairs(1.0)) * (_BYTES_A_PAIR if self.is_median else _BYTES_A_GENERAL_PAIR)
 
-    def _shares(self, current: np.ndarray, share: float) -> tuple[float, float]:
+    def _shares(self, current: np.ndarray, share: float, every_term: bool) -> tuple[float, float]:
         """Of the terms and of the candidates, for this share of the pairs. Only a paid sum can do with a sample."""
         if share >= 1:
             return 1.0, 1.0
         height, width = max(terms.source.shape[0] for terms in self._terms), int(self.offering.sum())
         least = min(1.0, 4 * int((current & self.offering).sum()) / max(width, 1))
         rows = math.sqrt(share * _ROWS_A_COLUMN * width / height)
-        rows = 1.0 if rows > 0.5 or not self.only_paid else max(rows, share, _ROWS_A_COLUMN * least * width / height)
+        rows = (
+            1.0
+            if rows > 0.5 or not self.only_paid or (every_term and share > 3 * least)
+            else max(rows, share, _ROWS_A_COLUMN * least * width / height)
+        )
         return min(rows, 1.0), min(1.0, max(share / rows, least))
 
     def _promising(

@@ -21,7 +21,7 @@ from logicover.runtime.budget import reserve
 from logicover.runtime.run import OutOfTime, Run
 from logicover.solve.core.incumbent import Incumbent
 from logicover.solve.core.judged import JudgedIncumbent
-from logicover.solve.core.worker import Context
+from logicover.solve.core.worker import Context, Proof
 from logicover.solve.medians.interchange import is_median
 from logicover.solve.restating import Search, is_limited_median
 from logicover.solve.settings import Settings
@@ -33,6 +33,7 @@ FIRST_PAIRS, _GROWTH = 2e5, 6
 _LATE = 0.7  # the share of the time left at which quick rounds end
 _TINY, _SHARE_IF_TINY = 2000, 0.02  # nonzeros, and the time for a quick round on so few
 _MOST_DESCENTS, _UNTIMED_ROUNDS = 14, 3
+_SHARE_A_SAMPLE, _SHARE_FOR_PRICES = 0.08, 0.3  # of the time that is left, for a search
 _SHARE_TO_LIST_ALL, _SHARE_TO_LIST_SOME = 0.4, 0.12
 
 
@@ -42,6 +43,7 @@ class Rounds:
         self._judge, self._random = judge, np.random.default_rng(run.seed)
         self._planner = Planner(program, self._random, run)
         self._current, self._judging_seconds, self._is_last = self._planner.lower, 0.0, False
+        self._proof: Proof | None = None  # of the latest round
         self.best: Incumbent[np.ndarray] = Incumbent(watcher=self._tell)
 
     def _tell(self, best: Incumbent[np.ndarray], inner_bound: float = -math.inf) -> None:
@@ -109,24 +111,32 @@ class Rounds:
 
     def _improve(self) -> None:
         """Without a time limit, only rounds that solve their relaxation may go on for ever."""
-        method, run, streamed, unsolved = self._settings.method, self._run, False, 0
+        method, run, planner, streamed, unsolved = self._settings.method, self._run, self._planner, False, 0
         while not (self._is_over or run.stopped or self._is_last) and (run.timed or unsolved < _UNTIMED_ROUNDS):
-            most = self._planner.most_pairs(_SHARE_TO_LIST_ALL)
-            fits = self._planner.all_pairs <= most
-            if not (fits or streamed or method == "greedy") and self.best.answer is not None:
-                program, streamed = self._program, True
-                self.best.prove(streamed_bound(program, self.best.answer, self._random, run))
+            most = planner.most_pairs(_SHARE_TO_LIST_ALL)
+            fits = planner.all_pairs <= most
+            streams = not (fits or streamed or method == "greedy")
             # A rule on the terms may reject what a relaxation finds, so every other round then has penalties.
-            may_relax = self._planner.only_paid or (unsolved % 2 == 0 and method != "greedy")
-            plan = self._planner.plan(
-                self._current, 2 * most if fits else self._planner.most_pairs(_SHARE_TO_LIST_SOME), may_relax
-            )
-            share = 1.0 if fits and self._planner.only_paid else 0.08 if not fits and self._planner.is_median else 0.5
-            unsolved += not self._round(plan, method, share)
-            if method == "greedy" or (
-                plan.relaxed and unsolved and self._planner.only_paid and self.best.answer is not None
-            ):
+            may_relax = planner.only_paid or (unsolved % 2 == 0 and method != "greedy")
+            pairs = 2 * most if fits else planner.most_pairs(_SHARE_TO_LIST_SOME)
+            plan = planner.plan(self._current, pairs, may_relax, every_term=streams)
+            gives_prices = streams and np.array_equal(plan.program.cost, self._program.cost)
+            if fits or not planner.is_median:
+                unsolved += not self._round(plan, method, 1.0 if fits and planner.only_paid else 0.5)
+            else:
+                unsolved += not self._round(plan, method, _SHARE_FOR_PRICES if gives_prices else _SHARE_A_SAMPLE)
+            answer = self.best.answer
+            if method == "greedy" or (plan.relaxed and unsolved and planner.only_paid and answer is not None):
                 return
+            if streams and not plan.relaxed and answer is not None:
+                streamed = True
+                self._stream(answer, self._proof if gives_prices else None)
+
+    def _stream(self, chosen: np.ndarray, proof: Proof | None) -> None:
+        paid_by = np.full(len(self._program.cost), np.nan)
+        if proof and proof.prices:
+            paid_by[proof.prices[0]] = proof.prices[1]
+        self.best.prove(streamed_bound(self._program, chosen, paid_by, self._random, self._run))
 
     def _round(self, plan: Plan, method: str, share: float = 1.0) -> bool:
         """The search has a share of the time that is left. Returns whether it solved a relaxation."""
@@ -159,8 +169,8 @@ class Rounds:
         if method != self._settings.method and model.nonzeros <= _TINY:  # the solver is then the quicker
             method, seconds = self._settings.method, _SHARE_IF_TINY * seconds
         settings, start = replace(self._settings, method=method, target=target), self._current[reduction.columns]
-        self._search(Context(model, inner, settings, run if is_last else run.within(seconds), start))
-        self._is_last = is_last and not inner.is_enough
+        self._search(context := Context(model, inner, settings, run if is_last else run.within(seconds), start))
+        self._is_last, self._proof = is_last and not inner.is_enough, context.proof
         self._take(inner, reduction, plan)
         return relaxed and inner.is_enough
 
