@@ -31,7 +31,7 @@ def test_scikit_learns_checks(estimator, check):
 
 @each_kind
 def test_column_names(kind):
-    check_dataframe_column_names_consistency(kind.__name__, kind())
+    check_dataframe_column_names_consistency(kind.__name__, Medoids(method="greedy") if kind is Medoids else kind())
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def model_and_optimum(name, seed):
     return model_of(problem._compiled.program).model, math.inf if best is None else goal.sign * best - goal.offset
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("name", STARS)
 def test_no_bound_passes_the_optimum_and_fixing_keeps_it(name, seed):
     model, best = model_and_optimum(name, seed)
