@@ -107,11 +107,10 @@ def compile_spec(
     externs: Externs,
     run: Run,
     tuning: Tuning | None = None,
-    needs_matrix: bool = True,
 ) -> Compiled:
     loaded, watch = timed_load(analysis.module, data, run)
     layout = analysis.layout(loaded, params, externs, run, tuning)
-    return replace(compile_layout(analysis, layout, run, needs_matrix), seconds=watch.lap("compile"))
+    return replace(compile_layout(analysis, layout, run), seconds=watch.lap("compile"))
 
 
 def compile_layout(analysis: Analysis, layout: Layout, run: Run, needs_matrix: bool = True) -> Compiled:

@@ -47,13 +47,12 @@ def compile_problem(
 
 def compile_listed(analysis: Analysis, layout: Layout, run: Run, needs_matrix: bool) -> Compiled | PricedFamily:
     """A large family is priced, unless the whole program is needed and fits."""
-    family = PricedFamily.of(analysis, layout, run)
-    if family and not needs_matrix:
-        return family
+    if not needs_matrix:
+        return PricedFamily.of(analysis, layout, run) or compile_layout(analysis, layout, run, needs_matrix)
     try:
         return compile_layout(analysis, layout, run, needs_matrix)
     except TooLarge as error:
-        if not family:
+        if not (family := PricedFamily.of(analysis, layout, run)):
             raise
         return replace(family, refusal=error.with_traceback(None))
 

@@ -78,6 +78,13 @@ class Model:
         in_definitions = sum(len(definition.inputs()[0]) for definition in self.definitions)
         return in_definitions + sum(block.rows.matrix.nnz for block in self.blocks)
 
+    def inputs(self) -> np.ndarray:
+        """Marks the values that some row or definition holds."""
+        held = np.zeros(self.domain.size, bool)
+        for values in (*(b.rows.matrix.indices for b in self.blocks), *(d.inputs()[1] for d in self.definitions)):
+            held[values] = True
+        return held
+
     @property
     def is_contradictory(self) -> bool:
         """Whether some row is false on its face."""

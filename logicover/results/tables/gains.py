@@ -15,6 +15,7 @@ from logicover.model.unlisted import Held, Unlisted
 from logicover.query.evaluator import Evaluator
 from logicover.runtime.run import Run
 from logicover.solve.heuristics.greedy import costs_of_prefixes
+from logicover.solve.unlisted.holding import utmost
 from logicover.verify.check import objective_value
 
 _GROWTH = 3
@@ -55,7 +56,7 @@ def _improving(terms: Unlisted, rank: np.ndarray, run: Run) -> Held:
     (height, width), offered = terms.source.shape, terms.offered
     turns = np.where(offered.constant > 0, 0, offered.reduce(np.minimum, rank[offered.matrix.indices], len(rank) + 1))
     order, stays = np.argsort(turns, kind="stable"), not (offered.matrix.data < 0).any()
-    best, start, blocks = np.where(terms.bounded, terms.ceiling, np.inf), 0, []
+    best, start, blocks = utmost(terms), 0, []
     while start < width:
         columns = np.sort(order[start : (start := _GROWTH * start + 1 if stays else width)])
         for rows, found, costs in terms.source.part(np.arange(height), columns, run).below(best.copy()):

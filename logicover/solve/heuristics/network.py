@@ -76,9 +76,7 @@ class Layout(NamedTuple):
     @classmethod
     def of(cls, model: Model) -> Layout:
         count, size = model.decisions, model.domain.size
-        held = np.zeros(size, bool)
-        for inputs in (*(b.rows.matrix.indices for b in model.blocks), *(d.inputs()[1] for d in model.definitions)):
-            held[inputs] = True
+        held = model.inputs()
         parts, pairs = _parts(model, held)
         sums = Affine.stacked([part.sums for part in parts])
         kinds = np.concatenate([np.broadcast_to(kind, some.size) for some, kind, _ in parts])

@@ -40,7 +40,6 @@ class Stars:
 
     by_customer: Lists
     by_site: Lists
-
     cap: np.ndarray  # what each customer pays with no site; its cheapest option costs 0
     unit: float
     rest: Model
@@ -73,9 +72,7 @@ class _Relaxed:
 
 
 def _of_nearest_members(model: Model) -> Stars | None:
-    held = np.zeros(model.domain.size, bool)
-    for inputs in (*(b.rows.matrix.indices for b in model.blocks), *(d.inputs()[1] for d in model.definitions)):
-        held[inputs] = True
+    held = model.inputs()
     paid = [
         (each, span)
         for each, span in model.spans()
