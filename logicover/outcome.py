@@ -8,8 +8,7 @@ from enum import Enum
 
 import numpy as np
 
-TOLERANCE = 1e-9
-"""The language's relative tolerance for a sum or count over a choice."""
+from logicover.tolerance import meets
 
 
 class Stop(Enum):
@@ -42,8 +41,3 @@ def status_of(found: bool, proved: bool) -> str:
     if found:
         return "optimal" if proved else "feasible"
     return "infeasible" if proved else "unknown"
-
-
-def meets(bound: float, cost: float) -> bool:
-    """Whether a bound proves a cost optimal. The slack is relative for tiny costs, and under 1 for huge ones."""
-    return bound >= cost - min(TOLERANCE * abs(cost), 0.5)

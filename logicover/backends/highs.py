@@ -17,10 +17,12 @@ from logicover.backends.scaling import Scaling
 from logicover.backends.session import Listener, Session
 from logicover.errors import InternalError, LimitError
 from logicover.runtime.run import Run
+from logicover.tolerance import is_whole
 
 _LARGEST_INDEX = 2**31 - 1
 _INTERIOR_POINT_ROWS = 1000  # from a cold start, the simplex is the slower on more rows than this
 _FEASIBLE = 2
+_PARALLEL_COLUMNS = 1 << 13
 
 _STATUSES = {
     "kOptimal": Status.OPTIMAL,
@@ -58,7 +60,7 @@ class HighsSession(Session):
         self._set_columns(scaling.cost, self.model.integer & mip)
         cold = not (mip or self._warm) and request.iterations is None
         self._set_options(
-            options_for(request, run)
+            options_for(self.model, request, run)
             # The limit of an LP counts all the runs of one object.
             | {"time_limit": run.remaining + (0.0 if mip else highs.getRunTime())}
             | {"solver": "ipm" if cold and self._rows > _INTERIOR_POINT_ROWS else "choose"}
@@ -114,7 +116,7 @@ class HighsSession(Session):
         return Solution(status, values, bound=bound, note=note)
 
 
-def options_for(request: Request, run: Run) -> dict[str, Any]:
+def options_for(model: LinearModel, request: Request, run: Run) -> dict[str, Any]:
     """HiGHS's options, as the plain Python numbers that it insists on."""
     iterations = None if request.mip else request.iterations
     searches = ("feasibility_jump", "rins", "rens", "root_reduced_cost")
@@ -124,6 +126,8 @@ def options_for(request: Request, run: Run) -> dict[str, Any]:
         "mip_pscost_minreliable": 8
         if request.heuristics
         else 1,  # on covers, strong branching costs more than it saves
+        # Columns whose weights differ in the tenth digit would be merged, and the dearer one perhaps kept.
+        "presolve_rule_off": _PARALLEL_COLUMNS * bool(request.mip and not is_whole(model.A.data).all()),
         "threads": 1,
         "random_seed": int(run.seed) % _LARGEST_INDEX,
         "mip_rel_gap": 0.0,

@@ -113,7 +113,7 @@ def _solve_with_highs(
 
     if request.start is not None:
         highs.setSolution(int(used.sum()), position[used].astype(np.int32), request.start[used])
-    options = options_for(request, run) | {"time_limit": run.remaining}
+    options = options_for(linear, request, run) | {"time_limit": run.remaining}
     with watched(highs, request, run, scaling, relay):
         results = solver.solve(model, load_solutions=False, options=options)
     status, note = status_of(highs, run)

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from logicover.data.ids import Ids, IntegerIds, are_exact_integers, factorize, ids_of, spell
+from logicover.data.ids import Ids, IntegerIds, are_exact_integers, factorize, ids_of, is_long, rests_of, spell
 from logicover.data.instance import Texts
 from logicover.data.origin import Origin, quoted
 from logicover.errors import DataError
@@ -18,6 +18,7 @@ Kind = Literal["number", "text", "vector"]
 
 MISSING_MARKERS = ("", "na", "n/a", "#n/a", "nan", "null")  # in lower case
 NUMERAL = r"[+\-−]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+\-−]?[0-9]+)?|inf|infinity|∞)"  # in lower case
+_WHOLE = re.compile(r"([+\-−]?[0-9]{1,300})([.,]0*)?")
 
 
 def is_numeral(text: str) -> bool:
@@ -64,6 +65,18 @@ class BaseColumn:
         raise DataError(f"{self.label} holds vectors, not single numbers", help="pick one entry, as in `v[0]`")
 
     @cached_property
+    def rests(self) -> np.ndarray | None:
+        """By the spelling. A number that is written with an exponent has been rounded already."""
+        if not self.spelt or not (long := is_long(self.numbers)).any():
+            return None
+        codes, words = self.texts
+        spellings = (_WHOLE.fullmatch(words[code]) for code in codes[long].tolist())
+        integers = [int(found[1].replace("−", "-")) if found else None for found in spellings]
+        rests = np.zeros(self.size)
+        rests[long] = [0 if integer is None else integer - int(float(integer)) for integer in integers]
+        return rests if any(integers) else None
+
+    @cached_property
     def vectors(self) -> Any:
         return self.numbers.reshape(-1, 1)
 
@@ -98,6 +111,10 @@ class NumberColumn(BaseColumn):
     @cached_property
     def numbers(self) -> np.ndarray:
         return np.ascontiguousarray(self._values, dtype=np.float64)
+
+    @cached_property
+    def rests(self) -> np.ndarray | None:
+        return rests_of(self._values)
 
     @cached_property
     def vectors(self) -> Any:
@@ -170,6 +187,10 @@ class VectorColumn(BaseColumn):
     @property
     def kind(self) -> Kind:
         return "vector"
+
+    @cached_property
+    def rests(self) -> np.ndarray | None:
+        return rests_of(self._matrix) if isinstance(self._matrix, np.ndarray) else None
 
     @cached_property
     def vectors(self) -> Any:

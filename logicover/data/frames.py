@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from logicover.data.arrow import StringColumn, encode, integers_of, to_numpy
 from logicover.data.columns import BaseColumn, NumberColumn, VectorColumn
+from logicover.data.ids import is_long
 from logicover.data.memory import to_column
 from logicover.data.origin import Origin
 from logicover.data.values import Array, Frame, Value, not_a_value
@@ -164,7 +165,7 @@ def _arrow_column(values: Any, origin: Origin) -> BaseColumn:
     if _is_text(kind):
         strings = values.cast(pa.large_string())
         return StringColumn(origin, encode(strings.fill_null("") if strings.null_count else strings))
-    if _is_number(kind):
+    if _is_number(kind) and not _has_long_integers_and_gaps(values):
         return NumberColumn(origin, _numbers(values))
     if _is_list(kind) and _is_number(kind.value_type) and len(values) and not values.null_count:
         shortest, longest = pc.min_max(pc.list_value_length(values)).as_py().values()
@@ -175,6 +176,13 @@ def _arrow_column(values: Any, origin: Origin) -> BaseColumn:
     except (ValueError, OverflowError, LookupError) as error:
         raise DataError(f"{origin.label} holds {kind} values that cannot be read: {error}") from None
     return to_column(items, origin)
+
+
+def _has_long_integers_and_gaps(values: Any) -> bool:
+    """NumPy could hold those only as floats."""
+    if not (pa.types.is_integer(values.type) and 0 < values.null_count < len(values)):
+        return False
+    return any(map(is_long, pc.min_max(values).as_py().values()))
 
 
 def _numbers(values: Any) -> np.ndarray:

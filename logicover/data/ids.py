@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from logicover.tolerance import LARGEST_EXACT
+
 PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,299}")
-LARGEST_EXACT = 2**53
 
 
 def spell(number: float) -> str:
@@ -24,6 +26,22 @@ def are_exact_integers(numbers: np.ndarray) -> np.ndarray:
     if numbers.dtype.kind != "f":
         return (numbers >= -LARGEST_EXACT) & (numbers <= LARGEST_EXACT)
     return (np.abs(numbers) <= np.float64(LARGEST_EXACT)) & (numbers == np.floor(numbers))
+
+
+def is_long(numbers: Any) -> Any:
+    """Whether a whole number of this size fits in 64 bits, but perhaps not in a float."""
+    return (abs(numbers) >= LARGEST_EXACT) & (abs(numbers) <= 2**64)
+
+
+def rests_of(numbers: np.ndarray) -> np.ndarray | None:
+    """What rounding to floats takes off some integers, or None if they are all short or are floats already."""
+    if (
+        numbers.dtype.kind not in "iu"
+        or not is_long(np.array([numbers.min(initial=0), numbers.max(initial=0)], float)).any()
+    ):
+        return None
+    low = numbers & 0xFFFFFFFF
+    return ((numbers - low).astype(np.float64) - numbers.astype(np.float64)) + low
 
 
 def factorize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -58,6 +76,10 @@ class TextIds:
     @cached_property
     def _print_as_numbers(self) -> bool:
         return all(map(PLAIN_INTEGER.fullmatch, self.words))
+
+    @cached_property
+    def are_long_integers(self) -> bool:
+        return self._print_as_numbers and all(len(word) < 19 or abs(int(word)) < 2**64 for word in self.words)
 
     def printed(self, positions: np.ndarray) -> list[int | str]:
         words = (self.words[position] for position in positions.tolist())

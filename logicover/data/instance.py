@@ -34,6 +34,10 @@ class Column(Protocol):
         """One float64 a row, NaN where missing. A text column raises a DataError that quotes its first non-number."""
 
     @property
+    def rests(self) -> np.ndarray | None:
+        """What `numbers` or `vectors` round off, if the column has whole numbers of 54 to 64 bits; else None."""
+
+    @property
     def vectors(self) -> Any:
         """An n × d C-ordered float32 or float64 array, or a canonical float64 `csr_array`; NaN where missing."""
 
@@ -72,7 +76,7 @@ class ElementSet(Protocol):
 
     @property
     def id_column(self) -> Column:
-        """Numbers if every id is a plain decimal integer that a float64 holds exactly, else texts."""
+        """Numbers if every id is a plain decimal integer of up to 64 bits, else texts."""
 
     def ids(self, positions: np.ndarray) -> list[int | str]:
         """Ids as results print them."""

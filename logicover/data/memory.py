@@ -7,17 +7,19 @@ import math
 import numbers
 import uuid
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
 from logicover.data.columns import BaseColumn, NumberColumn, SpeltColumn, TextColumn, is_missing_marker, texts_of
-from logicover.data.ids import LARGEST_EXACT, spell
+from logicover.data.ids import is_long, rests_of, spell
 from logicover.data.origin import Origin, counted, quoted
 from logicover.data.sizes import require_backed
 from logicover.data.values import Array, Frame, Single, Sparse, Value, describe, not_a_value
 from logicover.errors import DataError
+from logicover.tolerance import LARGEST_EXACT
 
 _LISTS = (list, tuple, range, np.ndarray)
 _NUMBERS = (numbers.Real, Decimal, np.bool_)
@@ -119,7 +121,7 @@ def _from_list(items: Sequence[Any], origin: Origin) -> Value:
         except ValueError:
             pass  # Ragged, which `_flatten` places.
         else:
-            if array.dtype.kind in "biu" or (array.dtype.kind == "f" and not (np.abs(array) > 2.0**53).any()):
+            if array.dtype.kind in "biu" or (array.dtype.kind == "f" and not (np.abs(array) >= LARGEST_EXACT).any()):
                 return Array.of_numbers(origin, array)
     return _from_leaves(*_flatten(items, origin), origin)
 
@@ -159,9 +161,16 @@ def _from_leaves(leaves: list[Any], shape: tuple[int, ...], origin: Origin) -> A
         floats = np.array([math.nan if isinstance(leaf, str) else leaf for leaf in leaves], dtype=np.float64)
     except OverflowError:
         raise DataError(f"{origin.label} holds an integer too large for a float64") from None
-    if len(shape) == 1 and (words or (np.abs(floats) >= LARGEST_EXACT).any()):
-        return Array(origin, shape, SpeltColumn(cells, floats, texts_of(spelling)))
-    return Array.of_numbers(origin, floats.reshape(shape))
+    array = Array.of_numbers(origin, floats.reshape(shape))
+    has_long = (np.abs(floats) >= LARGEST_EXACT).any()
+    if not (has_long or (words and len(shape) == 1)):
+        return array
+    entries = SpeltColumn(cells, floats, texts_of(spelling))
+    if not any(isinstance(leaf, int) and is_long(leaf) for leaf in leaves):
+        entries.rests = None  # floats that large have been rounded already
+    if array.vectors and entries.rests is not None:
+        array.vectors.rests = entries.rests.reshape(-1, shape[-1])
+    return replace(array, entries=entries)
 
 
 def _plain(leaf: Any, cells: Origin, position: int) -> int | float | str | None:
@@ -194,6 +203,8 @@ def _from_array(array: np.ndarray, origin: Origin) -> Value:
         return Single(origin, _plain(array.item(), origin, 0) if kind == "S" else array.item())
     if kind in "biuf":
         if isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
+            if rests_of(array.filled(0)) is not None:
+                return _from_list(array.tolist(), origin)
             array = np.ma.filled(array.astype(np.float64), np.nan)
         return Array.of_numbers(origin, np.asarray(array))
     if kind == "M":

@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from logicover.data.columns import is_numeral
-from logicover.data.ids import are_exact_integers
+from logicover.data.columns import BaseColumn, is_numeral
+from logicover.data.ids import are_exact_integers, is_long
 from logicover.data.origin import listed, quoted
 from logicover.data.values import Array, Single, Value, describe
 from logicover.errors import DataError, UsageError, suggest
@@ -58,7 +58,8 @@ def _unquote(text: str) -> str | None:
 
 def _number(word: str) -> int | float:
     word = word.replace("−", "-").replace("∞", "inf")
-    return int(word) if re.fullmatch(r"[+-]?[0-9]{1,300}", word) else float(word)
+    is_whole = re.fullmatch(r"[+-]?[0-9]{1,300}", word) or is_long(float(word))
+    return int(Decimal(word)) if is_whole else float(word)
 
 
 def resolve_params(
@@ -97,7 +98,7 @@ def _from_caller(param: Param, given: Any) -> Scalar:
 def _from_data(param: Param, found: Value) -> Scalar:
     if isinstance(found, Array) and found.saved_shape and found.shape == (1,):
         only = found.entries
-        found = Single(found.origin, only.texts.words[0] if only.kind == "text" else _as_written(only.numbers[0]))
+        found = Single(found.origin, only.texts.words[0] if only.kind == "text" else _as_written(only))
     value = _scalar(found.value) if isinstance(found, Single) else None
     if value is None:
         actual = "missing or NaN" if isinstance(found, Single) else describe(found)
@@ -105,7 +106,10 @@ def _from_data(param: Param, found: Value) -> Scalar:
     return value
 
 
-def _as_written(number: float) -> int | float:
+def _as_written(only: BaseColumn) -> int | float:
+    number = only.numbers[0]
+    if only.rests is not None:
+        return int(number) + int(only.rests[0])
     return int(number) if are_exact_integers(np.asarray(number)) else number
 
 

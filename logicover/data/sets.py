@@ -45,7 +45,10 @@ class BoundSet:
     def _ids_as_column(self, origin: Origin) -> BaseColumn:
         if isinstance(self.own_ids, IntegerIds):
             return NumberColumn(origin, self.own_ids.integers)
-        return TextColumn(origin, Texts(np.arange(self.size), self.own_ids.words))
+        texts = Texts(np.arange(self.size), self.own_ids.words)
+        if self.own_ids.are_long_integers:
+            return SpeltColumn(origin, np.array(list(map(float, texts.words))), texts)
+        return TextColumn(origin, texts)
 
     def ids(self, positions: np.ndarray) -> list[int | str]:
         return self.own_ids.printed(np.asarray(positions, dtype=np.int64))
@@ -200,6 +203,8 @@ def bind_set(declared: Set, value: Value, columns_read: Sequence[str]) -> BoundS
         return BoundSet(name, _distinct_ids(value.entries, None), value.origin, value.origin.source)
     # Rows that hold a text have no vectors; asking for their numbers raises the error that places it.
     points = value.vectors or VectorColumn(value.entries.origin, value.entries.vectors.reshape(value.shape[0], -1))
+    if len(value.shape) == 1 and value.entries.rests is not None:
+        points = Joined(value.origin, [value.entries])
     return PointSet(name, value, points)
 
 

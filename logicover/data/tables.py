@@ -108,6 +108,8 @@ def _refuse_conflicts(
     if not len(repeats):
         return
     content = values.texts.codes[:, None] if values.kind == "text" else values.vectors
+    if values.kind != "text" and values.rests is not None:
+        content = np.column_stack([content, values.rests])
     earlier, later = content[rows[repeats - 1]], content[rows[repeats]]
     differ = ((earlier != later) & ~(np.isnan(earlier) & np.isnan(later))).any(axis=1)
     if differ.any():

@@ -34,6 +34,10 @@ class Picked(BaseColumn):
         return self._base.numbers[self._rows]
 
     @cached_property
+    def rests(self) -> np.ndarray | None:
+        return None if self._base.rests is None else self._base.rests[self._rows]
+
+    @cached_property
     def vectors(self) -> Any:
         return self._base.vectors[self._rows]
 
@@ -56,6 +60,10 @@ class Joined(BaseColumn):
     @property
     def kind(self) -> Kind:
         return "vector"
+
+    @cached_property
+    def rests(self) -> np.ndarray | None:
+        return _rests_side_by_side(self._parts)
 
     @cached_property
     def vectors(self) -> Any:
@@ -96,6 +104,10 @@ class Flattened(BaseColumn):
         return np.column_stack([part.numbers for part in self._parts] or [np.empty(0)]).ravel()
 
     @cached_property
+    def rests(self) -> np.ndarray | None:
+        return None if (rests := _rests_side_by_side(self._parts)) is None else rests.ravel()
+
+    @cached_property
     def texts(self) -> Texts:
         known: dict[str, int] = {}
         recoded = [
@@ -109,3 +121,9 @@ class Flattened(BaseColumn):
     def place(self, row: int) -> str:
         line, column = divmod(int(row), len(self._parts))
         return self._parts[column].place(line)
+
+
+def _rests_side_by_side(parts: Sequence[BaseColumn]) -> np.ndarray | None:
+    if all(part.rests is None for part in parts):
+        return None
+    return np.column_stack([np.zeros(part.vectors.shape) if part.rests is None else part.rests for part in parts])

@@ -20,13 +20,14 @@ from logicover.data.arrow import encode, strings_of
 from logicover.data.cells import CellColumn, DecimalComma
 from logicover.data.columns import BaseColumn, SpeltColumn
 from logicover.data.grid import value_of_grid
-from logicover.data.ids import LARGEST_EXACT, spell
+from logicover.data.ids import spell
 from logicover.data.layout import Row, split_titles
 from logicover.data.origin import Origin
 from logicover.data.sizes import inflated, most_unpacked, require_room
 from logicover.data.text import open_binary
 from logicover.data.values import Bundle, Value
 from logicover.errors import DataError, LogicoverError, missing_extra
+from logicover.tolerance import LARGEST_EXACT
 
 _MOST_ROWS = 1_048_576  # Excel's own limit
 _TRUTHS = {"TRUE": 1.0, "FALSE": 0.0, "": np.nan}

@@ -13,15 +13,24 @@ from scipy.sparse import csr_array
 from logicover.driver.compiling import Compiled
 from logicover.errors import InternalError
 from logicover.ground.lower import Goal
+from logicover.model.affine import Affine
+from logicover.model.canonical import tamed
 from logicover.model.program import Program, Unstored
-from logicover.outcome import TOLERANCE, Outcome, Stop, status_of
+from logicover.outcome import Outcome, Stop, status_of
 from logicover.query.evaluator import Evaluator
+from logicover.query.prepare import prepare
+from logicover.query.sums import are_level
+from logicover.query.values import Frame
 from logicover.runtime.budget import WITH_LATER_OBJECTIVES
 from logicover.runtime.run import Run
 from logicover.solve.methods import solve
 from logicover.solve.settings import METHODS_WITHOUT_MATRIX, Settings
+from logicover.syntax.nodes import Number
 from logicover.syntax.statements import Rule
+from logicover.tolerance import allowance, is_whole, widest_allowance
 from logicover.verify.check import broken_rules, objective_value
+
+_BLURRED = "huge parts of the objective cancel, and their rounding leaves no proof: add a penalty only if it is due"
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +81,21 @@ class Verifier:
                 broken = broken_rules(ev, self._rules)
                 self._seen[key] = None if broken else tuple(objective_value(ev, each) for each in self._objectives)
         return self._seen[key]
+
+    def holds_at(self, chosen: np.ndarray, position: int, value: float) -> bool:
+        """Whether a valid choice is as good as a value in one objective, by the rule for a sum and its limit."""
+        objective, values = self._objectives[position], self(chosen)
+        assert values
+        own = values[position]
+        if own >= value if objective.maximize else own <= value:
+            return True
+        if not abs(own - value) <= allowance(max(abs(own), abs(value))):
+            return False
+        ev = Evaluator(
+            self._layout.store, self._layout.selection(np.asarray(chosen[: self._layout.size], bool)), self._run
+        )
+        with np.errstate(all="ignore"):
+            return bool(are_level(ev, (prepare(objective.term), Number(value)), Frame(1), own, value))
 
 
 def best_answer(
@@ -128,10 +152,6 @@ def any_answer(
     )
 
 
-def _ceiling(value: float) -> float:
-    return value + TOLERANCE * max(1.0, abs(value))
-
-
 def _solve_rank(
     compiled: Compiled,
     program: Program | Unstored,
@@ -143,17 +163,14 @@ def _solve_rank(
     run: Run,
 ) -> Verified:
     """For the rank at a position. `known` holds the answer of the earlier ones, or else just the start."""
-    goal, signs = compiled.goals[ranks[position]], [compiled.goals[rank].sign for rank in ranks[: position + 1]]
+    goal = compiled.goals[ranks[position]]
 
     def judge(chosen: np.ndarray, verifier: Verifier = verifier) -> float | None:
         values = verifier(chosen)
         if values is None or not math.isfinite(values[position]):
             return None
-        worse = (
-            not sign * new <= _ceiling(sign * old)
-            for sign, new, old in zip(signs[:-1], values, known.values, strict=False)
-        )
-        return None if any(worse) else goal.sign * values[position] - goal.offset
+        held = all(verifier.holds_at(chosen, earlier, known.values[earlier]) for earlier in range(position))
+        return goal.sign * values[position] - goal.offset if held else None
 
     def checkpoint(chosen: np.ndarray, bound: float) -> Verified | None:
         """Never optimal: the solver has yet to check its bound against its answers."""
@@ -170,7 +187,8 @@ def _solve_rank(
 
     upper = program.upper.copy()
     upper[goal.ruinous] = 0
-    current, ended = replace(program, cost=goal.cost, upper=upper), False
+    current, ended = replace(program, cost=goal.cost, offset=goal.offset, upper=upper), False
+    current = replace(current, lightest=goal.lightest) if isinstance(current, Program) else current
     aside = f"objective {position + 1}" if position else None
     telling = run.translating(lambda news: replace(news.scaled(goal.sign, goal.sign * goal.offset), aside=aside))
     if settings.target is not None:
@@ -190,6 +208,8 @@ def _solve_rank(
     if found.chosen is None:
         return found
     value = found.values[position]
+    if blur := goal.blur(value):
+        status, least, found = "feasible", least - blur, replace(found, notes=(*found.notes, _BLURRED))
     proved = status == "optimal" or (status == "infeasible" and goal.sign * value == math.inf)
     bound = value if proved else goal.sign * min(least, goal.sign * value) if math.isfinite(least) else None
     return replace(
@@ -235,7 +255,11 @@ def _holding(program: Program, compiled: Compiled, rank: int, value: float) -> P
         return program
     upper = program.upper.copy()
     upper[goal.ruinous] = 0
-    most = _ceiling(goal.sign * value) - goal.offset
-    whole = np.array_equal(goal.cost, np.rint(goal.cost)) and program.integer[goal.cost != 0].all()
-    row = csr_array(-goal.cost[None, :]), np.array([-(math.floor(most) if whole else most)], float)
-    return replace(program, upper=upper).with_rows(*row, f"objective {rank + 1}")
+    ends, most = np.array([goal.cost * program.lower, goal.cost * upper]), goal.sign * value - goal.offset
+    whole = is_whole(goal.cost).all() and goal.whole
+    exact = whole and is_whole(value) and is_whole(goal.offset)
+    cheapest, dearest = ends.min(axis=0).sum(), ends.max(axis=0).sum()
+    most += widest_allowance(abs(value), most, cheapest, dearest, np.abs(ends).max(initial=0), exact)
+    row = Affine.of_matrix(csr_array(-goal.cost[None, :]), np.array([math.floor(most) if whole else most], float))
+    row = tamed(row, row.constant - dearest, row.constant - cheapest, program.integer)
+    return replace(program, upper=upper).with_rows(row.over(len(upper)), -row.constant, f"objective {rank + 1}")

@@ -71,7 +71,7 @@ class Record:
             return None
         if self.objective == self.bound:  # both may be infinite
             return 0.0
-        return abs(self.objective - self.bound) / max(abs(self.objective), 1e-9)
+        return abs(self.objective - self.bound) / (abs(self.objective) or 1e-9)
 
     def to_dict(self) -> dict[str, Any]:
         objective, bound = tidy(self.objective), tidy(self.bound)

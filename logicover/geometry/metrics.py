@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, issparse
 
 from logicover.geometry.pair_kernels import ABSOLUTE, PRODUCT, SQUARE, pair_sums
-from logicover.geometry.points import Points, row_sums
+from logicover.geometry.points import Points, largest_entries, near_one, row_sums
 
 EARTH_RADIUS_KM = 6371.0088
 
@@ -104,7 +104,14 @@ class Euclidean(Metric):
     name = "dist"
 
     def between(self, a: Points, i: np.ndarray, b: Points, j: np.ndarray) -> np.ndarray:
-        return np.sqrt(_summed(SQUARE, a, i, b, j))
+        if not (1e150 < (magnitude := max(a.magnitude, b.magnitude)) < np.inf or 0 < magnitude < 1e-140):
+            return np.sqrt(_summed(SQUARE, a, i, b, j))
+
+        def without_overflow(left: Any, right: Any) -> np.ndarray:
+            gaps, scale = near_one(left - right)
+            return np.sqrt(row_sums(gaps * gaps)) / scale
+
+        return _blockwise(without_overflow, a, i, b, j)
 
 
 class SquaredEuclidean(Metric):
@@ -132,11 +139,7 @@ class Chebyshev(Metric):
     norm = np.inf
 
     def between(self, a: Points, i: np.ndarray, b: Points, j: np.ndarray) -> np.ndarray:
-        def largest(left: Any, right: Any) -> np.ndarray:
-            gaps = abs(left - right)
-            return gaps.max(axis=1).toarray().ravel() if issparse(gaps) else gaps.max(axis=1, initial=0)
-
-        return _blockwise(largest, a, i, b, j)
+        return _blockwise(lambda left, right: largest_entries(left - right), a, i, b, j)
 
 
 class Dot(Metric):
@@ -163,6 +166,7 @@ class Cosine(Metric):
     invalid_because = "is a zero vector, which has no direction"
 
     def between(self, a: Points, i: np.ndarray, b: Points, j: np.ndarray) -> np.ndarray:
+        a, b = a.rescaled, b.rescaled
         # sqrt(s·s) is exactly s, so equal points are at distance exactly 0.
         cosine = Dot().between(a, i, b, j) / np.sqrt(a.squared_norms[i] * b.squared_norms[j])
         return np.clip(1 - cosine, 0, 2)
@@ -171,7 +175,7 @@ class Cosine(Metric):
         return 0.0, 2.0
 
     def invalid(self, points: Points) -> np.ndarray | None:
-        return zero if (zero := points.squared_norms == 0).any() else None
+        return zero if (zero := points.rescaled.squared_norms == 0).any() else None
 
     def unindexable(self, points: Points) -> np.ndarray | None:
         tiny = points.squared_norms < 1e-60

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array, diags_array, issparse
 
 LARGEST_INDEXED = 1e70
 """Past this coordinate a product of squared norms can overflow, so the indexes leave the point to the definition."""
@@ -26,6 +26,17 @@ def row_sums(terms: Any) -> np.ndarray:
     for axis in range(1, terms.shape[1]):
         total += terms[:, axis]
     return total
+
+
+def largest_entries(rows: Any) -> np.ndarray:
+    sizes = abs(rows)
+    return sizes.max(axis=1).toarray().ravel() if issparse(sizes) else sizes.max(axis=1, initial=0)
+
+
+def near_one(rows: Any) -> tuple[Any, np.ndarray]:
+    """Each row times the power of two that brings its largest entry near 1, and that power."""
+    scale = np.ldexp(1.0, -np.frexp(largest_entries(rows).astype(np.float64))[1].clip(-1000, 1000))
+    return csr_array(diags_array(scale) @ rows) if issparse(rows) else rows * scale[:, None], scale
 
 
 class Points:
@@ -97,6 +108,13 @@ class Points:
             rows = self.rows(np.arange(start, min(start + self.block, self.count)))
             norms[start : start + self.block] = row_sums(rows * rows)
         return norms
+
+    @cached_property
+    def rescaled(self) -> Points:
+        """The same directions, at lengths whose products neither overflow nor underflow. No digit changes."""
+        norms = self.squared_norms
+        odd = np.flatnonzero(~((norms > 1e-140) & (norms < 1e140)))
+        return self if not len(odd) or not largest_entries(self.rows(odd)).any() else Points(near_one(self.matrix)[0])
 
     @cached_property
     def on_sphere(self) -> Points:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from logicover.query.evaluator import Evaluator
 from logicover.query.sampling import WORTH_ESTIMATING
 from logicover.query.values import Frame
 from logicover.syntax.statements import Objective, Rule
+from logicover.tolerance import is_whole
 
 OBJECTIVE = "the objective"
 """What labels the rows that define an objective's helpers. No rule can have this name."""
@@ -27,6 +29,23 @@ OBJECTIVE = "the objective"
 
 def name_of(statement: Rule | Objective) -> str:
     return statement.name if isinstance(statement, Rule) else OBJECTIVE
+
+
+@dataclass
+class Weights:
+    """What has been seen of some terms. Those that are `heavy` are kept apart from the rest."""
+
+    lightest: float = math.inf
+    heaviest: float = 0.0  # of those that are paid for a member's absence
+    total: float = 0.0
+    whole: bool = True
+    heavy: float = math.inf
+
+    def note(self, values: np.ndarray, cancelling: Any = False) -> None:
+        sizes = np.where(np.isfinite(values), np.abs(values), 0)
+        self.lightest = min(self.lightest, float(sizes.min(initial=math.inf, where=sizes > 0)))
+        self.heaviest = max(self.heaviest, float(sizes.max(initial=0, where=cancelling)))
+        self.total, self.whole = self.total + float(sizes.sum()), self.whole and bool(is_whole(sizes).all())
 
 
 class Assembly:
@@ -43,6 +62,11 @@ class Assembly:
         self.continuous = np.zeros(layout.size, bool)
         self.sound = np.ones(layout.size, bool)
         self.whole = np.ones(layout.size, bool)  # whether a column is a whole number at its best
+        self.weights = Weights()  # of the comparison or objective that is being lowered
+
+    def state(self) -> dict[str, Any]:
+        """Its attributes as they are now, to go back to."""
+        return {name: part.copy() if isinstance(part, list) else part for name, part in vars(self).items()}
 
     @property
     def height(self) -> int:

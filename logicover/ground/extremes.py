@@ -23,6 +23,7 @@ from logicover.syntax import nodes as n
 from logicover.syntax.shapes import all_of, conjuncts, negation
 
 _INFINITE = "a term here is infinite in the direction that is wanted"
+_FINEST = 1e-6  # of the dearest option: a guess at the cheapest, where they are not listed
 
 
 def best_of(
@@ -66,6 +67,7 @@ def _listed(scope: Scope, cases: list[Case]) -> Affine:
     """Each term takes exactly one of its options, or its fallback."""
     assembly, offers = scope.assembly, [formulas.witness(inner, formula) for inner, _, formula, _ in cases]
     owners, values = np.concatenate([case[1] for case in cases]), np.concatenate([case[3] for case in cases])
+    assembly.weights.note(values)
     first = len(assembly.lower)
     taken, fallbacks = assembly.new_helpers(len(values), continuous=True), assembly.new_helpers(scope.size)
     ends = np.cumsum([offered.size for offered in offers])
@@ -119,6 +121,7 @@ def _helpers(
     assembly, capped = scope.assembly, cap < np.inf
     floor, ceiling = np.minimum(known.floor, cap), np.where(capped, cap, known.ceiling)
     floor = floor if waived is None else np.zeros(scope.size)
+    assembly.weights.note(np.append(floor, _FINEST * ceiling))
     first = len(assembly.lower)
     helpers = assembly.new_helpers(scope.size, -ceiling, -floor, continuous=True, whole=False)
     own, fallbacks = ~capped & ~(known.total & (waived is None)), np.full(scope.size, -1)

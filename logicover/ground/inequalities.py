@@ -8,11 +8,13 @@ import numpy as np
 
 from logicover.errors import SpecError
 from logicover.ground import terms
+from logicover.ground.assembly import Assembly
 from logicover.ground.scope import Scope
 from logicover.model.affine import Affine
-from logicover.outcome import TOLERANCE
+from logicover.model.canonical import tamed
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import sums_over_choice
+from logicover.tolerance import LARGEST_EXACT, ROUNDING, allowance, is_whole, widest_allowance
 
 
 def require(scope: Scope, literal: n.Node, escape: Affine) -> None:
@@ -22,8 +24,7 @@ def require(scope: Scope, literal: n.Node, escape: Affine) -> None:
     assert isinstance(test, n.Compare)
     strict = (test.op in "<>") != negated
     large, small = (test.left, test.right) if (test.op in ">≥") != negated else (test.right, test.left)
-    ones = np.ones(scope.size)
-    above, below = terms.at_most(scope, large, ones), terms.at_most(scope, small, -ones)
+    (above, below), _ = terms.lowered(scope, (large, 1), (small, -1))
     # An infinite or NaN constant decides the comparison, whatever the choice.
     decided = ~(np.isfinite(above.constant) & np.isfinite(below.constant))
     holds = (np.greater if strict else np.greater_equal)(above.constant, -below.constant)
@@ -55,20 +56,36 @@ def _require_finite(
             test.span,
             help="use ≤ or ≥, with a small margin if you need one",
         )
-    # Where the sides meet they are about equal, so the smaller of their ranges sets the tolerance.
-    sizes = [np.maximum(*np.abs(assembly.range_of(side))) for side in (above, below)]
-    tolerance = TOLERANCE * np.maximum(1, np.minimum(*sizes))
-    least = -difference.constant
+    ranges = [np.array(assembly.range_of(side)) for side in (above, below)]
+    least, varying = -difference.constant, replace(difference, constant=np.zeros(scope.size))
     if strict:
-        loose = sums_over_choice(test.left) or sums_over_choice(test.right)
-        least = np.floor(least + loose * np.minimum(tolerance, TOLERANCE * np.maximum(1, np.abs(least)))) + 1
+        # The sides cannot be nearer 0 than their ranges are, and to meet a limit they need a term.
+        size = np.max([np.abs(np.clip(0, *ends)) for ends in ranges], axis=0)
+        exact = is_whole(least) | (not (sums_over_choice(test.left) or sums_over_choice(test.right)))
+        least = np.floor(least + allowance(size, np.abs(least), exact & (size < LARGEST_EXACT))) + 1
+        least -= np.floor(ROUNDING * np.abs(least)) * (np.abs(least) >= LARGEST_EXACT)
     else:
-        least = np.where(whole, np.ceil(least - tolerance), least - tolerance)
-    row = replace(difference, constant=-least)
-    shortfall = np.maximum(-assembly.range_of(row)[0], 0)  # the most that an escape has to make up
+        # Where the sides meet they are about equal, so the smaller of their ranges sets the tolerance.
+        size = np.min([np.abs(ends).max(axis=0) for ends in ranges], axis=0)
+        reach = np.maximum(np.abs(assembly.lower), np.abs(assembly.upper))[difference.matrix.indices]
+        largest = difference.reduce(np.maximum, np.abs(difference.matrix.data) * reach, 0.0)
+        exact = whole & is_whole(above.constant) & is_whole(below.constant)
+        least = least - widest_allowance(size, least, *assembly.range_of(varying), largest, exact)
+        least = np.where(whole, np.ceil(least), least)
+    stated = replace(difference, constant=-least)
+    row = tamed(stated, *assembly.range_of(stated), ~assembly.continuous)
+    if escape.matrix.nnz or escape.constant.any():
+        row = _with_escape(assembly, row, escape)
 
     def total(activity: np.ndarray) -> np.ndarray:
         return activity + above.constant if large.mentions_choice else -(activity + below.constant)
 
-    plain = test.left.mentions_choice != test.right.mentions_choice and not escape.matrix.nnz
-    scope.at_least_zero(row + escape.scaled(shortfall), total if plain else None)
+    plain = test.left.mentions_choice != test.right.mentions_choice and not escape.matrix.nnz and row is stated
+    scope.at_least_zero(row, total if plain else None)
+
+
+def _with_escape(assembly: Assembly, row: Affine, escape: Affine) -> Affine:
+    """An escape makes up the most that the row can lack. That big-M must not round the row's own limit away."""
+    shortfall = np.maximum(-assembly.range_of(row)[0], 0)
+    exact = assembly.is_whole(row) & (shortfall + np.abs(row.constant) < LARGEST_EXACT / 4)
+    return row.shifted(np.where(exact, 0, ROUNDING * shortfall)) + escape.scaled(shortfall)

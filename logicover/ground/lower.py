@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,10 +18,14 @@ from logicover.logic.classify import NormalForm, NormalRule
 from logicover.logic.pipeline import normalise_term
 from logicover.model.affine import Affine
 from logicover.model.program import Program
+from logicover.model.units import common_unit
 from logicover.query.evaluator import Evaluator
 from logicover.query.values import Frame
 from logicover.runtime.run import Run
 from logicover.syntax.statements import Objective
+from logicover.tolerance import LARGEST_EXACT, ROUNDING, allowance, is_whole
+
+_UNSEEN = 1e-8  # of the least cost
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +36,17 @@ class Goal:
     offset: float
     sign: int
     ruinous: np.ndarray
+    whole: bool = True  # whether each column that has a cost is a whole number at its best
+    lightest: float = 1.0  # of its terms, if under 1
+
+    def blur(self, value: float) -> float:
+        """The rounding of a constant that the costs cancel, if that could hide a better answer than this; else 0."""
+        error, costs = ROUNDING * abs(self.offset), np.abs(self.cost[self.cost != 0])
+        if not error > allowance(value, 0.0) or not len(costs) or error <= _UNSEEN * costs.min():
+            return 0.0
+        unit = common_unit(costs) if self.whole else None
+        is_exact = unit is not None and is_whole([unit, self.offset]).all() and costs.sum() < LARGEST_EXACT
+        return 0.0 if is_exact or (unit is not None and error < unit / 8) else error
 
 
 def ground_bans(form: NormalForm, layout: Layout, run: Run) -> dict[str, np.ndarray]:
@@ -59,7 +74,7 @@ def ground(
         add_rule(assembly, normal, form.factors)
     goals = [weighted_size(form, layout, run)] if form.factors else [add_goal(assembly, o) for o in form.objectives]
     width = len(assembly.lower)
-    goals = [Goal(np.append(g.cost, np.zeros(width - len(g.cost))), g.offset, g.sign, g.ruinous) for g in goals]
+    goals = [replace(goal, cost=np.append(goal.cost, np.zeros(width - len(goal.cost)))) for goal in goals]
     upper = np.append(allowed, assembly.upper[layout.size :])
     upper[goals[0].ruinous] = 0
     program = Program(
@@ -75,6 +90,7 @@ def ground(
         sound=assembly.sound,
         options=tuple(assembly.options),
         unlisted=tuple(assembly.unlisted),
+        lightest=goals[0].lightest,
     )
     return program, goals
 
@@ -89,11 +105,20 @@ def add_rule(assembly: Assembly, normal: NormalRule, factors: bool) -> None:
 
 
 def add_goal(assembly: Assembly, objective: Objective) -> Goal:
-    sign, scope = -1 if objective.maximize else 1, Scope(assembly, objective, Frame(1))
-    cost = -terms.at_most(scope, normalise_term(objective.term), np.full(1, -float(sign)))
+    sign = -1 if objective.maximize else 1
+    (gain,), weights = terms.lowered(Scope(assembly, objective, Frame(1)), (normalise_term(objective.term), -sign))
+    cost = -gain
     vector, offset = np.zeros(len(assembly.lower)), float(cost.constant[0])
     vector[cost.matrix.indices] = cost.matrix.data
     # A constant may be infinite, as a radius is while its search asks whether any will do.
     offset = offset if objective.term.mentions_choice or np.isfinite(offset) else 0.0
     require_finite_costs(assembly.layout, vector[: assembly.layout.size], offset, objective)
-    return Goal(np.where(np.isinf(vector), 0, vector), offset, sign, np.flatnonzero(np.isinf(vector)))
+    whole = bool(assembly.whole[vector != 0].all())
+    return Goal(
+        np.where(np.isinf(vector), 0, vector),
+        offset,
+        sign,
+        np.flatnonzero(np.isinf(vector)),
+        whole,
+        min(weights.lightest, 1.0),
+    )

@@ -10,7 +10,6 @@ import numpy as np
 
 from logicover.ground.columns import Layout
 from logicover.logic.clauses import Clause, Pick
-from logicover.outcome import TOLERANCE
 from logicover.query import bindings, sets
 from logicover.query.bindings import Found
 from logicover.query.evaluator import Evaluator
@@ -19,6 +18,7 @@ from logicover.query.sampling import count_bindings
 from logicover.query.values import Frame, either, is_undefined, only_where
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import negation
+from logicover.tolerance import as_count
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +65,8 @@ def rows_of(ev: Evaluator, clause: Clause, found: Found, columns: int) -> Rows:
     demand = ev.number(prepare(clause.demand), found.frame).full(found.frame.size)
     ev.store.require_defined(demand.undefined)
     # No count reaches a demand of NaN or ∞, and one more than all the columns says so in finite terms.
-    least = np.clip(np.nan_to_num(demand.data, nan=np.inf), -1, columns + 1)
-    slack = TOLERANCE * np.maximum(1, least)
-    nu = np.floor(least + slack) + 1 if clause.strict else np.ceil(least - slack)
+    least = as_count(np.clip(np.nan_to_num(demand.data, nan=np.inf), -1, columns + 1))
+    nu = np.floor(least) + 1 if clause.strict else np.ceil(least)
     needed = np.flatnonzero(nu > 0)
     return Rows(found.frame.subset(needed), found.owners[needed], nu[needed])
 

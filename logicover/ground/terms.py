@@ -7,6 +7,7 @@ product needs no large constant.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 from operator import add
@@ -15,15 +16,32 @@ import numpy as np
 
 from logicover.errors import DataError, SpecError
 from logicover.ground import extremes, formulas
+from logicover.ground.assembly import Weights
 from logicover.ground.scope import Scope, apart
 from logicover.logic.clauses import memberships
 from logicover.logic.linearity import capped_extremes, is_indicator, is_over_choice
 from logicover.logic.negation import push_negation
 from logicover.model.affine import Affine
+from logicover.model.objective import heavy_above
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import all_of, conjuncts, is_formula
 
 Conditions = tuple[n.Node, ...]
+
+
+def lowered(scope: Scope, *signed: tuple[n.Node, int]) -> tuple[list[Affine], Weights]:
+    """The terms of a comparison or an objective. If some weights dwarf the rest, it starts again with those apart."""
+    assembly, before, heavy = scope.assembly, scope.assembly.state(), math.inf
+    while True:
+        assembly.weights = weights = Weights(heavy=heavy)
+        parts = [at_most(scope, term, np.full(scope.size, float(sign))) for term, sign in signed]
+        if heavy < math.inf:
+            break
+        if weights.heaviest <= (heavy := heavy_above(weights.lightest, weights.total, weights.whole)):
+            break
+        vars(assembly).update(before)
+    assembly.weights = before["weights"]
+    return parts, weights
 
 
 def at_most(scope: Scope, term: n.Node, weight: np.ndarray, conditions: Conditions = ()) -> Affine:
@@ -58,17 +76,34 @@ def at_most(scope: Scope, term: n.Node, weight: np.ndarray, conditions: Conditio
 
 
 def _leaf(scope: Scope, values: np.ndarray, conditions: Conditions, place: n.Node) -> Affine:
+    weights = scope.assembly.weights
     if not conditions:
+        weights.note(values)
         return Affine.fixed(values)
     rows = np.flatnonzero(values)
     values = values[rows]
     holds = formulas.indicator(scope.take(rows), all_of(conditions), values > 0)
+    cancelling = holds.count(holds.matrix.indices < scope.assembly.layout.size) > 0
+    cancelling &= holds.constant != 0
+    weights.note(values, cancelling)
+    if (heavy := cancelling & (np.abs(values) > weights.heavy)).any():
+        holds = holds.scaled(~heavy * 1.0) + _apart(
+            scope.take(rows[heavy]), holds.where(heavy), values[heavy] > 0
+        ).placed(heavy)
     product = holds.scaled(values)
     for odd in product.matrix.data[np.isnan(product.matrix.data) | (product.matrix.data == np.inf)][:1]:
         raise DataError(
             f"a weight here is {odd}, but it must be finite", place.span, help="leave its term out with `where`"
         )
     return product.summed(rows, scope.size)
+
+
+def _apart(scope: Scope, literals: Affine, sound: np.ndarray) -> Affine:
+    """A helper for each literal, so that its weight is not added to the member's other costs."""
+    columns = scope.assembly.new_helpers(literals.size, sound=sound)
+    helpers = Affine.of_columns(columns)
+    scope.defining(columns).at_least_zero((literals + -helpers).scaled(np.where(sound, 1.0, -1.0)))
+    return helpers
 
 
 def _under(

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 import operator
 
-from logicover.outcome import TOLERANCE
 from logicover.syntax import nodes as n
 from logicover.syntax.scope import names_in, rename_binders
 from logicover.syntax.shapes import MIRRORED, all_of, any_of, literal_number, negation
+from logicover.tolerance import as_count
 
 _HOLDS = {"=": operator.eq, "≠": operator.ne, "<": operator.lt, "≤": operator.le, ">": operator.gt, "≥": operator.ge}
 
@@ -41,9 +41,8 @@ def _step(node: n.Node) -> n.Node | None:
 
 def _zero_test(op: str, count: n.Aggregate, limit: n.Node, place: n.Node) -> n.Node | None:
     number = literal_number(limit)
-    if number is None or not 0 <= number <= 1 + TOLERANCE:
+    if number is None or not 0 <= number < 2 or (number := float(as_count(number))) > 1:
         return None
-    number = round(number) if abs(number - round(number)) <= TOLERANCE else number
     at_zero, at_one, beyond = (_HOLDS[op](size, number) for size in (0, 1, 2))
     if at_zero == at_one or at_one != beyond:
         return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,6 +13,10 @@ from scipy.sparse import csr_array, vstack
 
 WIDEST = 2**31 - 1
 """The width of a matrix while columns are still being numbered, and the most entries that the solvers can index."""
+
+
+def _no_entries(size: int) -> csr_array:
+    return csr_array((np.zeros(0), np.zeros(0, np.int32), np.zeros(size + 1, np.int32)), (size, WIDEST))
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +42,7 @@ class Affine:
 
     @classmethod
     def fixed(cls, constant: np.ndarray) -> Affine:
-        return cls.of(constant, np.zeros(0), np.zeros(0), np.zeros(0))
+        return cls(constant.astype(np.float64), _no_entries(len(constant)))
 
     @classmethod
     def of_columns(cls, columns: np.ndarray) -> Affine:
@@ -70,10 +75,12 @@ class Affine:
         return np.repeat(np.arange(self.size), self.lengths)
 
     def __add__(self, other: Affine) -> Affine:
+        if not other.matrix.nnz:
+            return self.shifted(other.constant)
         return Affine(self.constant + other.constant, self.matrix + other.matrix)
 
     def __neg__(self) -> Affine:
-        return Affine(-self.constant, -self.matrix)
+        return self.with_entries(-self.matrix.data, -self.constant)
 
     def shifted(self, amount: np.ndarray | float) -> Affine:
         return Affine(self.constant + amount, self.matrix)
@@ -83,9 +90,13 @@ class Affine:
 
     def scaled(self, factors: np.ndarray) -> Affine:
         constant = np.where(self.constant == 0, 0.0, self.constant * factors)
+        if not self.matrix.nnz:
+            return Affine(constant, self.matrix)
         return Affine.of(constant, self.rows, self.matrix.indices, self.matrix.data * factors[self.rows])
 
     def take(self, rows: np.ndarray) -> Affine:
+        if not (len(rows) and self.matrix.nnz):
+            return Affine.fixed(self.constant[rows])
         return Affine(self.constant[rows], self.matrix[rows])
 
     def where(self, marked: np.ndarray) -> Affine:
@@ -93,13 +104,16 @@ class Affine:
 
     def placed(self, marked: np.ndarray) -> Affine:
         """The reverse of `where`, with 0 in the other rows."""
+        if marked.all():
+            return self
         constant, ends = np.zeros(len(marked)), self.matrix.indptr[np.append(0, np.cumsum(marked))]
         constant[marked] = self.constant
         return Affine(constant, csr_array((self.matrix.data, self.matrix.indices, ends), (len(marked), WIDEST)))
 
     def with_entries(self, data: np.ndarray, constant: np.ndarray | None = None) -> Affine:
         """With other coefficients in the same places."""
-        matrix = csr_array((data, self.matrix.indices, self.matrix.indptr), self.matrix.shape)
+        matrix = copy(self.matrix)  # SciPy's constructor would check it all again
+        matrix.data = data
         return Affine(self.constant if constant is None else constant, matrix)
 
     def over(self, width: int) -> csr_array:
@@ -107,10 +121,12 @@ class Affine:
         return csr_array((self.matrix.data, self.matrix.indices, self.matrix.indptr), (self.size, width))
 
     def at(self, values: np.ndarray) -> np.ndarray:
-        return self.constant + self.over(len(values)) @ values
+        return self.constant + (self.over(len(values)) @ values if self.matrix.nnz else 0.0)
 
     def substituted(self, expressions: Affine) -> Affine:
         """With an expression in the place of each column."""
+        if not self.matrix.nnz:
+            return self
         product = self.over(expressions.size) @ expressions.over(expressions.matrix.indices.max(initial=0) + 1)
         product.sort_indices()
         return Affine.of_matrix(product, self.at(expressions.constant))

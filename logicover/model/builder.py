@@ -9,7 +9,8 @@ from logicover.model.blocks import BLOCKS, Block, Linear, Links, Profile
 from logicover.model.canonical import greatest, joined_to_links, normalised, with_implications
 from logicover.model.domain import Domain
 from logicover.model.model import Definition, Model
-from logicover.model.objective import total
+from logicover.model.objective import heavy_above, total
+from logicover.tolerance import is_whole
 
 
 class Builder:
@@ -27,7 +28,9 @@ class Builder:
 
     def require(self, rows: Affine) -> None:
         """Each expression must be at least 0."""
-        rows = normalised(rows.where(self.domain.range_of(rows)[0] < 0), self.domain)
+        if not (rows := rows.where(self.domain.range_of(rows)[0] < 0)).size:
+            return
+        rows = normalised(rows, self.domain)
         if (greatest(rows, self.domain) < 0).any():
             rows = Affine.fixed(np.full(1, -1.0))
         self._unsorted.append(with_implications(rows, self.domain))
@@ -38,6 +41,7 @@ class Builder:
 
     def model(self, weights: np.ndarray, terms: Affine, offset: float) -> Model:
         """The model that minimises `offset + weights @ terms`."""
+        terms = self._with_heavy_absences_apart(weights, terms)
         new = self._sort(Affine.stacked(self._unsorted))
         if len(links := Links(Affine.stacked(self._rows[Links])).pairs):
             self._rows[Linear] = [
@@ -52,6 +56,20 @@ class Builder:
         cost, origin, constants = self._costs(weights, terms)
         offset = total(np.append(constants[constants != 0], offset))
         return Model(self.decisions, self.domain, tuple(self._definitions), tuple(blocks), cost, origin, offset)
+
+    def _with_heavy_absences_apart(self, weights: np.ndarray, terms: Affine) -> Affine:
+        """A great penalty on `1 − x` goes on a value of its own, so that the decision keeps every digit of its cost."""
+        from logicover.model.thresholds import unnegated  # which builds on this module
+
+        sizes, varying = np.abs(weights), terms.lengths > 0
+        absent = (terms.lengths == 1) & (terms.constant == 1)
+        absent &= terms.count((terms.matrix.data == -1) & (terms.matrix.indices < self.decisions)) > 0
+        if not absent.any():
+            return terms
+        heavy = absent & (sizes > heavy_above(sizes[varying].min(), sizes.sum(), is_whole(sizes).all()))
+        if not heavy.any():
+            return terms
+        return terms.scaled(~heavy * 1.0) + Affine.of_columns(unnegated(self, terms.where(heavy))).placed(heavy)
 
     def _sort(self, rows: Affine) -> set[type[Block]]:
         """Give each row to its block. Returns the blocks that got some."""

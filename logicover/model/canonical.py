@@ -10,6 +10,7 @@ from logicover.model.domain import Domain
 _ROUNDING = 2.0**-46  # relative: far above the error of a product, and far below the language's tolerance
 _MOST_UNITS = 2.0**20  # in one entry; beyond this a rounding error could pass for a unit
 _EXACT = 2.0**52
+_DWARFING = 2.0**12
 
 
 def normalised(rows: Affine, domain: Domain) -> Affine:
@@ -102,3 +103,16 @@ def joined_to_links(rows: Affine, links: np.ndarray, domain: Domain) -> Affine:
     site = rows.reduce(np.minimum, sites, -1)
     site[site != rows.reduce(np.maximum, sites, -1)] = -1
     return rows + Affine.of_columns(site).shifted(-1).scaled(np.where(site < 0, 0, rows.constant))
+
+
+def tamed(rows: Affine, low: np.ndarray, high: np.ndarray, boolean: np.ndarray) -> Affine:
+    """Without weights that dwarf all that their row can lack or spare, and so would round its limit away.
+
+    Such a weight only says that its column settles the row. `low` and `high` are the rows' ranges.
+    """
+    data = rows.matrix.data
+    room = np.where(data < 0, high[rows.rows], -low[rows.rows])
+    dwarfing = (np.abs(data) > _DWARFING * room) & (room > 0) & boolean[rows.matrix.indices]
+    if not dwarfing.any():
+        return rows
+    return rows.with_entries(np.where(dwarfing, np.copysign(np.ldexp(2.0, np.frexp(room)[1]), data), data))

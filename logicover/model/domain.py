@@ -28,6 +28,8 @@ class Domain(NamedTuple):
 
     def range_of(self, rows: Affine) -> tuple[np.ndarray, np.ndarray]:
         """The least and the greatest value of each row."""
+        if not rows.matrix.nnz:
+            return rows.constant + 0.0, rows.constant + 0.0
         rising = rows.with_entries(np.maximum(rows.matrix.data, 0)).over(self.size)
         falling = rows.with_entries(np.minimum(rows.matrix.data, 0)).over(self.size)
         low, high = rows.constant + falling @ self.upper, rows.constant + rising @ self.upper

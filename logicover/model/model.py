@@ -14,7 +14,7 @@ from logicover.model.affine import Affine
 from logicover.model.blocks import Block, Linear
 from logicover.model.domain import Domain
 from logicover.model.objective import Objective, total
-from logicover.outcome import TOLERANCE
+from logicover.tolerance import TOLERANCE
 
 if TYPE_CHECKING:
     from logicover.model.builder import Builder

@@ -40,7 +40,8 @@ def nearest(
     within = (costs[starts[1:][np.diff(starts) > 0] - 1] < cap[np.diff(starts) > 0]).all()
     if not (within and usable.all()) and not (kept := usable[picks] & (within or costs < cap[terms])).all():
         terms, picks, costs = terms[kept], picks[kept], costs[kept]
-    if (offers.matrix.data < 0).any():  # each negation takes a value of its own, so only those in use get one
+    # Offers that are not in use need not be literals, and each negation takes a value of its own.
+    if (offers.matrix.data < 0).any() or offers.lengths.max(initial=0) > 1:
         usable = np.bincount(picks, minlength=offers.size) > 0
     varying, literals = np.diff(_starts(terms, len(cap))) > 0, np.zeros(offers.size, np.int32)
     literals[usable] = unnegated(builder, offers.where(usable))

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from logicover.errors import LimitError
 from logicover.model.units import common_unit
-from logicover.outcome import TOLERANCE
+from logicover.tolerance import LARGEST_EXACT, TOLERANCE, allowance
 
 _ROUNDING = 2.0**-50
+_GRAINS = 100  # times the least cost, so that a large one which is not paid blurs nothing
+_HEAVY = 2.0**16  # times the least cost
 
 
 def total(costs: np.ndarray) -> float:
@@ -20,6 +23,18 @@ def total(costs: np.ndarray) -> float:
         return math.fsum(costs.tolist())
     except OverflowError:
         raise LimitError("the costs add up to more than a float can hold", help="scale them down") from None
+
+
+def heavy_above(lightest: float, total: float, whole: bool) -> float:
+    """The weight beyond which `weight × (1 − x)`, once multiplied out, would round away digits of the lightest."""
+    return math.inf if whole and total < LARGEST_EXACT / 8 else _HEAVY * lightest
+
+
+class Precision(NamedTuple):
+    """What the spec's objective knows and its costs do not."""
+
+    constant: float = 0.0  # that the costs leave out
+    lightest: float = 1.0  # of its terms, if under 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +55,17 @@ class Objective:
         floor, dearest = total(np.append(np.minimum(*ends), offset)), np.maximum(*ends)
         with np.errstate(over="ignore"):
             ceiling = offset + float(dearest.sum()) + TOLERANCE * (abs(offset) + float(np.abs(dearest).sum()))
-        return cls(floor, ceiling, unit, min(1.0, float(np.abs(cost).max(initial=0.0))))
+        sizes = np.abs(cost)
+        grain = min(1.0, float(sizes.max(initial=0.0)), _GRAINS * float(sizes.min(initial=1.0)))
+        return cls(floor, ceiling, unit, grain)
 
-    def tolerance(self, cost: float, noise: float = 0.0) -> float:
-        """Costs this close count as equal. Whole costs that differ never do."""
-        close = TOLERANCE * max(abs(cost), self.grain) + noise
-        return min(close, self.unit / 2) if self.unit is not None and self.unit >= 1 else close
+    def tolerance(self, cost: float, precision: Precision) -> float:
+        """Costs this close count as equal. Whole ones that differ never do."""
+        constant, grain = precision.constant, min(self.grain, _GRAINS * precision.lightest)
+        close = float(allowance(min(abs(cost), abs(cost + constant)), grain)) + _ROUNDING * abs(constant)
+        if self.unit is not None and self.unit >= 1:
+            return min(close, self.unit / 2)
+        return min(close, 0.5) if abs(cost) + abs(constant) < LARGEST_EXACT and (cost + constant) % 1 == 0 else close
 
     def rounded_up(self, bound: float) -> float:
         """The least cost that an answer could have, given a bound."""

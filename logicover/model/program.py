@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from logicover.model.affine import Affine
+from logicover.model.objective import Precision
 from logicover.model.unlisted import Unlisted
 
 Id = int | float | str
@@ -81,6 +82,11 @@ class Program:
     sound: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))  # likewise, if there are helpers
     options: tuple[Options, ...] = ()
     unlisted: tuple[Unlisted, ...] = ()  # whose helpers have no rows to define them
+    lightest: float = 1.0  # of the terms that the costs stand for, if under 1
+
+    @property
+    def precision(self) -> Precision:
+        return Precision(self.offset, self.lightest)
 
     @property
     def general(self) -> bool:

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 def threshold(builder: Builder, rows: Affine) -> Affine:
     """For each row a literal or a constant that is 1 where the row is at least 0. Equal rows share a value."""
     domain = builder.domain
+    if not rows.matrix.nnz:
+        return Affine.fixed(rows.constant >= 0)
     units = (rows.matrix.data == 1) & domain.boolean[rows.matrix.indices]
     if units.all() and ((rows.lengths == 1) & (rows.constant == -1)).all():  # as the many options of a `min` are
         return rows.shifted(1)

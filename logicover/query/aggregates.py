@@ -74,7 +74,8 @@ def aggregate(ev: Evaluator, node: n.Aggregate, frame: Frame) -> Value:
         term = ev.number(node.body, found.frame).full(found.frame.size)
         doubts.add(found.owners, either(found.undefined, term.undefined))
         if extreme:
-            _improve(total, node, found.owners, term.data)
+            total = total.astype(np.result_type(total, term.keys), copy=False)
+            _improve(total, node, found.owners, term.keys)
         if node.op in ("count", "mean"):
             np.add.at(count, found.owners, 1.0)
         if node.op in ("sum", "mean"):
@@ -106,7 +107,8 @@ def is_indexable(ev: Evaluator, node: n.Aggregate, frame: Frame) -> bool:
     binder = node.binders[0]
     if len(node.binders) > 1 or binder.range.free or not frame.size:
         return False
-    ev.number(node.body, bindings.dry_run(ev, frame, binder, conjuncts(node.where)).frame)
+    if ev.number(node.body, bindings.dry_run(ev, frame, binder, conjuncts(node.where)).frame).rest is not None:
+        return False  # an index knows only floats
     domain = ev.domain(binder.range)
     sides = Sides.of(ev, frame, binder.name, domain)
     return domain.undefined is None and surely_defined(sides, conjuncts(node.where), node.body)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from logicover.data.ids import PLAIN_INTEGER
 from logicover.errors import DataError, LimitError, UsageError
 from logicover.query import bindings
 from logicover.query.coerce import concatenated
@@ -16,6 +17,7 @@ from logicover.query.prepare import prepare
 from logicover.query.sampling import WORTH_ESTIMATING, count_bindings
 from logicover.query.store import Store, tidy
 from logicover.query.values import Frame, Kind, Value, number
+from logicover.query.whole import exactly
 from logicover.runtime.run import Run, gigabytes
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import conjuncts
@@ -46,7 +48,7 @@ def _of_a_family(ev: Evaluator, choose: Choose, index: n.Binder) -> Members:
     binder = n.Binder(f"{index.name}_member", choose.candidates, span=choose.candidates.span)
     if not choose.candidates.free and owners.size * (each := _defined(ev, choose.candidates)).size > WORTH_ESTIMATING:
         _require_room(choose, owners.size * each.size, ev.run, BYTES_A_SHARED_CANDIDATE)
-        hull = each.take(np.unique(each.members.data, return_index=True)[1])
+        hull = each.take(np.unique(each.members.keys, return_index=True)[1])
         return Members(owners, hull, np.arange(owners.size * hull.size))
     pairs = prepare(n.Aggregate((index, binder), None, n.Truth(True), "count"))
     assert isinstance(pairs, n.Aggregate)
@@ -61,7 +63,7 @@ def _of_a_family(ev: Evaluator, choose: Choose, index: n.Binder) -> Members:
         keys.append(owners.locate(ev.store, found.frame[outer.name].full(found.frame.size), index))
         items.append(found.frame[inner.name].full(found.frame.size))
     members = concatenated(ev.store, items, binder)
-    _, first, positions = np.unique(members.data, return_index=True, return_inverse=True)
+    _, first, positions = np.unique(members.keys, return_index=True, return_inverse=True)
     return Members(owners, Domain(members.take(first)), np.sort(np.concatenate(keys) * len(first) + positions))
 
 
@@ -102,8 +104,10 @@ def _positions(store: Store, domain: Domain, ids: Sequence[Any]) -> tuple[np.nda
     return np.where(known | (wanted.kind is not Kind.ELEMENT), found, -1), known
 
 
-def _as_number(text: str) -> float:
+def _as_number(text: str) -> complex:
     try:
+        if PLAIN_INTEGER.fullmatch(text):
+            return exactly(int(text)).keys.item()
         return float({"True": "1", "False": "0"}.get(text, text))
     except ValueError:
         return np.nan

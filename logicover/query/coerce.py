@@ -126,7 +126,7 @@ def as_id_text(store: Store, value: Value, node: Node) -> Value:
         # `NA` is a missing number but an ordinary id.
         spelt_out = np.isnan(value.data) & (codes != 0)
         return Value(Kind.TEXT, codes, None if value.undefined is None else np.where(spelt_out, 0, value.undefined))
-    distinct, inverse = np.unique(as_number(store, value, node).data, return_inverse=True)
+    distinct, inverse = np.unique(as_number(store, value, node).keys, return_inverse=True)
     codes = store.intern(str(tidy(entry)) for entry in distinct.tolist())
     return Value(Kind.TEXT, np.asarray(codes[inverse]).reshape(value.data.shape), value.undefined)
 
@@ -148,7 +148,7 @@ def is_blank(store: Store, value: Value) -> bool:
 
 
 def comparable(store: Store, left: Value, right: Value, node: Node, ordered: bool = False) -> tuple[Value, Value]:
-    """Two values in one kind, so that comparing their data compares them."""
+    """Two values in one kind, so that comparing their keys compares them."""
     kinds = {left.kind, right.kind}
     if Kind.ANY in kinds:
         known = right if left.kind is Kind.ANY else left
@@ -158,6 +158,8 @@ def comparable(store: Store, left: Value, right: Value, node: Node, ordered: boo
         return as_id_text(store, left, node), as_id_text(store, right, node)
     if kinds == {Kind.NUMBER, Kind.TEXT} and (is_blank(store, left) or is_blank(store, right)):
         return as_id_text(store, left, node), as_id_text(store, right, node)
+    if (left.rest is None) != (right.rest is None):  # one side has been rounded, so the other must be too
+        left, right = replace(left, rest=None), replace(right, rest=None)
     if kinds <= {Kind.NUMBER, Kind.TRUTH}:
         return as_number(store, left, node), as_number(store, right, node)
     if kinds == {Kind.TEXT} or (not ordered and kinds == {Kind.VECTOR}):
@@ -191,7 +193,8 @@ def positions_in(store: Store, value: Value, elements: ElementSet, node: Node) -
         return value
     if value.kind in (Kind.ELEMENT, Kind.VECTOR):
         raise mismatch(value, f"an element or id of `{elements.name}`", node)
-    key = as_id_text(store, value, node) if _has_spelling(value) else as_number(store, value, node)
+    by_text = _has_spelling(value) or value.rest is not None
+    key = as_id_text(store, value, node) if by_text else as_number(store, value, node)
     if key.kind is Kind.TEXT:
         distinct, inverse = np.unique(key.data, return_inverse=True)
         found = elements.find([store.words[code] for code in distinct.tolist()])[inverse]
@@ -237,7 +240,10 @@ def concatenated(store: Store, values: Sequence[Value], node: Node) -> Value:
     if first.origin and all(value.origin and value.origin.column is first.origin.column for value in values):
         rows = [np.broadcast_to(value.origin.rows, len(value.data)) for value in values if value.origin]
         origin = Origin(first.origin.column, np.concatenate(rows), first.origin.is_id)
-    return Value(first.kind, np.concatenate([value.data for value in values]), undefined, first.of, origin)
+    data = np.concatenate([value.keys for value in values])
+    if first.kind is Kind.NUMBER:
+        return replace(number(data, undefined), origin=origin)
+    return Value(first.kind, data, undefined, first.of, origin)
 
 
 def _stacked(vectors: Sequence[Value], node: Node) -> Value:

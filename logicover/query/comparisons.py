@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from logicover.geometry.metrics import METRICS
-from logicover.outcome import TOLERANCE
 from logicover.query import aggregates
 from logicover.query.coerce import comparable
 from logicover.query.functions import require_same_dimension
 from logicover.query.prepare import LooseCompare
 from logicover.query.store import Store
+from logicover.query.sums import are_level
 from logicover.query.values import Frame, Kind, Value, either, truth
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import MIRRORED, all_of
@@ -39,7 +39,7 @@ def compare(ev: Evaluator, node: n.Compare, frame: Frame) -> Value:
             if aggregates.is_indexable(ev, extreme, frame):
                 return _compare_extreme(ev, op, extreme, threshold, frame)
     a, b = comparable(ev.store, ev.value(node.left, frame), ev.value(node.right, frame), node, ordered)
-    left, right = a.data, b.data
+    left, right = a.keys, b.keys
     if a.kind is Kind.TEXT and ordered:
         left, right = _alphabetical_ranks(ev.store, left, right)
     elif a.kind is Kind.VECTOR:
@@ -70,7 +70,6 @@ def _compare_extreme(ev: Evaluator, op: str, extreme: n.Aggregate, threshold: n.
 
 def compare_loosely(ev: Evaluator, node: LooseCompare, frame: Frame) -> Value:
     a, b = ev.number(node.left, frame), ev.number(node.right, frame)
-    slack = TOLERANCE * np.maximum(1, np.maximum(np.abs(a.data), np.abs(b.data)))
-    level = np.isfinite(slack) & (np.abs(a.data - b.data) <= slack)
+    level = are_level(ev, (node.left, node.right), frame, a.data, b.data)
     holds = np.where(level, node.op in "=≤≥", OPERATORS[node.op](a.data, b.data))
     return truth(holds, either(a.undefined, b.undefined))

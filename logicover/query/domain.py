@@ -67,8 +67,8 @@ class Domain:
             positions = self._position_of_element
             return item.data if positions is None else gather(positions, item.data)
         known = np.flatnonzero(~np.broadcast_to(is_undefined(members.undefined), self.size))
-        order = known[np.argsort(members.data[known], kind="stable")]
-        found = find_sorted(members.data[order], item.data)
+        order = known[np.argsort(members.keys[known], kind="stable")]
+        found = find_sorted(members.keys[order], item.keys)
         return np.where(found < 0, -1, gather(order, found))
 
 

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from logicover.query import aggregates, comparisons, functions, reads, sets
+from logicover.query import aggregates, comparisons, functions, reads, sets, whole
 from logicover.query.coerce import as_number, as_truth, concatenated, vector_of
 from logicover.query.domain import Domain, Selection
 from logicover.query.prepare import AsFormula, LooseCompare
@@ -24,7 +24,7 @@ from logicover.syntax.shapes import negation
 
 T = TypeVar("T")
 
-_ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "%": np.mod, "^": np.power}
+_ARITHMETIC = {"*": np.multiply, "/": np.divide, "%": np.mod, "^": np.power}
 
 
 def is_costly(node: n.Node) -> bool:
@@ -76,20 +76,22 @@ class Evaluator:
     def _remembered(self, node: n.Node, name: str, elements: Value) -> Value:
         """A function of one element is computed once for each, however many pairs and blocks ask for it."""
         size = elements.of.size
-        dtype = bool if isinstance(node, n.Exists) else np.float64
-        known, data, undefined = self.once(
-            ("by element", elements.of.name),
-            node,
-            lambda: (np.zeros(size, bool), np.zeros(size, dtype), np.zeros(size, np.int64)),
-        )
+
+        def blank() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            dtype: Any = bool if isinstance(node, n.Exists) else np.float64
+            if isinstance(node, n.Aggregate) and node.op in ("min", "max"):  # which may be long whole numbers
+                dtype = self._compute(node, Frame(0, {name: elements.take(np.arange(0))})).keys.dtype
+            return np.zeros(size, bool), np.zeros(size, dtype), np.zeros(size, np.int64)
+
+        known, data, undefined = self.once(("by element", elements.of.name), node, blank)
         wanted = np.zeros(size, bool)
         wanted[elements.data] = True
         new = np.flatnonzero(wanted & ~known)
         if len(new):
             found = self._compute(node, Frame(len(new), {name: Value(Kind.ELEMENT, new, of=elements.of)}))
-            data[new], known[new] = found.data, True
+            data[new], known[new] = found.keys, True
             undefined[new] = 0 if found.undefined is None else found.undefined
-        wrap = truth if dtype is bool else number
+        wrap = truth if data.dtype == bool else number
         return wrap(data[elements.data], undefined[elements.data] if undefined.any() else None)
 
     def _compute(self, node: n.Node, frame: Frame) -> Value:
@@ -113,8 +115,9 @@ class Evaluator:
             case n.Vector(items):
                 return vector_of([self.number(item, frame) for item in items])
             case n.Negate(operand):
-                inner = self.number(operand, frame)
-                return number(-inner.data, inner.undefined)
+                return whole.negated(self.number(operand, frame))
+            case n.Arithmetic("+" | "-" as op, left, right):
+                return whole.added(self.number(left, frame), self.number(right, frame), 1 if op == "+" else -1)
             case n.Arithmetic(op, left, right):
                 a, b = self.number(left, frame), self.number(right, frame)
                 return number(_ARITHMETIC[op](a.data, b.data), either(a.undefined, b.undefined))
@@ -183,5 +186,5 @@ class Evaluator:
         if not unknown.any():
             return value
         other = both.take(alternative)
-        agree = (value.data == other.data) & ~is_undefined(other.undefined)
+        agree = (value.keys == other.keys) & ~is_undefined(other.undefined)
         return replace(value, undefined=either(value.undefined, only_where(~agree, condition.undefined)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import reduce
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from logicover.errors import DataError
 from logicover.geometry.metrics import METRICS, Metric
 from logicover.geometry.rouge import rouge_l
-from logicover.query import reads
+from logicover.query import reads, whole
 from logicover.query.coerce import as_id_text, as_points, id_of, is_blank, mismatch, quoted
 from logicover.query.store import Store
 from logicover.query.values import NO_VALUE, Frame, Kind, Value, either, gather, is_undefined, number, truth, vectors
@@ -30,9 +30,10 @@ def call(ev: Evaluator, node: n.Call, frame: Frame) -> Value:
         return _distance(METRICS[name], a, b, node)
     if name in UNARY or name in EXTREMES:
         numbers = [ev.number(argument, frame) for argument in arguments]
-        data = [value.data for value in numbers]
-        result = UNARY[name](data[0]) if name in UNARY else reduce(EXTREMES[name], data)
-        return number(result, either(*(value.undefined for value in numbers)))
+        if name in EXTREMES:
+            return whole.extreme(EXTREMES[name], numbers)
+        (value,) = numbers
+        return whole.absolute(value) if name == "abs" else number(UNARY[name](value.data), value.undefined)
     if name == "id":
         return id_of(ev.store, ev.value(arguments[0], frame), node)
     if name == "rouge_l":
@@ -113,7 +114,7 @@ def call_extern(ev: Evaluator, node: n.ExternCall, frame: Frame) -> Value:
     source = np.zeros(frame.size, np.intp)
     source[rows] = np.arange(len(rows))
     value = _extern_result(ev.store, np.concatenate(results), node).take(source)
-    return Value(value.kind, value.data, undefined, value.of)
+    return replace(value, undefined=undefined)
 
 
 def _extern_argument(store: Store, value: Value, node: n.Node) -> Value:
@@ -130,6 +131,8 @@ def _apply(store: Store, node: n.ExternCall, arguments: list[Value], size: int) 
     def array(value: Value) -> Any:
         if value.kind is Kind.VECTOR:
             return value.of.rows(value.data)
+        if value.rest is not None and np.any(value.origin.column.rests if value.origin else value.rest):
+            return whole.as_integers(value)
         return np.array(store.plain(value)) if value.kind is Kind.TEXT else value.data.copy()
 
     try:
@@ -153,4 +156,4 @@ def _extern_result(store: Store, result: np.ndarray, node: n.ExternCall) -> Valu
         raise DataError(f"the extern `{node.name}` must return numbers, truth values or texts", node.span)
     if result.ndim == 2:
         return vectors(np.ascontiguousarray(result, np.float64))
-    return truth(result) if result.dtype == bool else number(result)
+    return truth(result) if result.dtype == bool else whole.exactly(result)

@@ -13,6 +13,7 @@ from logicover.query.coerce import as_points, as_truth, concatenated, mismatch, 
 from logicover.query.domain import find_sorted
 from logicover.query.store import Store, placed_at
 from logicover.query.values import NO_VALUE, Frame, Kind, Undefined, Value, either, is_undefined, number, truth
+from logicover.query.whole import exactly
 from logicover.syntax import nodes as n
 from logicover.syntax.statements import Scalar
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 def constant(store: Store, value: Scalar) -> Value:
     if isinstance(value, str):
         return Value(Kind.TEXT, np.asarray(store.intern([value])[0]))
-    return truth(value) if isinstance(value, bool) else number(value)
+    return truth(value) if isinstance(value, bool) else exactly(value)
 
 
 def field(ev: Evaluator, node: n.Field, frame: Frame) -> Value:
@@ -54,6 +55,8 @@ def component(ev: Evaluator, node: n.Component, frame: Frame) -> Value:
     if whole.kind is Kind.ELEMENT and vector.origin and undefined is not None:
         # One missing coordinate leaves the others readable.
         undefined = either(whole.undefined, ev.store.missing(np.isnan(data), vector.origin.column, rows, node.span))
+    if vector.origin and vector.of.count and size and (rests := vector.origin.column.rests) is not None:
+        data = data + 1j * rests.reshape(-1, size)[rows, axes]
     return number(data, either(undefined, index.undefined, beyond))
 
 

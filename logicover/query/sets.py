@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ from logicover.query.values import (
     pick_undefined,
     truth,
 )
+from logicover.query.whole import added
 from logicover.runtime.run import gigabytes
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import conjuncts
@@ -133,9 +135,9 @@ def _distinct(listing: Listing, node: n.Node, by_value: bool = False) -> Listing
         raise DataError("a set holds elements, numbers or texts, not vectors", node.span)
     unknown = np.broadcast_to(is_undefined(members.undefined), len(rows))
     unsure = np.broadcast_to(is_undefined(undefined), len(rows))
-    order = np.lexsort((unsure, members.data, unknown, rows))
+    order = np.lexsort((unsure, members.keys, unknown, rows))
     first = np.ones(len(order), bool)
-    first[1:] = np.logical_or.reduce([key[order][1:] != key[order][:-1] for key in (rows, unknown, members.data)])
+    first[1:] = np.logical_or.reduce([key[order][1:] != key[order][:-1] for key in (rows, unknown, members.keys)])
     kept = order[first]
     if members.kind is not Kind.ELEMENT and not by_value:
         kept = kept[np.lexsort((kept, rows[kept]))]
@@ -158,8 +160,8 @@ def _values(ev: Evaluator, node: n.Aggregate, frame: Frame) -> Listing:
 def _range(ev: Evaluator, node: n.Range, frame: Frame) -> Iterator[Listing]:
     first, last = ev.number(node.first, frame).full(frame.size), ev.number(node.last, frame).full(frame.size)
     undefined = either(first.undefined, last.undefined)
-    starts = np.ceil(first.data)
-    lengths = np.where(is_undefined(undefined), 1, np.fmax(np.floor(last.data) - starts + 1, 0))
+    starts, ends = replace(first, data=np.ceil(first.data), origin=None), replace(last, data=np.floor(last.data))
+    lengths = np.where(is_undefined(undefined), 1, np.fmax(added(ends, starts, -1).data + 1, 0))
     if (lengths > LONGEST_RANGE).any():
         message = f"{quoted(node)} has {lengths.max():.3g} numbers, and the limit for a range is {LONGEST_RANGE:,}"
         raise LimitError(message, node.span)
@@ -168,7 +170,8 @@ def _range(ev: Evaluator, node: n.Range, frame: Frame) -> Iterator[Listing]:
     for part in list(batches(counts, ev.store.tuning.block)) or [slice(0, 0)]:
         rows = np.repeat(np.arange(part.start, part.stop), counts[part])
         codes = pick_undefined(undefined, rows)
-        yield Listing(rows, number(starts[rows] + spread(np.zeros_like(counts[part]), counts[part]), codes), codes)
+        members = added(starts.take(rows), number(spread(np.zeros_like(counts[part]), counts[part])))
+        yield Listing(rows, replace(members, undefined=codes), codes)
 
 
 def require_listable(node: n.Range, total: float) -> None:

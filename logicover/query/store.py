@@ -101,7 +101,8 @@ class Store:
             return Value(Kind.VECTOR, rows, self.missing(gaps, column, rows, span), points, origin)
         numbers = gather(column.numbers, rows)
         gaps = np.isnan(numbers) if self.has_missing(column) else None
-        return Value(Kind.NUMBER, numbers, self.missing(gaps, column, rows, span), origin=origin)
+        rest = None if column.rests is None else gather(column.rests, rows)
+        return Value(Kind.NUMBER, numbers, self.missing(gaps, column, rows, span), origin=origin, rest=rest)
 
     def missing(self, gaps: np.ndarray | None, column: Column, rows: np.ndarray, span: Span | None) -> Undefined:
         def describe(row: int) -> str:
@@ -150,9 +151,12 @@ class Store:
         if value.kind is Kind.VECTOR:
             rows = value.of.rows(data)
             return (rows.toarray() if value.of.sparse else rows).tolist()
-        return [tidy(entry) for entry in data.tolist()]
+        return [tidy(entry) for entry in np.atleast_1d(value.keys).tolist()]
 
 
 def tidy(number: Any) -> Any:
-    """A whole float as an int."""
+    """A whole float as an int. So is the key of a long whole number."""
+    if isinstance(number, complex):
+        is_whole = number.real.is_integer() and number.imag.is_integer() and abs(number.real) <= 2**64
+        return int(number.real) + int(number.imag) if is_whole else number.real
     return int(number) if isinstance(number, float) and number.is_integer() and abs(number) <= 2**53 else number

@@ -2,6 +2,9 @@
 
 An array of shape () stands for the same entry in every row. Kleene's third value is a second array, `undefined`:
 0 where the value is defined, and elsewhere a code from which `Store.undefined_error` says why. None means all zeros.
+
+Whole numbers too long for a float keep what was rounded off in a third array, `rest`. It is there or not by the columns
+and constants that a value came from, whichever rows are read.
 """
 
 from __future__ import annotations
@@ -43,23 +46,35 @@ class Value:
     undefined: Undefined = None
     of: Any = None  # the ElementSet of elements, or the Points of vectors
     origin: Origin | None = None
+    rest: np.ndarray | None = None  # of the shape of `data`
+
+    @property
+    def keys(self) -> np.ndarray:
+        """What equals and sorts as the value does. NumPy orders complex numbers by their real parts first."""
+        return self.data if self.rest is None else np.asarray(self.data + 1j * self.rest)
 
     def take(self, rows: np.ndarray) -> Value:
         origin = self.origin and self.origin._replace(rows=pick(self.origin.rows, rows))
-        return Value(self.kind, pick(self.data, rows), pick_undefined(self.undefined, rows), self.of, origin)
+        undefined, rest = pick_undefined(self.undefined, rows), pick_undefined(self.rest, rows)
+        return Value(self.kind, pick(self.data, rows), undefined, self.of, origin, rest)
 
     def full(self, size: int) -> Value:
         """With an entry for every row."""
         if self.data.ndim and (self.undefined is None or self.undefined.ndim):
             return self
-        undefined = None if self.undefined is None else np.broadcast_to(self.undefined, size)
-        return replace(self, data=np.broadcast_to(self.data, size), undefined=undefined)
+        undefined, rest = (
+            None if part is None else np.broadcast_to(part, size) for part in (self.undefined, self.rest)
+        )
+        return replace(self, data=np.broadcast_to(self.data, size), undefined=undefined, rest=rest)
 
 
 NO_VALUE = Value(Kind.ANY, np.zeros(0, np.intp))
 
 
 def number(data: Any, undefined: Undefined = None) -> Value:
+    """Complex `data` are the `keys` of long whole numbers."""
+    if np.iscomplexobj(data):
+        return Value(Kind.NUMBER, np.array(np.real(data)), undefined, rest=np.array(np.imag(data)))
     return Value(Kind.NUMBER, np.asarray(data, np.float64), undefined)
 
 
@@ -134,7 +149,7 @@ class Frame:
         for name in sorted(names):
             value = self[name].full(self.size)
             parts = [value.data.view(np.int64) if value.kind is Kind.NUMBER else value.data, value.undefined]
-            for part in parts:
+            for part in *parts, value.rest:
                 if part is not None:
                     _, ranks = np.unique(part, return_inverse=True)
                     keys = np.unique(keys * self.size + ranks, return_inverse=True)[1] if keys.any() else ranks

@@ -58,7 +58,7 @@ def proof(objective: Any, bound: Any) -> str:
     if bound == objective:
         return "proved"
     value, limit = float(objective), float(bound)
-    gap = abs(value - limit) / max(abs(value), 1e-9)
+    gap = abs(value - limit) / (abs(value) or 1e-9)
     side = "upper bound" if limit > value else "bound"
     return f"{side} {shown(bound)}" + (f", gap {gap:.2%}" if value and math.isfinite(gap) else "")
 

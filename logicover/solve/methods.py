@@ -65,10 +65,9 @@ def solve(
         if best.answer is not None:
             run.found(program, reduction.undo(best.answer), bound)
 
-    model, noise = reduction.model, 2.0**-50 * abs(program.offset)
-    best = JudgedIncumbent(
-        model, model.cost_of if judge is None else lambda c: judge(reduction.undo(c)), watch, noise, settings.target
-    )
+    model = reduction.model
+    judged = model.cost_of if judge is None else lambda chosen: judge(reduction.undo(chosen))
+    best = JudgedIncumbent(model, judged, watch, program.precision, settings.target)
     _search(Context(model, best, settings, run, None if start is None else start[reduction.columns]))
     chosen = None if best.answer is None else np.append(reduction.undo(best.answer), np.zeros(program.helpers, bool))
     if best.closed:

@@ -15,6 +15,7 @@ from logicover.syntax import statements as s
 from logicover.syntax.names import Names, check_arity, check_indices, needs_arguments
 from logicover.syntax.trees import first_word, operator, scalar, span_of, subtree, subtrees, word
 from logicover.syntax.words import AGGREGATES, FUNCTIONS
+from logicover.tolerance import LARGEST_EXACT
 
 BinderGroup = tuple[Sequence[Tree], Tree]
 """The names and the range of `a, b ∈ X`."""
@@ -270,7 +271,11 @@ def distinct_names(trees: Sequence[Tree], source: SourceText) -> tuple[str, ...]
 def _constant(value: s.Scalar, span: Span) -> n.Node:
     if isinstance(value, bool):
         return n.Truth(value, span=span)
-    return n.Text(value, span=span) if isinstance(value, str) else n.Number(float(value), span=span)
+    return (
+        n.Text(value, span=span)
+        if isinstance(value, str)
+        else n.Number(value if abs(value) >= LARGEST_EXACT else float(value), span=span)
+    )
 
 
 def _link(op: str, left: n.Node, right: n.Node, span: Span) -> n.Node:

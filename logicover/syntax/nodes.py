@@ -69,7 +69,7 @@ class Node:
 
 @dataclass(frozen=True)
 class Number(Node):
-    """Never negative or NaN: `-1` is a `Negate`."""
+    """Never negative or NaN: `-1` is a `Negate`. A whole number that a float may not hold is an int."""
 
     value: float
 

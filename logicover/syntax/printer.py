@@ -137,7 +137,9 @@ def _binding(node: n.Binding) -> str:
 def _atom(node: n.Node) -> str:
     match node:
         case n.Number(value):
-            return "∞" if value == math.inf else repr(float(value)).removesuffix(".0")
+            return (
+                "∞" if value == math.inf else str(value if isinstance(value, int) else float(value)).removesuffix(".0")
+            )
         case n.Text(text):
             return json.dumps(text, ensure_ascii=False)
         case n.Truth(truth):

@@ -6,6 +6,7 @@ import json
 import math
 import unicodedata
 from collections.abc import Iterator
+from decimal import Decimal
 
 from lark import Lark, Token, Tree, UnexpectedToken
 
@@ -15,6 +16,7 @@ from logicover.syntax.lalr import load_parser
 from logicover.syntax.statements import Scalar
 from logicover.syntax.unexpected import unexpected
 from logicover.syntax.words import symbol
+from logicover.tolerance import LARGEST_EXACT
 
 
 def source_text(text: str, name: str) -> SourceText:
@@ -92,6 +94,8 @@ def scalar(tree: Tree, source: SourceText) -> Scalar:
     number = float(token) if token.type == "NUMBER" else math.inf
     if token.isdigit() and math.isfinite(number):
         number = int(token.lstrip("0") or "0")
+    elif LARGEST_EXACT <= number <= 2**64:  # as in 1.7e18
+        number = int(Decimal(token))
     return -number if sign and sign[0] != "+" else number
 
 

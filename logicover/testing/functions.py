@@ -20,11 +20,11 @@ def total(terms: Iterable[float]) -> float:
 
 
 def divide(a: float, b: float) -> float:
-    return a / b if b else a * math.copysign(math.inf, b)
+    return float(a) / b if b else a * math.copysign(math.inf, b)
 
 
 def power(a: float, b: float) -> float:
-    if -math.inf < a < 0 and math.isfinite(b) and not b.is_integer():
+    if -math.inf < a < 0 and math.isfinite(b) and b % 1 != 0:
         return math.nan
     try:
         return math.pow(a, b)
@@ -32,12 +32,26 @@ def power(a: float, b: float) -> float:
         return math.copysign(math.inf, a) if b % 2 == 1 else math.inf
 
 
+def is_long(number: object) -> bool:
+    """Whether it is one of the whole numbers that stay ints, since a float may not hold them."""
+    return isinstance(number, int) and 2**53 <= abs(number) <= 2**64
+
+
+def add(a: float, b: float) -> float:
+    """Exact for a long whole number and an offset. That of two long ones is rounded once."""
+    if is_long(a) and is_long(b):
+        return float(a + b)
+    if (is_long(a) or is_long(b)) and min(abs(a), abs(b)) < 2**53 and a % 1 == b % 1 == 0:
+        return exact if is_long(exact := int(a) + int(b)) else float(exact)
+    return float(a) + float(b)
+
+
 ARITHMETIC: dict[str, Callable[[float, float], float]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
+    "+": add,
+    "-": lambda a, b: add(a, -b),
+    "*": lambda a, b: float(a) * b,
     "/": divide,
-    "%": lambda a, b: a % b if b else math.nan,
+    "%": lambda a, b: float(a) % b if b else math.nan,
     "^": power,
 }
 
@@ -85,9 +99,14 @@ def _dot(a: Point, b: Point) -> float:
     return total(p * q for p, q in zip(a, b, strict=True))
 
 
+def _near_one(point: Point) -> Point:
+    return [math.ldexp(entry, -math.frexp(max(map(abs, point)))[1]) for entry in point]
+
+
 def _cosine_dist(a: Point, b: Point) -> float | Undefined:
     if not (any(a) and any(b)):
         return UNDEFINED
+    a, b = _near_one(a), _near_one(b)
     distance = 1 - divide(_dot(a, b), math.sqrt(_dot(a, a) * _dot(b, b)))
     return min(max(distance, 0.0), 2.0)
 

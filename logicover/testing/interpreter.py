@@ -8,12 +8,13 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from numbers import Integral
 from typing import Any
 
 from logicover.errors import DataError, LimitError, UsageError
 from logicover.syntax import nodes as n
 from logicover.testing import functions
-from logicover.testing.environment import Environment, holds_an_extreme, is_tolerant, resolve
+from logicover.testing.environment import Environment, chosen_sets, holds_an_extreme, is_tolerant, resolve
 from logicover.testing.values import (
     UNDEFINED,
     UNKNOWN_SET,
@@ -79,6 +80,8 @@ def plain(value: Any) -> Any:
 def _datum(entry: Any) -> Any:
     if isinstance(entry, str | bool):
         return entry
+    if isinstance(entry, Integral) and functions.is_long(int(entry)):
+        return int(entry)
     if isinstance(entry, Iterable):
         return tuple(map(_datum, entry))
     return UNDEFINED if entry is None or math.isnan(entry) else float(entry)
@@ -139,12 +142,51 @@ class Interpreter:
             return same if node.op == "=" else negate(same)
         if isinstance(left, str) != isinstance(right, str):
             raise DataError(f"a text is compared with a number: {left!r} {node.op} {right!r}")
-        if isinstance(left, float | bool) and math.isfinite(left) and math.isfinite(right):
-            tolerance = 1e-9 * max(1.0, abs(left), abs(right))
-            matters = 0 < abs(left - right) < 2 * tolerance
+        if isinstance(left, float | int) and math.isfinite(left) and math.isfinite(right):
+            size = max(abs(left), abs(right))
+            matters = 0 < abs(left - right) < 2e-9 * max(1.0, size)
             if matters and (is_tolerant(node.left, env) or is_tolerant(node.right, env)):
-                return _TOLERANT_COMPARISONS[node.op](left, right, tolerance)
+                sides = [[*self._terms(side, env, 1.0, False)] for side in (node.left, node.right)]
+                whole = all(term % 1 == 0 for term in (left, right, *(term for side in sides for term, _ in side)))
+                exact = whole and all(sum(abs(term) for term, _ in side) < 2**53 for side in sides)
+                largest = max((abs(term) for side in sides for term, chosen in side if chosen), default=0.0)
+                return _TOLERANT_COMPARISONS[node.op](left, right, 0 if exact else 1e-9 * max(size, min(1, largest)))
+            if functions.is_long(left) != functions.is_long(right):
+                left, right = float(left), float(right)
         return _COMPARISONS[node.op](left, right)
+
+    def _terms(self, node: n.Node, env: Environment, weight: float, summed: bool) -> Iterator[tuple[float, bool]]:
+        """What adds up to weight × node, but for signs, and whether each is there because of a choice."""
+        node, env = resolve(node, env)
+
+        def is_chosen(*parts: n.Node | None, env: Environment = env) -> bool:
+            return any(any(chosen_sets(part, env)) for part in parts if part is not None)
+
+        match node if is_chosen(node) else None:
+            case n.Bars(operand) if isinstance(members := self.value(operand, env), PartialSet):
+                yield from ((weight, True) for _ in members.possible())
+            case n.Negate() | n.Bars() | n.Call("abs") | n.Arithmetic("+" | "-"):
+                for part in node.children:
+                    yield from self._terms(part, env, weight, summed)
+            case n.Arithmetic("*", left, right):
+                factor, other = (right, left) if is_tolerant(left, env) or not is_chosen(right) else (left, right)
+                yield from self._terms(other, env, weight * self.value(factor, env), summed or is_chosen(factor))
+            case n.Arithmetic("/", left, right):
+                yield from self._terms(left, env, functions.divide(weight, self.value(right, env)), summed)
+            case n.If(condition, then, otherwise):
+                taken = then if self.truth(condition, env) is True else otherwise
+                yield from self._terms(taken, env, weight, summed or is_chosen(condition))
+            case n.Call("min" | "max", arguments):
+                for part in (part for part in arguments if self.value(part, env) == self.value(node, env)):
+                    yield from self._terms(part, env, weight, summed)
+            case n.Aggregate(binders, where, body, op):
+                inners = [inner for _, inner in self._bindings(binders, where, env) if inner is not None]
+                for inner in inners:
+                    if op not in ("min", "max") or self.value(body, inner) == self.value(node, env):
+                        chosen = summed or is_chosen(*(binder.range for binder in binders), where, env=inner)
+                        yield from self._terms(body, inner, weight / len(inners) if op == "mean" else weight, chosen)
+            case _:
+                yield weight * self.value(node, env), summed or is_chosen(node)
 
     def _subset(self, node: n.Subset, env: Environment) -> Kleene:
         outside = self.value(node.left, env).combine(self.value(node.right, env), _SET_OPERATIONS["∖"])
@@ -213,7 +255,7 @@ class Interpreter:
             return PartialSet({})
         if last - first > _LONGEST_RANGE:
             raise LimitError(f"the interpreter lists no range of over {_LONGEST_RANGE:,} numbers", node.span)
-        return _set_of(map(float, range(math.ceil(first), math.floor(last) + 1)))
+        return _set_of(map(_datum, range(math.ceil(first), math.floor(last) + 1)))
 
     def _chosen(self, node: n.Chosen, env: Environment) -> PartialSet:
         selected = self._world.selected.get(node.name, {})
@@ -290,9 +332,9 @@ class Interpreter:
 
 
 def _number(value: Any) -> float:
-    if not isinstance(value, float | bool):
+    if not isinstance(value, float | int):
         raise DataError(f"{value!r} is not a number")
-    return float(value)
+    return value if functions.is_long(value) else float(value)
 
 
 def _is_or_names(index: Any, item: Any) -> bool:
@@ -307,7 +349,7 @@ def _set_of(items: Iterable[Any]) -> PartialSet:
 
 
 _RULES: dict[type, Callable[[Interpreter, Any, Environment], Any]] = {
-    n.Number: lambda _, node, env: float(node.value),
+    n.Number: lambda _, node, env: _datum(node.value),
     n.Text: lambda _, node, env: node.value,
     n.Truth: lambda _, node, env: node.value,
     n.Var: lambda _, node, env: env[node.name],

@@ -27,11 +27,12 @@ from logicover.backends.backend import BACKENDS, Backend
 from logicover.backends.isolated import IsolatedSession
 from logicover.backends.session import Session
 from logicover.errors import LimitError, UsageError
-from logicover.outcome import Stop, meets
+from logicover.outcome import Stop
 from logicover.runtime.run import Run
 from logicover.solve.cover import colgen
 from logicover.solve.methods import solve
 from logicover.solve.settings import LP_METHODS, METHODS, Settings
+from logicover.tolerance import meets
 
 seeds = st.integers(0, 2**32)
 kinds = st.sampled_from(list(COSTS))

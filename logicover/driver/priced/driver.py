@@ -20,13 +20,13 @@ from logicover.driver.subsets import SubsetDriver
 from logicover.ground.budget import TooLarge
 from logicover.ground.columns import Layout
 from logicover.model.program import Program
-from logicover.outcome import meets
 from logicover.query.domain import Members
 from logicover.runtime.budget import LEAST_VERIFYING
 from logicover.runtime.run import OutOfTime, Run
 from logicover.solve.methods import relax
 from logicover.solve.settings import METHODS_WITHOUT_MATRIX, Settings
 from logicover.solve.stopping import stop_of
+from logicover.tolerance import meets
 
 FIRST_COUNT = 8  # pairs for each customer
 BYTES_A_HELD_PAIR = 2500

@@ -17,10 +17,10 @@ from logicover.logic.clauses import Clause, DoesNotFactor
 from logicover.logic.costs import costs_in, summands
 from logicover.logic.linearity import LARGER
 from logicover.logic.polarity import Polarity, mentions
-from logicover.outcome import TOLERANCE
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import all_of, any_of, is_pick
 from logicover.syntax.statements import Choose
+from logicover.tolerance import TOLERANCE
 
 BEYOND = "the customers beyond"  # no spec can use this as a name
 

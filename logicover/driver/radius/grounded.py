@@ -17,11 +17,13 @@ from logicover.outcome import Stop
 from logicover.query.evaluator import Evaluator
 from logicover.runtime.run import Run
 from logicover.solve.settings import Settings
+from logicover.tolerance import LARGEST_EXACT
 
 _FIRST_PAIRS_A_CANDIDATE = 8
 _GALLOP = 4
 _WIDE_WINDOW = 1.5
 _HUGE = 1e15
+_TERMS = (1e-20, 1e-20, 1e-12, 1e-8, 1e-4, 1.0)  # guesses at the largest term of a sum, on which its tolerance depends
 
 
 class GroundedSteps:
@@ -45,6 +47,7 @@ class GroundedSteps:
         self._reach = _FIRST_PAIRS_A_CANDIDATE / max(layout.size, 1)
         self._quota = quota_of(question, run)
         self._count = 0
+        self._ties = 0  # how often a level just below the best gave an answer that was no better
         self._totals: dict[float, float] = {}  # by level, of the timed steps that missed the quota
 
     def probe(self, start: float, stop: float) -> float | None:
@@ -77,7 +80,11 @@ class GroundedSteps:
         return max(level, start) if nearest >= start else None
 
     def _just_below(self, level: float) -> float:
-        return min(level - self._question.slack_at(level), math.nextafter(level, -math.inf))
+        """Whole sums compare exactly, but only with a whole level."""
+        slack = self._question.slack_at(level, _TERMS[self._ties])
+        if not self._ties and level % 1 == 0 and abs(level) < LARGEST_EXACT:
+            slack = min(slack, 1.0)
+        return min(level - slack, math.nextafter(level, -math.inf))
 
     def decide(self, level: float, seconds: float) -> None:
         bracket = self._bracket
@@ -132,6 +139,8 @@ class GroundedSteps:
     def _offer(self, chosen: np.ndarray, known: float) -> None:
         bracket = self._bracket
         bracket.offer(chosen, self._question.tightest(chosen, bracket.bound, known, self._run.unstoppable()))
+        if known < bracket.cost and known >= self._just_below(bracket.cost):
+            self._ties = min(self._ties + 1, len(_TERMS) - 1)
 
     def _is_within_rounding(self) -> bool:
         bound, level = self._bracket.bound, self._bracket.cost

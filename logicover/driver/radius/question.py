@@ -21,7 +21,6 @@ from logicover.errors import DataError, SpecError
 from logicover.ground.columns import Layout
 from logicover.logic.classify import classify
 from logicover.logic.threshold import Threshold
-from logicover.outcome import TOLERANCE
 from logicover.query.evaluator import Evaluator
 from logicover.query.store import Store
 from logicover.runtime.run import OutOfTime, Run
@@ -31,6 +30,7 @@ from logicover.syntax import nodes as n
 from logicover.syntax.scope import inline_lets
 from logicover.syntax.shapes import sums_over_choice
 from logicover.syntax.statements import Objective, Rule
+from logicover.tolerance import allowance
 from logicover.verify.check import holds
 
 _SEARCH_TO_GROUNDING = 8
@@ -126,10 +126,10 @@ class Question:
             f"each value of `{name}` gives a different program, so there is no one to show", place, help=help
         )
 
-    def slack_at(self, level: float) -> float:
-        """How far a level must lie from this one for every comparison to tell them apart, if rounding is allowed."""
+    def slack_at(self, level: float, term: float = 1.0) -> float:
+        """How far a level must lie from this one for every comparison to tell them apart, if no term is larger."""
         loose = any(sums_over_choice(site.term) for site in self.threshold.compared)
-        return 2.5 * TOLERANCE * max(1, abs(level)) if loose and math.isfinite(level) else 0.0
+        return 2.5 * float(allowance(level, term)) if loose and math.isfinite(level) else 0.0
 
     def _require_loosening_weights(self, run: Run) -> None:
         ev = Evaluator(self.layout.store, self.layout.candidates, run)

@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 from logicover.driver.radius.question import Question
 from logicover.logic.scopes import mentions
-from logicover.outcome import TOLERANCE
 from logicover.query.evaluator import Evaluator
 from logicover.runtime.run import Run
 from logicover.syntax import nodes as n
 from logicover.syntax.scope import inline_lets
 from logicover.syntax.shapes import MIRRORED, sums_over_choice
 from logicover.syntax.statements import Objective, Rule
+from logicover.tolerance import allowance
 from logicover.verify.check import number_of
 
 _FARTHEST = 3  # times the distance between two levels, to which their secant is trusted
@@ -46,7 +46,7 @@ class Quota(NamedTuple):
         if bound is None:
             return False
         shortfall = self.amount - bound if self.at_least else bound - self.amount
-        return shortfall > 4 * TOLERANCE * max(1, abs(bound), abs(self.amount))
+        return bool(shortfall > 4 * allowance(max(abs(bound), abs(self.amount))))
 
 
 def quota_of(question: Question, run: Run) -> Quota | None:

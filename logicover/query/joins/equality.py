@@ -24,7 +24,7 @@ class Keys(NamedTuple):
 
 
 def _numbered(keys: np.ndarray) -> np.ndarray:
-    whole = keys.astype(np.int64)
+    whole = keys.real.astype(np.int64)
     if (whole == keys).all() and whole.min() >= 0 and whole.max() <= len(keys):
         return whole
     return np.where(keys == keys, np.unique(keys, return_inverse=True)[1], -1)
@@ -35,7 +35,7 @@ def _keyed(sides: Sides, parts: Sequence[n.Node], op: str) -> Iterator[tuple[n.N
         if isinstance(part, n.Compare) and part.op == op and (opposed := sides.opposed(part.left, part.right)):
             row, column = comparable(sides.ev.store, sides.value(opposed[0]), sides.value(opposed[1]), part)
             if row.kind is not Kind.VECTOR:
-                both = row.full(sides.rows.size).data, column.full(sides.columns.size).data
+                both = row.full(sides.rows.size).keys, column.full(sides.columns.size).keys
                 yield part, _numbered(np.concatenate(both))
 
 

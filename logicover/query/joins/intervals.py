@@ -41,6 +41,9 @@ def exactly(value: Value) -> Interval:
     if value.kind not in (Kind.NUMBER, Kind.TRUTH):
         return ANYTHING
     data = value.data.astype(np.float64, copy=False)
+    if value.rest is not None:  # wide enough for the exact value, and for the rounding of a sum of its ends
+        doubt = np.where(np.isfinite(data), 2 + 2.0**-50 * np.abs(data), 0)
+        return _cleaned(data - doubt, data + doubt, False)
     return _cleaned(data, data, False)
 
 
@@ -79,7 +82,9 @@ class Enclosure:
         side = self.sides.side(node)
         if side is Side.ROW:
             value = self.sides.value(node)
-            return exactly(value if self.rows is None else Value(value.kind, value.data).take(self.rows))
+            return exactly(
+                value if self.rows is None else Value(value.kind, value.data, rest=value.rest).take(self.rows)
+            )
         found = self.known(node)
         return ANYTHING if found is None and side is Side.COLUMN else found
 

@@ -83,5 +83,7 @@ def _written_out(
                 coordinates.append(opposed)
             case _:
                 return None
+    if any(sides.value(part).rest is not None for pair in coordinates for part in pair):
+        return None  # a point's coordinates are floats
     row, column = (n.Vector(items, span=node.span) for items in zip(*coordinates, strict=True))
     return Measure(node, METRICS[metric], row, column)

@@ -14,10 +14,9 @@ from logicover.query.domain import find_sorted
 from logicover.query.store import Store
 from logicover.query.values import Value
 from logicover.results.arrow import ids_array
+from logicover.tolerance import LARGEST_EXACT
 
 Named = tuple[str, pa.Array]
-
-_LARGEST_EXACT = 2.0**53
 
 
 def own_columns(store: Store, members: Value) -> Iterator[Named]:
@@ -76,7 +75,7 @@ def _numbers(column: Column, rows: np.ndarray) -> pa.Array:
     missing = np.isnan(numbers)
     if not (((numbers == np.floor(numbers)) & np.isfinite(numbers)) | missing).all():
         return pa.array(numbers[rows], mask=missing[rows])
-    if (np.abs(numbers[rows]) >= _LARGEST_EXACT).any():
+    if (np.abs(numbers[rows]) >= LARGEST_EXACT).any():
         return _texts(column, rows)
     if column.spelt:
         texts = _texts(column, rows)

@@ -6,7 +6,8 @@ import math
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
-from logicover.outcome import Stop, meets, status_of
+from logicover.outcome import Stop, status_of
+from logicover.tolerance import meets
 
 Answer = TypeVar("Answer")
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from logicover.model.model import Model
+from logicover.model.objective import Precision
 from logicover.model.program import Judge
 from logicover.solve.core.incumbent import Incumbent
 
@@ -20,7 +21,7 @@ _FALLBACKS = 16
 class JudgedIncumbent(Incumbent[np.ndarray]):
     """Within rounding, a model admits a few answers that the spec does not, or prices them too low: the `misjudged`.
 
-    `noise` is the rounding error of a judged cost. With a `target`, it is enough to know if some answer costs no more.
+    With a `target`, it is enough to know if some answer costs no more.
     """
 
     def __init__(
@@ -28,18 +29,18 @@ class JudgedIncumbent(Incumbent[np.ndarray]):
         model: Model,
         judge: Judge,
         watcher: Callable[[Any], None] | None = None,
-        noise: float = 0.0,
+        precision: Precision | None = None,
         target: float | None = None,
     ) -> None:
         super().__init__(math.inf if model.is_contradictory else model.objective.floor, self._is_proof, watcher)
         self.misjudged: dict[bytes, tuple[np.ndarray, float]] = {}  # each with its true cost
         self.judgements, self.judging_seconds = 0, 0.0  # of the latest
-        self._model, self._judge, self._noise, self.target = model, judge, noise, target
+        self._model, self._judge, self._precision, self.target = model, judge, precision or Precision(), target
         self._verified: Incumbent[np.ndarray] = Incumbent()
         self._unverified: deque[np.ndarray] = deque(maxlen=_FALLBACKS)
 
     def tolerance(self, cost: float) -> float:
-        return self._model.objective.tolerance(cost, self._noise)
+        return self._model.objective.tolerance(cost, self._precision)
 
     def _is_proof(self, bound: float, cost: float) -> bool:
         return bound >= cost - self.tolerance(cost)

@@ -11,9 +11,10 @@ import numpy as np
 from logicover.errors import InternalError, LimitError
 from logicover.model.program import Program
 from logicover.model.units import common_unit
-from logicover.outcome import Outcome, Stop, meets
+from logicover.outcome import Outcome, Stop
 from logicover.runtime.run import Run
 from logicover.solve.cover.pattern import Pattern
+from logicover.tolerance import meets
 
 _ROUNDING = 2.0**-50
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,9 +21,11 @@ from logicover.solve.core.scheduler import END_OF_TURN, Work
 from logicover.solve.core.worker import Context, Offer, Post, Worker
 from logicover.solve.exact.scaled import Scaled
 from logicover.solve.stopping import stop_of
+from logicover.tolerance import ROUNDING
 
 _NO_ANSWER = (Status.INFEASIBLE, Status.INFEASIBLE_OR_UNBOUNDED)  # every column is bounded
 _MOST_CUTS = 200  # when work is limited
+_MOST_SPLITS, _MOST_LARGE_SPLITS = 100, 2
 _FIRST_SECONDS = 0.7
 _SMALL_GAP = 0.002
 _IMPRECISE = "the solver's precision is too low to prove more with these numbers"
@@ -37,34 +39,87 @@ class Effort(NamedTuple):
     give_up: Callable[[], bool] = lambda: False
 
 
+@dataclass(eq=False)
+class _Box:
+    """The answers in which some columns are fixed."""
+
+    view: View
+    bound: float = -math.inf
+    dearest: float = math.inf  # when it was last solved
+    cuts: int = 0  # likewise
+
+    def halves(self, scaled: Scaled) -> list[_Box]:
+        """Split on the dearest Boolean column, whose cost then blurs no other."""
+        columns, model = self.view.columns, scaled.model
+        free = np.flatnonzero(columns.boolean & (model.lower < model.upper))
+        if not len(free):
+            return []
+        column, halves = free[np.argmax(np.abs(model.cost[free]))], []
+        for value in 0, 1:
+            lower, upper = columns.lower.copy(), columns.upper.copy()
+            lower[column] = upper[column] = value
+            halves.append(_Box(replace(self.view, columns=columns._replace(lower=lower, upper=upper)), self.bound))
+        return halves
+
+
 def close_gap(context: Context, post: Post, run: Run, effort: Effort) -> Work:
-    """It pauses after each solve, so that the verifier can have its say on the answer."""
-    view, incumbent, cuts = context.derived(View.of), context.incumbent, dict[bytes, tuple[np.ndarray, float]]()
-    dearest = math.inf
+    """It pauses after each solve, so that the verifier can have its say on the answer.
+
+    The solver's precision is a share of the dearest column. Where that is too coarse for a proof, it solves again
+    without the columns that the best answer rules out, and failing that the problem is split.
+    """
+    incumbent, cuts = context.incumbent, dict[bytes, tuple[np.ndarray, float]]()
+    boxes, splits = [_Box(context.derived(View.of))], _MOST_SPLITS if is_small(context) else _MOST_LARGE_SPLITS
+
+    def post_bound(bound: float) -> None:
+        box.bound = max(box.bound, bound)
+        post(Offer(bound=min(each.bound for each in boxes)))
+
     while not (incumbent.is_enough or run.stopped):
-        scaled, cut = Scaled.of(view, incumbent.cost), len(cuts)
+        box = min(boxes, key=lambda each: each.bound)
+        scaled = Scaled.of(box.view, incumbent.cost)
         cuts |= incumbent.misjudged
-        # The solver's precision is a share of the dearest column, so another search helps only without that one.
-        if (len(cuts) == cut and scaled.dearest >= dearest / 2) or (effort.steps and len(cuts) > _MOST_CUTS):
+        is_stuck = len(cuts) == box.cuts and scaled.dearest >= box.dearest / 2
+        if (is_stuck and not splits) or (effort.steps and len(cuts) > _MOST_CUTS):
             post(Offer(note=_IMPRECISE))
             return
-        dearest = scaled.dearest
-        with context.settings.backend.open(scaled.model, run, endless=effort.steps is None) as session:
-            status = _Search(context, post, view, scaled, cuts).solve(session, run, effort)
-        yield END_OF_TURN
-        if status is not Status.OPTIMAL:
-            return
+        if is_stuck and (halves := box.halves(scaled)):
+            boxes, splits = [*halves, *(each for each in boxes if each is not box)], splits - 1
+        elif is_stuck:  # it holds just one choice
+            only = context.priced(scaled.model.lower[: context.model.decisions] > 0.5)
+            post(only)
+            post_bound(min(cuts.get(only.chosen.tobytes(), only)[1], scaled.ceiling))  # type: ignore[union-attr]
+            splits -= 1
+            yield END_OF_TURN
+        else:
+            search = _Search(context, post, post_bound, box.view, scaled, cuts)
+            with context.settings.backend.open(scaled.model, run, endless=effort.steps is None) as session:
+                status = search.solve(session, run, effort)
+            box.dearest, box.cuts = scaled.dearest, len(cuts)
+            yield END_OF_TURN
+            if status is not Status.OPTIMAL and status not in _NO_ANSWER:
+                return
 
 
 class _Search:
     """Whatever is cut off has a known cost, so the optimum is one of those or is still in the program."""
 
     def __init__(
-        self, context: Context, post: Post, view: View, scaled: Scaled, cuts: dict[bytes, tuple[np.ndarray, float]]
+        self,
+        context: Context,
+        post: Post,
+        prove: Callable[[float], None],
+        view: View,
+        scaled: Scaled,
+        cuts: dict[bytes, tuple[np.ndarray, float]],
     ) -> None:
         self._context, self._post, self._view, self._scaled, self._cuts = context, post, view, scaled, cuts
-        known, self._ceiling = context.incumbent.answer, scaled.ceiling
-        self._best = Offer() if known is None or known.tobytes() in cuts else Offer(known, context.incumbent.cost)
+        known, self._ceiling, self._prove = context.incumbent.answer, scaled.ceiling, prove
+        self._best = Offer()
+        if known is not None and known.tobytes() not in cuts:
+            values, columns = view.columns_at(known), view.columns
+            if ((columns.lower <= values) & (values <= columns.upper))[columns.boolean].all():
+                self._best = Offer(known, context.incumbent.cost)
 
     def solve(self, session: Session, run: Run, effort: Effort) -> Status:
         incumbent, scaled, steps = self._context.incumbent, self._scaled, effort.steps
@@ -117,11 +172,11 @@ class _Search:
 
     def _post_bound(self, bound: float, final: bool) -> bool:
         known = self._best.cost
-        if known < math.inf and bound > known + self._context.incumbent.tolerance(known):
+        if known < math.inf and bound > known + self._context.incumbent.tolerance(known) + ROUNDING * abs(known):
             if final:
                 self._post(Offer(note=_CONTRADICTED, stop=Stop.SOLVER_FAILED))
             return False
-        self._post(Offer(bound=min(bound, known, self._ceiling, *(cost for _, cost in self._cuts.values()))))
+        self._prove(min(bound, known, self._ceiling, *(cost for _, cost in self._cuts.values())))
         return True
 
 

@@ -11,12 +11,13 @@ from scipy.sparse import csr_array
 from logicover.backends.linear import LinearModel
 from logicover.model.objective import Objective, total
 from logicover.model.view import View
-from logicover.outcome import TOLERANCE
+from logicover.tolerance import TOLERANCE
 
 _ROW_EXPONENT = 10  # the solver's tolerance of 1e-6 is 1e-9 of a row of this size
 _WIDEST = 2.0**20  # whole rows and continuous columns are left alone up to this
 _SMALLEST_ENTRY = 2e-9  # HiGHS ignores smaller ones
 _COST_EXPONENT = 25
+_DWARFING = 1000
 _ROUNDING = 2.0**-50
 
 
@@ -29,7 +30,7 @@ class Scaled:
     column_unit: np.ndarray  # what 1 in the model is in the view
     cost_unit: float
     fixed_cost: float  # the offset, and that of the columns that have no choice, which cost nothing in the model
-    dearest: float  # of the other columns
+    dearest: float  # the most by which another column can change the cost
     whole: bool  # whether the model's optimum is a whole number
 
     @classmethod
@@ -38,19 +39,25 @@ class Scaled:
         whole = columns.whole & (columns.upper - columns.lower <= _WIDEST)
         objective = Objective.of(view.cost, columns.lower, columns.upper, whole, view.offset)
         room = ceiling - objective.floor + TOLERANCE * (abs(ceiling) + abs(objective.floor))
-        fixed = whole & (np.abs(view.cost) > room)  # any step from its cheaper bound would pass the ceiling
-        cheapest = np.where(view.cost < 0, columns.upper, columns.lower)
-        lower, upper = (np.where(fixed, cheapest, limit) for limit in (columns.lower, columns.upper))
+        # No column can move from its cheaper bound by more than the room pays for.
+        with np.errstate(all="ignore"):
+            most = np.where(view.cost == 0, np.inf, max(room, 0.0) / np.abs(view.cost))
+        most = np.where(columns.whole, np.floor(most), most)
+        most[~whole & (_DWARFING * most > columns.upper - columns.lower)] = np.inf
+        lower = np.where(view.cost < 0, np.maximum(columns.lower, columns.upper - most), columns.lower)
+        upper = np.where(view.cost > 0, np.minimum(columns.upper, columns.lower + most), columns.upper)
+        fixed = lower == upper
+        unit = Objective.of(view.cost, lower, upper, whole, view.offset).unit
         reach = np.maximum(np.abs(lower), np.abs(upper))
         awkward = ~whole & (reach > 0) & ((reach < 1) | (reach > _WIDEST))
         column_unit = np.where(awkward, np.ldexp(1.0, np.frexp(reach)[1] - _ROW_EXPONENT), 1.0)
         A, nu = _scaled_rows(view, column_unit, reach / column_unit)
         cost = np.where(fixed, 0.0, view.cost) * column_unit
-        if objective.unit is None:
+        if unit is None:
             cost_unit = math.ldexp(1.0, math.frexp(np.abs(cost).max(initial=0.0))[1] - _COST_EXPONENT)
             cost = cost / cost_unit
         else:
-            cost_unit, cost = objective.unit, np.rint(cost / objective.unit)
+            cost_unit, cost = unit, np.rint(cost / unit)
         unlimited = np.full(len(nu), np.inf)
         model = LinearModel(A, nu, unlimited, cost, lower / column_unit, upper / column_unit, columns.boolean)
         fixed_cost = total(np.append((view.cost * lower)[fixed], view.offset))
@@ -60,8 +67,8 @@ class Scaled:
             column_unit,
             cost_unit,
             fixed_cost,
-            float(np.abs(view.cost[~fixed]).max(initial=0.0)),
-            objective.unit is not None,
+            float((np.abs(view.cost) * (upper - lower)).max(initial=0.0)),
+            unit is not None,
         )
 
     def cost_of(self, values: np.ndarray) -> float:

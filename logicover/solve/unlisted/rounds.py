@@ -162,7 +162,7 @@ class Rounds:
                 self._run.found(self._program, reduction.undo(inner.answer), max(inner.bound, self.best.bound))
 
         target = self._settings.target if relaxed else None
-        inner = JudgedIncumbent(model, judge, watch, 2.0**-50 * abs(self._program.offset), target)
+        inner = JudgedIncumbent(model, judge, watch, self._program.precision, target)
         run = reserve(self._run, 1.2 * self._judging_seconds or 0.3 * overhead)
         seconds = max(share * run.remaining, overhead / 2)
         is_last = run.remaining < seconds + 1.5 * overhead and method != "greedy"

@@ -7,7 +7,7 @@ import pytest
 from solve.programs import BEYOND_PRECISION, COSTS, optimum, points_program, random_program, steiner_program
 from solve.search.covers import covering_of, knotty_program, side_by_side
 
-from logicover.outcome import Stop, meets
+from logicover.outcome import Stop
 from logicover.runtime.run import Run
 from logicover.solve.cover.auto import searched
 from logicover.solve.cover.covering import Answer, Covering
@@ -15,6 +15,7 @@ from logicover.solve.cover.greedy import greedy
 from logicover.solve.cover.search import workers
 from logicover.solve.methods import solve
 from logicover.solve.settings import Settings
+from logicover.tolerance import meets
 
 
 def search(program, run, poor_start=False):
