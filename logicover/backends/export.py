@@ -22,6 +22,8 @@ def write_model(program: Program, path: str | os.PathLike[str]) -> None:
     from logicover.backends.model import to_pyomo
 
     options = {"symbolic_solver_labels": True, "include_all_variable_bounds": True}
+    if writer == "mps":  # the default sense is to minimise, and GLPK refuses a section that says so
+        options["skip_objective_sense"] = True
     logger = logging.getLogger("pyomo")
     level = logger.level
     logger.setLevel(logging.ERROR)  # a constant objective draws a warning

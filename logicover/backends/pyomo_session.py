@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pyomo.environ as pyo
 
+from logicover.backends.families import family_of
 from logicover.backends.highs import options_for, status_of, watched
 from logicover.backends.linear import LinearModel, Request, Solution, Status
 from logicover.backends.model import build
@@ -33,18 +34,7 @@ _STATUSES = {
     "maxTimeLimit": Status.TIME_LIMIT,
     "userInterrupt": Status.INTERRUPTED,
 }
-
-# Each family's options for a zero gap on one thread, and its name for a limit on nodes.
-_FAMILIES: dict[str, tuple[dict[str, float], str | None]] = {
-    "cbc": ({"ratioGap": 0, "allowableGap": 0, "increment": 1e-7}, "maxNodes"),
-    "cplex": ({"mip_tolerances_mipgap": 0, "mip_tolerances_absmipgap": 0, "threads": 1}, "mip_limits_nodes"),
-    "glpk": ({"mipgap": 0}, None),
-    "gurobi": ({"MIPGap": 0, "MIPGapAbs": 0, "Threads": 1}, "NodeLimit"),
-    "highs": ({"mip_rel_gap": 0.0, "mip_abs_gap": 0.0, "threads": 1}, "mip_max_nodes"),
-    "scip": ({"limits/gap": 0, "limits/absgap": 0}, "limits/nodes"),
-    "xpress": ({"miprelstop": 0, "mipabsstop": 0, "threads": 1}, "maxnode"),
-}
-_OTHER_SOLVERS_ERROR = 1e-7  # relative: the loosest pruning tolerance in common use, and files keep few digits
+_HANDING_BACK = 0.3  # seconds
 
 _pyomo_lock = threading.RLock()  # Pyomo swaps the process's standard streams while it solves
 
@@ -125,13 +115,15 @@ def _solve_with_highs(
 
 
 def _solve_with_other(solver: Any, name: str, model: Any, linear: LinearModel, request: Request, run: Run) -> Solution:
-    arguments: dict[str, Any] = {"load_solutions": False}
+    family, arguments = family_of(name), dict[str, Any](load_solutions=False)
+    limit = {family.nodes: family.node * request.nodes} if family and family.nodes and request.nodes is not None else {}
+    arguments["options"] = (family.options if family else {}) | limit
     if run.timed:
-        arguments["timelimit"] = max(1, math.floor(run.remaining))  # some solvers take whole seconds only
-    zero_gap, nodes_option = next((row for family, row in _FAMILIES.items() if family in name), ({}, None))
-    limit = {nodes_option: request.nodes} if nodes_option and request.nodes is not None else {}
-    arguments["options"] = zero_gap | limit
-    if not request.mip:
+        # Some solvers take whole seconds only, and all need a moment to hand their answer back.
+        seconds = max(1, math.floor(run.remaining - _HANDING_BACK))
+        arguments["options"] |= {family.seconds: seconds} if family and family.seconds else {}
+        arguments["timelimit"] = seconds
+    if not request.mip and (not family or family.duals):
         model.dual = pyo.Suffix(direction=pyo.Suffix.IMPORT)
     if request.start is not None and getattr(solver, "warm_start_capable", lambda: False)():
         for column, value in zip(model.w.values(), request.start.tolist(), strict=True):
@@ -144,17 +136,26 @@ def _solve_with_other(solver: Any, name: str, model: Any, linear: LinearModel, r
     status = _STATUSES.get(ended, Status.FAILED)
     if status is Status.WORK_LIMIT and run.timed and not limit:  # some do not say which limit they met
         status = Status.TIME_LIMIT
+    elif status is Status.TIME_LIMIT and limit and run.remaining > 2 * _HANDING_BACK + 1:
+        status = Status.WORK_LIMIT
     solution = _read_solution(status, results, model, linear, request.mip)
     note = f"the solver `{name}` ended with: {ended}" if status is Status.FAILED else ""
-    if request.mip and not zero_gap:  # it may call an answer within its own gap optimal, and report that as the bound
-        return replace(solution, bound=-math.inf, note=note or f"the gap of `{name}` is unknown, so it proves no bound")
-    return replace(solution, bound=solution.bound - _OTHER_SOLVERS_ERROR * abs(solution.bound), note=note)
+    if not request.mip:
+        return replace(solution, note=note)
+    if family and family.can_prove(linear):
+        return replace(solution, bound=family.lowered(solution.bound, linear), note=note)
+    # An unknown solver may call an answer within its own gap optimal, and report that as the bound.
+    why = (
+        f"the tolerances of `{name}` are too coarse for these numbers" if family else f"the gap of `{name}` is unknown"
+    )
+    status = Status.WORK_LIMIT if status in (Status.INFEASIBLE, Status.INFEASIBLE_OR_UNBOUNDED) else status
+    return replace(solution, status=status, bound=-math.inf, note=note or f"{why}, so it proves no bound")
 
 
 def _read_solution(status: Status, results: Any, model: Any, linear: LinearModel, mip: bool) -> Solution:
     if status in (Status.INFEASIBLE, Status.UNBOUNDED, Status.INFEASIBLE_OR_UNBOUNDED, Status.FAILED):
         return Solution(status)
-    reported = results.problem.lower_bound
+    reported = getattr(results.solver, "dual_bound", results.problem.lower_bound)  # at a limit, SCIP has no other
     bound = float(reported) if mip and isinstance(reported, int | float) and math.isfinite(reported) else -math.inf
     if not len(results.solution):
         return Solution(status, bound=bound)

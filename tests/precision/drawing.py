@@ -199,12 +199,15 @@ if __name__ == "__main__":
     import time
     from collections import Counter
 
+    from logicover.backends.backend import Backend
+
     first, last, *solver = sys.argv[1:]
     tally = Counter()
+    Backend.open = lambda backend, model, *_, **__: backend.open_here(model)  # a child process takes a second to start
     for seed in range(int(first), int(last)):
         drawn, started = Drawn.of(seed), time.monotonic()
         try:
-            result = drawn.solve(solver=solver[0] if solver else None, threads=1)
+            result = drawn.solve(threads=1, **({"solver": solver[0], "method": "exact"} if solver else {}))
             status, fault = result.status, drawn.fault(result)
         except Exception as error:
             status, fault = "error", repr(error)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -25,7 +26,8 @@ from logicover.tolerance import ROUNDING
 
 _NO_ANSWER = (Status.INFEASIBLE, Status.INFEASIBLE_OR_UNBOUNDED)  # every column is bounded
 _MOST_CUTS = 200  # when work is limited
-_MOST_SPLITS, _MOST_LARGE_SPLITS = 100, 2
+_FEWEST_SPLITS, _MOST_SPLITS = 2, 200
+_SPLIT_NONZEROS = 100_000  # over all the splits
 _FIRST_SECONDS = 0.7
 _SMALL_GAP = 0.002
 _IMPRECISE = "the solver's precision is too low to prove more with these numbers"
@@ -69,33 +71,35 @@ def close_gap(context: Context, post: Post, run: Run, effort: Effort) -> Work:
     without the columns that the best answer rules out, and failing that the problem is split.
     """
     incumbent, cuts = context.incumbent, dict[bytes, tuple[np.ndarray, float]]()
-    boxes, splits = [_Box(context.derived(View.of))], _MOST_SPLITS if is_small(context) else _MOST_LARGE_SPLITS
+    boxes, session = [_Box(context.derived(View.of))], None
+    splits = int(np.clip(_SPLIT_NONZEROS // (context.model.nonzeros + 1), _FEWEST_SPLITS, _MOST_SPLITS))
 
-    def post_bound(bound: float) -> None:
+    def prove(bound: float) -> None:
         box.bound = max(box.bound, bound)
         post(Offer(bound=min(each.bound for each in boxes)))
 
-    while not (incumbent.is_enough or run.stopped):
-        box = min(boxes, key=lambda each: each.bound)
-        scaled = Scaled.of(box.view, incumbent.cost)
-        cuts |= incumbent.misjudged
-        is_stuck = len(cuts) == box.cuts and scaled.dearest >= box.dearest / 2
-        if (is_stuck and not splits) or (effort.steps and len(cuts) > _MOST_CUTS):
-            post(Offer(note=_IMPRECISE))
-            return
-        if is_stuck and (halves := box.halves(scaled)):
-            boxes, splits = [*halves, *(each for each in boxes if each is not box)], splits - 1
-        elif is_stuck:  # it holds just one choice
-            only = context.priced(scaled.model.lower[: context.model.decisions] > 0.5)
-            post(only)
-            post_bound(min(cuts.get(only.chosen.tobytes(), only)[1], scaled.ceiling))  # type: ignore[union-attr]
-            splits -= 1
-            yield END_OF_TURN
-        else:
-            search = _Search(context, post, post_bound, box.view, scaled, cuts)
-            with context.settings.backend.open(scaled.model, run, endless=effort.steps is None) as session:
-                status = search.solve(session, run, effort)
-            box.dearest, box.cuts = scaled.dearest, len(cuts)
+    with ExitStack() as stack:
+        while not (incumbent.is_enough or run.stopped):
+            box = min(boxes, key=lambda each: each.bound)
+            scaled = Scaled.of(box.view, incumbent.cost)
+            cuts |= incumbent.misjudged
+            is_stuck = len(cuts) == box.cuts and scaled.dearest >= box.dearest / 2
+            if (is_stuck and (not splits or box.bound == -math.inf)) or (effort.steps and len(cuts) > _MOST_CUTS):
+                post(Offer(note=_IMPRECISE))
+                return
+            if is_stuck and (halves := box.halves(scaled)):
+                boxes = [*halves, *(each for each in boxes if each is not box)]
+            elif is_stuck:  # it holds just one choice
+                only = scaled.model.lower[: context.model.decisions] > 0.5
+                post(offer := context.priced(only))
+                prove(min(cuts.get(only.tobytes(), offer)[1], scaled.ceiling))
+            else:
+                endless = effort.steps is None
+                session = session or stack.enter_context(context.settings.backend.open(scaled.model, run, 0, endless))
+                session.load(scaled.model)
+                status = _Search(context, post, prove, box.view, scaled, cuts).solve(session, run, effort)
+                box.dearest, box.cuts = scaled.dearest, len(cuts)
+            splits -= is_stuck
             yield END_OF_TURN
             if status is not Status.OPTIMAL and status not in _NO_ANSWER:
                 return
