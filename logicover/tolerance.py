@@ -32,8 +32,8 @@ def as_count(limit: Any) -> Any:
 
 
 def meets(bound: float, cost: float) -> bool:
-    """Whether a bound proves a cost optimal. The slack is relative for tiny costs, and under 1 for huge ones."""
-    return bound >= cost - min(TOLERANCE * abs(cost), 0.5)
+    """Whether a bound proves a cost optimal. The slack is relative, but under 1 where the cost may be whole."""
+    return bound >= cost - min(TOLERANCE * abs(cost), 0.5 if abs(cost) < LARGEST_EXACT else np.inf)
 
 
 def widest_allowance(size: Any, least: Any, low: Any, high: Any, largest: Any, whole: Any) -> Any:

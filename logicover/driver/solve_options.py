@@ -52,7 +52,7 @@ def limits_of(layout: Layout, options: SolveOptions) -> Limits:
     for column in np.flatnonzero(kept & dropped)[:1]:
         name, id = ColumnLabels(layout, 0)[int(column)] or ("", "")
         raise UsageError(f"{id!r} is both kept in `{name}` and dropped from it")
-    return Limits(kept, ~dropped, differ=options.differ)
+    return Limits(kept, ~dropped, differ=min(options.differ, layout.size + 1))
 
 
 def start_of(layout: Layout, options: SolveOptions) -> np.ndarray | None:

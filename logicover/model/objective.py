@@ -63,6 +63,8 @@ class Objective:
         """Costs this close count as equal. Whole ones that differ never do."""
         constant, grain = precision.constant, min(self.grain, _GRAINS * precision.lightest)
         close = float(allowance(min(abs(cost), abs(cost + constant)), grain)) + _ROUNDING * abs(constant)
+        if abs(cost) >= LARGEST_EXACT:
+            return close
         if self.unit is not None and self.unit >= 1:
             return min(close, self.unit / 2)
         return min(close, 0.5) if abs(cost) + abs(constant) < LARGEST_EXACT and (cost + constant) % 1 == 0 else close

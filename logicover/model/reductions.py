@@ -14,8 +14,10 @@ from logicover.model.canonical import greatest
 from logicover.model.model import Model
 from logicover.model.pairwise import Pairwise
 from logicover.model.thresholds import conjunction
+from logicover.tolerance import TOLERANCE
 
 _MOST_PASSES = 6
+_PENALTY = 2
 
 
 class Reduction(NamedTuple):
@@ -58,6 +60,24 @@ def presolved(reduction: Reduction) -> Reduction:
             break
         reduction = reduction.then(_rebuilt(model, lower, upper, pairwise))
     return reduction
+
+
+def has_penalties(model: Model) -> bool:
+    """Whether a step of some value costs more than twice the steps of all the cheaper ones together."""
+    steps = np.sort((np.abs(model.cost) * (model.domain.upper - model.domain.lower))[model.cost != 0])
+    return bool((steps[1:] > _PENALTY * np.cumsum(steps)[:-1]).any())
+
+
+def within_reach(reduction: Reduction, cost: float) -> Reduction:
+    """With each value fixed that no answer as good as this cost can move, so that it distracts no search."""
+    model, domain = reduction.model, reduction.model.domain
+    floor = model.objective.floor
+    fixed = domain.boolean & (np.abs(model.cost) > cost - floor + TOLERANCE * (abs(cost) + abs(floor)))
+    lower, upper = (
+        np.where(fixed & (model.cost < 0), 1, domain.lower),
+        np.where(fixed & (model.cost > 0), 0, domain.upper),
+    )
+    return presolved(reduction.then(_rebuilt(model, lower, upper, None))) if fixed.any() else reduction
 
 
 def costing_at_most(model: Model, level: float) -> Reduction:

@@ -11,6 +11,7 @@ import numpy as np
 from logicover.errors import InternalError
 from logicover.model.program import Judge, Program, Unstored
 from logicover.model.reading import model_of
+from logicover.model.reductions import Reduction, has_penalties, within_reach
 from logicover.model.unlisted import Held
 from logicover.outcome import Outcome, Stop
 from logicover.runtime.budget import FIRST_MIP_STEPS
@@ -28,6 +29,8 @@ from logicover.solve.stopping import stop_of
 from logicover.solve.unlisted.rounds import solve_unlisted
 from logicover.solve.workers import FIRST_WORKERS, RELAXATIONS, WORKERS, is_large
 
+_TINY = 2000  # nonzeros
+_FIRST_ANSWER = 0.2  # of the time
 _OUT_OF_WORK = "the search ended without a proof: give it a time limit, or use the method `exact`"
 _NOT_BY_GREEDY = "greedy found no answer, which proves nothing: use the method `auto`"
 
@@ -58,6 +61,8 @@ def solve(
         assert judge
         return solve_unlisted(program, settings, run, start, judge, _search)
     reduction = model_of(program)
+    if judge and settings.method != "greedy" and has_penalties(reduction.model):
+        reduction, start = _without_unpaid_penalties(reduction, settings, run, start, judge)
 
     def watch(best: JudgedIncumbent) -> None:
         bound = min(best.bound, best.cost)
@@ -75,6 +80,21 @@ def solve(
     if chosen is None and best.stop is Stop.FINISHED:
         best.note(_NOT_BY_GREEDY if settings.method == "greedy" else _OUT_OF_WORK)
     return Outcome(chosen, best.cost, best.bound, best.stop, notes=tuple(best.notes))
+
+
+def _without_unpaid_penalties(
+    reduction: Reduction, settings: Settings, run: Run, start: np.ndarray | None, judge: Judge
+) -> tuple[Reduction, np.ndarray | None]:
+    """A first answer shows which penalties need not be paid. They become rules, and it becomes the start."""
+    best = JudgedIncumbent(reduction.model, lambda chosen: judge(reduction.undo(chosen)))
+    own = None if start is None else start[reduction.columns]
+    context = Context(reduction.model, best, replace(settings, method="greedy"), run.share(_FIRST_ANSWER), own)
+    if reduction.model.nonzeros <= _TINY:  # the solver settles it sooner
+        return reduction, start
+    _search(context)
+    if best.answer is None:
+        return reduction, start
+    return within_reach(reduction, best.cost), reduction.undo(best.answer)
 
 
 def relax(program: Program, settings: Settings, run: Run, exactly: bool) -> tuple[float, np.ndarray]:

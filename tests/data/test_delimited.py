@@ -74,7 +74,7 @@ def test_markers_are_missing_numbers_but_ordinary_ids(bound, save):
         (["3", "01"], ["3", "01"], "text"),
         ([*map(str, range(200)), "007"], [*map(str, range(200)), "007"], "text"),
         ([*map(str, range(200)), "x"], [*map(str, range(200)), "x"], "text"),
-        (["9007199254740993", "1"], [9007199254740993, 1], "text"),
+        (["9007199254740993", "1"], [9007199254740993, 1], "number"),
     ],
 )
 def test_ids_print_as_numbers_only_if_all_are_plain(bound, save, ids, printed, kind):

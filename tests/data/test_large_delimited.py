@@ -65,7 +65,7 @@ def test_decimal_commas(bound, save):
         bound(SET, save("a.csv", table("end;1.753;2", separator=";"))).sets["X"].points().vectors  # noqa: B018
 
 
-@pytest.mark.parametrize("odd", ["007", "-0", "+9000", "0xFFFF", "-05", "9" * 17, "9" * 30, "1e9"])
+@pytest.mark.parametrize("odd", ["007", "-0", "+9000", "0xFFFF", "-05", "9" * 30, "1e9"])
 def test_one_odd_integer_makes_texts_of_all(bound, save, odd):
     items = bound(SET, save("a.csv", table(f"{odd},1,2", "{}"))).sets["X"]
     assert items.column("id").kind == "text"

@@ -47,7 +47,7 @@ class GroundedSteps:
         self._reach = _FIRST_PAIRS_A_CANDIDATE / max(layout.size, 1)
         self._quota = quota_of(question, run)
         self._count = 0
-        self._ties = 0  # how often a level just below the best gave an answer that was no better
+        self._ties = 0  # the guess that is in use
         self._totals: dict[float, float] = {}  # by level, of the timed steps that missed the quota
 
     def probe(self, start: float, stop: float) -> float | None:
@@ -139,8 +139,8 @@ class GroundedSteps:
     def _offer(self, chosen: np.ndarray, known: float) -> None:
         bracket = self._bracket
         bracket.offer(chosen, self._question.tightest(chosen, bracket.bound, known, self._run.unstoppable()))
-        if known < bracket.cost and known >= self._just_below(bracket.cost):
-            self._ties = min(self._ties + 1, len(_TERMS) - 1)
+        while self._just_below(bracket.cost) >= known > -math.inf and self._ties < len(_TERMS) - 1:
+            self._ties += 1  # the tolerance is wider than was thought
 
     def _is_within_rounding(self) -> bool:
         bound, level = self._bracket.bound, self._bracket.cost
