@@ -3,5 +3,6 @@
 from logicover.api.problem import Problem
 from logicover.api.result import Result, Verdict, plot_sweep
 from logicover.api.spec import Spec, load, parse, parse_formula
+from logicover.data.relations import relation
 
-__all__ = ["Problem", "Result", "Spec", "Verdict", "load", "parse", "parse_formula", "plot_sweep"]
+__all__ = ["Problem", "Result", "Spec", "Verdict", "load", "parse", "parse_formula", "plot_sweep", "relation"]

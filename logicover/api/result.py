@@ -124,6 +124,7 @@ class Verdict:
     violations: list[dict[str, Any]]
     values: dict[str, Any]
     params: dict[str, Any]
+    warnings: Sequence[str] = ()
 
     def __bool__(self) -> bool:
         return self.verified

@@ -86,12 +86,13 @@ class Spec:
         externs: Externs | None = None,
         *,
         format: str | None = None,
+        encoding: str | None = None,
         plugin: FilePath | None = None,
         threads: int | None = None,
         memory: float | str | None = None,
     ) -> dict[str, Any]:
         """The class and the normal form; with data, also each rule's joins and size, and what a solve would take."""
-        data = in_format(data, format)
+        data = in_format(data, format, encoding)
         with evaluating():
             inputs, run = self._inputs(params, externs, plugin), make_run(threads=threads, memory=memory)
             if data is None:
@@ -106,13 +107,14 @@ class Spec:
         externs: Externs | None = None,
         *,
         format: str | None = None,
+        encoding: str | None = None,
         plugin: FilePath | None = None,
         threads: int | None = None,
         memory: float | str | None = None,
         cluster: Any = None,
     ) -> Problem:
         """Ground the spec on data."""
-        data, run = in_format(data, format), make_run(threads=threads, memory=memory)
+        data, run = in_format(data, format, encoding), make_run(threads=threads, memory=memory)
         with connected(run, cluster) as run, evaluating():
             inputs = self._inputs(params, externs, plugin)
             self._analysis.require_solvable(inputs[0])
@@ -125,6 +127,7 @@ class Spec:
         externs: Externs | None = None,
         *,
         format: str | None = None,
+        encoding: str | None = None,
         plugin: FilePath | None = None,
         method: str = "auto",
         time_limit: float | None = None,
@@ -152,7 +155,7 @@ class Spec:
         run = make_run(time_limit, seed, threads, memory, cancel)
         settings = make_settings(method, backend, solver, prune, l0_epsilon)
         options = SolveOptions(keep, drop, start, alternatives, differ)
-        data, given = in_format(data, format), mapping(params, "`params`")
+        data, given = in_format(data, format, encoding), mapping(params, "`params`")
         self._analysis.require_solvable(given, method)
 
         def work(run: Run) -> Record:
@@ -175,6 +178,7 @@ class Spec:
         externs: Externs | None = None,
         *,
         format: str | None = None,
+        encoding: str | None = None,
         plugin: FilePath | None = None,
         time_limit: float | None = None,
         threads: int | None = None,
@@ -191,7 +195,7 @@ class Spec:
         """
         run = make_run(time_limit, 0, threads, memory, cancel)
         points = points_of(self._analysis, mapping(grid, "`grid`"))
-        data, fixed, clock = in_format(data, format), mapping(params, "`params`"), Clock.of(run, punctual)
+        data, fixed, clock = in_format(data, format, encoding), mapping(params, "`params`"), Clock.of(run, punctual)
         with connected(run, cluster) as run, watching(run, progress) as watch:
             records = Sweep(self, points, fixed, options, watch.run, clock).records(data, externs, plugin)
         return [Result(replace(record, swept=tuple(grid))) for record in records]
@@ -209,11 +213,12 @@ class Spec:
         externs: Externs | None = None,
         *,
         format: str | None = None,
+        encoding: str | None = None,
         plugin: FilePath | None = None,
         threads: int | None = None,
     ) -> Verdict:
         """Evaluate the spec on an answer: a `Result`, its dict or file, or a dict like its `selected`."""
-        data, inputs = in_format(data, format), self._inputs(params, externs, plugin)
+        data, inputs = in_format(data, format, encoding), self._inputs(params, externs, plugin)
         with evaluating():
             fields = verify(self._analysis, data, Saved.of(result), *inputs, make_run(threads=threads))
         return Verdict(**fields)

@@ -48,7 +48,7 @@ class _Solver:
     def shared(self, plugin: FilePath | None) -> Shared:
         """With the parts that an answer refers to, so that they are not sent back with each."""
         analysis, bound = self.spec._analysis, self.loaded.bound.values()
-        parts = [part for pair in bound for named in pair for part in (named, *named.values())]
+        parts = [part for own in bound for named in (own.sets, own.tables) for part in (named, *named.values())]
         return Shared(
             (self, analysis, *analysis.module.statements, *self.externs.values(), *parts), modules_beside(plugin)
         )

@@ -33,7 +33,7 @@ def lcc() -> None:
 
 
 def _inputs(options: dict[str, Any], read_value: Callable[..., Any] | None = None) -> Inputs:
-    names = ("spec_file", "data", "format", "assignments", "plugin", "threads")
+    names = ("spec_file", "data", "format", "encoding", "assignments", "plugin", "threads")
     return Inputs(**{name: options.pop(name) for name in names}, read_value=read_value)
 
 

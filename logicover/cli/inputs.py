@@ -23,7 +23,10 @@ _NAMED = re.compile(r"([^\[=]+)(?:\[(.*?)\])?=(.*)")
 _SHARED = (
     click.argument("spec_file", metavar="SPEC"),
     click.option("--data", metavar="[NAME=]FILE", multiple=True, help="A file or folder of data. Repeatable."),
-    click.option("--format", metavar="NAME", help="Read a covering instance: orlib, rail, steiner, pace or lists."),
+    click.option(
+        "--format", metavar="NAME", help="Read a covering instance: orlib, rail, steiner, pace, dimacs or lists."
+    ),
+    click.option("--encoding", metavar="NAME", help="Of the text files of data, as in cp1252. Default: UTF-8."),
     click.option("-p", "--param", "assignments", metavar="NAME=VALUE", multiple=True, help="Set a param. Repeatable."),
     click.option("--plugin", metavar="FILE.py", help="A Python file that defines the extern functions."),
     click.option("--threads", type=int, metavar="N", help="Threads to use. Default: one a core."),
@@ -86,6 +89,7 @@ class Inputs:
         spec_file: str,
         data: Sequence[str],
         format: str | None,
+        encoding: str | None,
         assignments: Sequence[str],
         plugin: str | None,
         threads: int | None,
@@ -103,6 +107,7 @@ class Inputs:
         self.keywords: dict[str, Any] = {
             "data": sources or None,
             "format": format,
+            "encoding": encoding,
             "params": self._params(assignments, read_value or parse_value),
             "plugin": plugin,
             "threads": threads,
@@ -125,6 +130,7 @@ class Inputs:
 
     def members(self, arguments: Sequence[str]) -> Any:
         """The values of `--keep` or `--drop`: `[S=]a,b`, `[S=]FILE`, or `A[t]=a,b` for one set of a family."""
+        from logicover.data.text import Encoded
         from logicover.driver.solve_options import Several
         from logicover.syntax.statements import Choose
 
@@ -133,8 +139,9 @@ class Inputs:
         for argument in arguments:
             named = _NAMED.fullmatch(argument)
             name, index, text = named.groups() if named and named[1] in chosen else (None, None, argument)
-            is_file = os.path.isfile(text) or text.lower().endswith((".json", ".txt"))
-            ids = text if is_file else [id.strip() for id in text.split(",") if id.strip()]
+            is_file = os.path.isfile(text)
+            own = text if text.lower().endswith((".json", ".json.gz")) else Encoded.of(text, self.keywords["encoding"])
+            ids = own if is_file else [id.strip() for id in text.split(",") if id.strip()]
             if index is not None and not chosen[str(name)].index:
                 raise UsageError(f"`{name}` is one set and not a family", help=f"write `{name}={text}`")
             items.append((name, ids if index is None else {index: ids}))

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
-from logicover.data.entries import Entries, entries_of
+from logicover.data.doubts import doubts_of_a_set, doubts_of_a_table
+from logicover.data.entries import Entries
 from logicover.data.inference import infer_set
-from logicover.data.instance import Instance, Table
+from logicover.data.instance import Instance
 from logicover.data.origin import listed
 from logicover.data.params import resolve_params
+from logicover.data.readings import entries_of
 from logicover.data.sets import BoundSet, bind_set
 from logicover.data.sources import Loaded
 from logicover.data.tables import bind_table
+from logicover.data.takers import suited
 from logicover.errors import DataError, suggest
 from logicover.syntax.statements import Data, Declaration, Extern, Module, Set
 
@@ -32,8 +36,8 @@ def bind(
     declarations = (*module.all(Set), *module.all(Data), module.columns_read)
     if declarations not in loaded.bound:
         loaded.bound[declarations] = _bind_data(module, loaded)
-    sets, tables = loaded.bound[declarations]
-    return Instance(sets, tables, values, functions)
+    bound = loaded.bound[declarations]
+    return replace(bound, params=values, externs=functions, warnings=list(bound.warnings))
 
 
 def _function(extern: Extern, externs: Mapping[str, Callable[..., Any]]) -> Callable[..., Any]:
@@ -45,13 +49,13 @@ def _function(extern: Extern, externs: Mapping[str, Callable[..., Any]]) -> Call
     return externs[extern.name]
 
 
-def _bind_data(module: Module, loaded: Loaded) -> tuple[dict[str, BoundSet], dict[str, Table]]:
+def _bind_data(module: Module, loaded: Loaded) -> Instance:
     given: dict[str, BoundSet] = {}
     for declared in module.all(Set):
         if declared.name in loaded.values:
             read = [column for owner, column in module.columns_read if owner == declared.name]
             with _placed_at(declared):
-                given[declared.name] = bind_set(declared, loaded.values[declared.name], read)
+                given[declared.name] = bind_set(declared, suited(module, declared, loaded.values[declared.name]), read)
         elif declared.key or declared.at or not any(declared.name in data.sets for data in module.all(Data)):
             raise _not_given(declared, loaded)
     entries: dict[Data, Entries] = {}
@@ -59,7 +63,7 @@ def _bind_data(module: Module, loaded: Loaded) -> tuple[dict[str, BoundSet], dic
         if data.name not in loaded.values:
             raise _not_given(data, loaded)
         with _placed_at(data):
-            entries[data] = entries_of(data, loaded.values[data.name], given)
+            entries[data] = entries_of(data, suited(module, data, loaded.values[data.name]), given)
     sets = {
         name: given.get(name) or infer_set(name, {data: e for data, e in entries.items() if name in data.sets})
         for name in (declared.name for declared in module.all(Set))
@@ -68,7 +72,10 @@ def _bind_data(module: Module, loaded: Loaded) -> tuple[dict[str, BoundSet], dic
     for data, own in entries.items():
         with _placed_at(data):
             tables[data.name] = bind_table(data, own, tuple(sets[name] for name in data.sets))
-    return sets, tables
+    warnings = [own.doubt for own in (*sets.values(), *entries.values()) if own.doubt]
+    warnings += [doubt for own in given.values() for doubt in doubts_of_a_set(own, module)]
+    warnings += [doubt for table in tables.values() for doubt in doubts_of_a_table(table, module)]
+    return Instance(sets, tables, {}, {}, warnings)
 
 
 def _not_given(declared: Declaration, loaded: Loaded) -> DataError:

@@ -13,13 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from logicover.data.arrow import (
-    bytes_of,
-    distinct_ids,
     encode,
     keys_of,
     mask_of,
     matches,
-    over_bytes,
     strings_of,
     to_numpy,
 )
@@ -66,8 +63,7 @@ class CellColumn(BaseColumn):
 
     @cached_property
     def keys(self) -> Keys:
-        ids = distinct_ids(self._trimmed)
-        return keys_of(self) if ids is None else Keys(np.arange(self.size), ids)
+        return keys_of(self)
 
     @cached_property
     def numbers(self) -> np.ndarray:
@@ -80,9 +76,9 @@ class CellColumn(BaseColumn):
     @cached_property
     def _trimmed(self) -> Any:
         cells = self._cells
-        if not self._exported or all(over_bytes(_are_bare, cells)):
+        if not self._exported:
             return cells
-        if pc.any(pc.starts_with(cells, " ")).as_py() and any(ord('"') in content for content, _ in bytes_of(cells)):
+        if pc.any(pc.starts_with(cells, " ")).as_py():
             # Arrow takes quotes that follow a space for part of the cell.
             cells = pc.replace_substring_regex(cells, r'^ +"([^"]*)" *$', r"\1")
         cells = pc.utf8_trim_whitespace(cells)
@@ -124,7 +120,7 @@ class CellColumn(BaseColumn):
         elif re.fullmatch(r"\([0-9.,]+\)|[0-9.,]+-", cell):
             hint = "write a negative number with a minus sign before it"
         elif re.fullmatch(r"[+\-−]?[0-9][0-9.,'’\s]*", cell):
-            hint = "write numbers with no thousands separator; a decimal comma needs a file separated by semicolons"
+            hint = "write numbers with no thousands separator; a decimal comma must be the only kind in its file"
             hint = hint if self._exported else "the cell is stored as text: convert it to a number"
         elif re.search("[0-9]", cell):
             hint = "write the number alone, with no unit or symbol"
@@ -175,15 +171,6 @@ class ParsedColumn(BaseColumn):
     @cached_property
     def keys(self) -> Keys:
         return keys_of(self)
-
-
-def _are_bare(content: np.ndarray, bounds: np.ndarray) -> bool:
-    """Whether each cell starts and ends with ASCII above the apostrophe. This takes far less time than trimming."""
-    signed = content.view(np.int8)  # Bytes beyond ASCII are negative.
-    if not len(signed) or signed.min() > ord("'"):
-        return True
-    places = bounds.astype(np.intp)  # A blank cell gives its neighbours' bytes.
-    return bool(min(signed.take(places, mode="clip").min(), signed.take(places - 1, mode="clip").min()) > ord("'"))
 
 
 def _are_missing(cells: Any) -> np.ndarray:

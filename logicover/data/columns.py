@@ -44,6 +44,8 @@ class Keys(NamedTuple):
 class BaseColumn:
     """What all columns share. A subclass gives its kind and the views that it has; the others are errors."""
 
+    coordinates: tuple[str, ...] = ()
+
     def __init__(self, origin: Origin, size: int) -> None:
         self.origin = origin
         self.size = size
@@ -162,6 +164,19 @@ class KeyColumn(BaseColumn):
     def __init__(self, origin: Origin, keys: Keys) -> None:
         super().__init__(origin, len(keys.codes))
         self.keys = keys
+
+    @property
+    def kind(self) -> Kind:
+        return "number" if isinstance(self.keys.ids, IntegerIds) else "text"
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        codes, ids = self.keys
+        return ids.integers[codes] * 1.0 if isinstance(ids, IntegerIds) else TextColumn(self.origin, self.texts).numbers
+
+    @cached_property
+    def texts(self) -> Texts:
+        return Texts(self.keys.codes, self.keys.ids.words)
 
 
 class SpeltColumn(BaseColumn):

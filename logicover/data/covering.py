@@ -19,8 +19,10 @@ from logicover.errors import DataError, LimitError
 MOST_UNMENTIONED = 1_000_000
 
 _HEADER = 2  # numbers
+_HEAD = 1 << 16  # characters
 _COMMENT = re.compile(r"\n[ \t]*c.*")
 _PROBLEM = re.compile(r"\s*(p[ \t]+(ds|hs))(?!\S)", re.IGNORECASE)
+_DIMACS_PROBLEM = re.compile(r"^[ \t]*p[ \t]+(edges?|col)(?!\S)", re.IGNORECASE | re.MULTILINE)
 _COLON = re.compile(r":(?:\s|$)")
 
 
@@ -67,6 +69,8 @@ def _read_steiner(text: str, file: str) -> Covering:
 def _read_pace(text: str, file: str) -> Covering:
     bare = _without_comments(text)
     problem = _PROBLEM.match(bare)
+    if _DIMACS_PROBLEM.search(bare[:_HEAD]) and not problem:
+        return _read_dimacs(text, file)
     if not problem:
         line = bare.count("\n", 0, len(bare) - len(bare.lstrip())) + 1
         raise DataError("the header must be `p ds VERTICES EDGES` or `p hs COLUMNS ROWS`", file=file, line=line)
@@ -76,8 +80,28 @@ def _read_pace(text: str, file: str) -> Covering:
     return _graph(numbers) if problem[2].lower() == "ds" else _hypergraph(numbers, text)
 
 
-def _graph(numbers: Numerals) -> Covering:
+def _read_dimacs(text: str, file: str) -> Covering:
+    """The lines `n VERTEX WEIGHT` give costs. Each keyword is blanked, so that lines keep their numbers."""
+    bare = _without_comments(text)
+    if not _DIMACS_PROBLEM.search(bare):
+        raise DataError("the header must be `p edge VERTICES EDGES`", file=file)
+    edges = re.sub(r"(?m)^[ \t]*(?:e(?=\s)|n\s.*)", "", _DIMACS_PROBLEM.sub("", bare, 1))
+    graph = _graph(Numerals(edges.encode(), file), twice=True)
+    if not re.search(r"(?m)^[ \t]*n\s", bare):
+        return graph
+    weights = Numerals(re.sub(r"(?m)^(?:[ \t]*n(?=\s)|.*)", "", bare).encode(), file)
+    if (odd := (weights.per_line != 0) & (weights.per_line != 2)).any():
+        raise DataError("a weight is written `n VERTEX WEIGHT`", file=file, line=int(odd.argmax()) + 1)
+    costs, places = np.ones(len(graph.columns.ids)), np.arange(0, len(weights), 2)
+    costs[_members(weights, places, len(costs), "vertex").codes] = _costs(weights, places + 1)
+    return Covering(graph.rows, graph.columns, costs)
+
+
+def _graph(numbers: Numerals, twice: bool = False) -> Covering:
+    """If an edge may be listed `twice`, the header may count the edges or their ends."""
     vertices, edges = _header(numbers, "vertex", "edge")
+    if twice and 2 * (listed := (len(numbers) - _HEADER) // 2) in (edges, 4 * edges):
+        edges = listed
     ends, ids = _members(numbers, _tuples(numbers, edges, 2, "edge"), vertices, "vertex")
     tails, heads, loops = ends[::2], ends[1::2], np.arange(vertices)
     return Covering(Keys(np.concatenate([loops, tails, heads]), ids), Keys(np.concatenate([loops, heads, tails]), ids))
@@ -125,6 +149,7 @@ FORMATS: dict[str, Callable[[str, str], Covering]] = {
     "rail": _read_rail,
     "steiner": _read_steiner,
     "pace": _read_pace,
+    "dimacs": _read_dimacs,
     "lists": _read_lists,
 }
 

@@ -19,9 +19,8 @@ def read_document(file: str) -> Value | Bundle:
     members = {name: partial(to_value, member, origin.member(name)) for name, member in content.items()}
     try:
         return Bundle(origin, members, frame_of_mapping(_as_columns(content), origin))
-    except DataError as error:
-        all_lists = all(isinstance(member, list) for member in content.values())
-        return Bundle(origin, members, flaw=error.message if all_lists else None)
+    except DataError:
+        return Bundle(origin, members)
 
 
 def read_records(file: str) -> Value:

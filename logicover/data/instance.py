@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -20,6 +21,13 @@ class Texts(NamedTuple):
 
 class Column(Protocol):
     """One value a row. What is computed on demand is cached, and the user's own arrays are never written to."""
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def coordinates(self) -> tuple[str, ...]:
+        """The names of the columns that it joins into a point, if any."""
 
     @property
     def label(self) -> str:
@@ -97,6 +105,18 @@ class ElementSet(Protocol):
         """A digest of the content if the ids are mere positions, else None."""
 
 
+GRAPH = "a graph"
+"""The layout in which an entry that has a value is also true as a formula."""
+
+
+class Reading(NamedTuple):
+    """For the summary: how a `data` was read."""
+
+    source: str = "memory"
+    layout: str = "an array"
+    columns: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """A declared `data`. The entry of the positions (i, j, …) has their row-major rank as its key.
@@ -113,6 +133,17 @@ class Table:
     relation: bool = (
         False  # listed rows with no value column: each value is 1, and an absent entry is 0 as a number too
     )
+    reading: Reading = field(default_factory=Reading)
+
+    @cached_property
+    def missing(self) -> np.ndarray:
+        """Which rows of `values` are blank. A sparse vector never is."""
+        values = self.values
+        if values.kind == "text":
+            codes, words = values.texts
+            return codes == (words.index("") if "" in words else -1)
+        vectors = values.vectors
+        return np.isnan(vectors).any(axis=1) if isinstance(vectors, np.ndarray) else np.zeros(values.size, bool)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,3 +152,8 @@ class Instance:
     tables: Mapping[str, Table]
     params: Mapping[str, Scalar]
     externs: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)  # about the data; evaluating may add to them
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)

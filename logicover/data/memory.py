@@ -9,13 +9,16 @@ import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from logicover.data.columns import BaseColumn, NumberColumn, SpeltColumn, TextColumn, is_missing_marker, texts_of
 from logicover.data.ids import is_long, rests_of, spell
+from logicover.data.lists import COLLECTIONS, HoldsLists, pairs_of
 from logicover.data.origin import Origin, counted, quoted
+from logicover.data.relations import Relation, of_graph, of_relation
 from logicover.data.sizes import require_backed
 from logicover.data.values import Array, Frame, Single, Sparse, Value, describe, not_a_value
 from logicover.errors import DataError
@@ -30,6 +33,14 @@ def to_value(given: Any, origin: Origin) -> Value:
     libraries = {kind.__module__.partition(".")[0] for kind in type(given).__mro__}
     if given is None or isinstance(given, (str, *_NUMBERS)):
         return Single(origin, given)
+    if "networkx" in libraries and hasattr(given, "is_directed"):
+        return of_graph(given, origin, to_column)
+    if isinstance(given, Relation):
+        is_graph = hasattr(given.entries, "is_directed")
+        return (of_graph if is_graph else of_relation)(given.entries, origin, to_column)
+    is_view = "networkx" in libraries and "Edge" in type(given).__name__
+    if is_view or (isinstance(given, set | frozenset) and given and all(isinstance(own, tuple) for own in given)):
+        return of_relation(list(given) if is_view else given, origin, to_column)
     if libraries & {"pandas", "polars", "pyarrow"}:
         from logicover.data import frames
 
@@ -41,7 +52,7 @@ def to_value(given: Any, origin: Origin) -> Value:
     if isinstance(given, Mapping):
         return frame_of_mapping(given, origin)
     if isinstance(given, list | tuple | range):
-        return _from_list(given, origin)
+        return _with_columns(_from_list(given, origin), given)
     if hasattr(given, "__array__"):
         return _from_array(np.asanyarray(given), origin)
     hint = "a Python set has no order: give `sorted(…)` of it" if isinstance(given, set | frozenset) else None
@@ -50,6 +61,17 @@ def to_value(given: Any, origin: Origin) -> Value:
 
 def to_column(given: Any, origin: Origin) -> BaseColumn:
     """One column of a table: a value or a vector for each row."""
+    try:
+        return _as_column(given, origin)
+    except DataError as error:
+        if not isinstance(given, _LISTS) or not all(own is None or isinstance(own, COLLECTIONS) for own in given):
+            raise
+        lists = HoldsLists(error.message, help=error.help)
+        lists.lists = list(given)
+        raise lists from None
+
+
+def _as_column(given: Any, origin: Origin) -> BaseColumn:
     value = to_value(given, origin)
     if isinstance(value, Array) and len(value.shape) == 1:
         column = value.entries
@@ -61,6 +83,17 @@ def to_column(given: Any, origin: Origin) -> BaseColumn:
         raise DataError(f"{origin.label} must hold a number, a text or a list of numbers a row, not {describe(value)}")
     column.origin = origin
     return column
+
+
+def _with_columns(value: Value, rows: Sequence[Any]) -> Value:
+    """Pairs and triples may be entries, whose ids and values each keep their own type."""
+    if not isinstance(value, Array) or value.shape[1:] not in ((2,), (3,)) or any(row is None for row in rows):
+        return value
+
+    def columns() -> list[BaseColumn]:
+        return [to_column(part, value.origin.part(f"column {k + 1}")) for k, part in enumerate(zip(*rows, strict=True))]
+
+    return replace(value, columns=columns)
 
 
 def _from_sparse(given: Any, origin: Origin) -> Sparse:
@@ -84,18 +117,33 @@ def frame_of_mapping(given: Mapping[Any, Any], origin: Origin) -> Frame:
     if members and all(member is None or isinstance(member, (str, *_NUMBERS)) for member in members):
         pair = (list(given), members)
         return Frame(origin, len(members), ("id", "value"), lambda i: to_column(pair[i], origin), indexed=True)
+    flaw = None
     for name, member in zip(names, members, strict=True):
+        label = origin.column(name).label
         if isinstance(member, str | Mapping) or not hasattr(member, "__len__") or getattr(member, "ndim", 1) == 0:
-            raise DataError(
-                f"{origin.column(name).label} is not a list",
-                help="a table is a list of objects, or an object of lists that have one length",
+            hint = "a table is a list of objects, or an object of lists that have one length"
+            raise DataError(f"{label} is not a list", help=hint)
+        if isinstance(member, set | frozenset):
+            flaw = flaw or DataError(f"{label} is a Python set, which has no order", help="give `sorted(…)` of it")
+        elif len(member) != len(members[0]):
+            flaw = flaw or DataError(
+                f"{label} has {counted(len(member), 'row')}, but `{names[0]}` has {len(members[0])}"
             )
-        if len(member) != len(members[0]):
-            raise DataError(
-                f"{origin.column(name).label} has {counted(len(member), 'row')}, but `{names[0]}` has {len(members[0])}"
-            )
+
+    def convert(position: int) -> BaseColumn:
+        return to_column(members[position], origin.column(names[position]))
+
+    def pairs() -> tuple[BaseColumn, BaseColumn]:
+        where = replace(origin, locate=lambda row: f"the list of `{names[row]}`")
+        return pairs_of(to_column(list(given), where), members, where, to_column)
+
+    # Ids are all texts or all numbers, where a table's columns may be some of each.
+    are_lists = all(isinstance(member, COLLECTIONS) for member in members)
+    are_lists = are_lists and len({isinstance(next(iter(member)), str) for member in members if len(member)}) < 2
+    if flaw and not are_lists:
+        raise flaw
     size = len(members[0]) if members else 0
-    return Frame(origin, size, names, lambda i: to_column(members[i], origin.column(names[i])))
+    return Frame(origin, size, names, convert, flaw=flaw, pairs=cache(pairs) if are_lists else None)
 
 
 def _from_records(records: Sequence[Any], origin: Origin) -> Frame:

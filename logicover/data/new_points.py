@@ -12,7 +12,7 @@ from logicover.data.memory import to_value
 from logicover.data.origin import Origin, counted, listed
 from logicover.data.readers import read_file
 from logicover.data.sets import bind_set
-from logicover.data.values import Array, Bundle, Frame, Single, Value, describe
+from logicover.data.values import Array, Bundle, Frame, Single, Value, describe, with_columns
 from logicover.errors import DataError, SourceText, Span
 from logicover.syntax.statements import At, Set
 
@@ -34,6 +34,8 @@ def read_new_points(given: Any, like: ElementSet) -> ElementSet:
     value = _from_file(os.fspath(given), like) if is_path else to_value(given, Origin(f"`{_NAME}`"))
     if isinstance(value, Single):
         raise DataError(f"{value.origin.label} is a single value", help="give an array or a table, with a point a row")
+    if isinstance(value := with_columns(value, like.point_columns), Frame) and value.prose:
+        value = value.prose()
     if not has_points(like):
         if isinstance(value, Frame):
             return bind_set(_UNDECLARED, replace(value, indexed=False), value.names)

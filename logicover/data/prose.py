@@ -43,7 +43,7 @@ def prose_of(text: str, file: str, *, markdown: bool) -> Frame:
         TextColumn(origin.column("text"), texts_of(sentences)),
         NumberColumn(origin.column("paragraph"), np.array(numbers)),
     ]
-    return Frame(origin, len(sentences), ("text", "paragraph"), columns.__getitem__)
+    return Frame(origin, len(sentences), ("text", "paragraph"), columns.__getitem__, is_prose=True)
 
 
 def _without_marks(markdown: str) -> str:

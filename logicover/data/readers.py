@@ -31,8 +31,10 @@ READERS: dict[str, Callable[[str], Value | Bundle]] = {
     ".mat": _deferred("matlab", "read_mat"),
     ".txt": _deferred("plain", "read_txt"),
     ".md": _deferred("plain", "read_markdown"),
+    ".mtx": _deferred("published", "read_matrix_market"),
+    ".tsp": _deferred("published", "read_tsplib"),
 }
-COVERING_SUFFIXES = {".gr": "pace", ".hgr": "pace"}
+COVERING_SUFFIXES = {".gr": "pace", ".hgr": "pace", **dict.fromkeys((".col", ".clq", ".dimacs"), "dimacs")}
 PROSE_SUFFIXES = (".txt", ".md")
 _SUFFIXES = (*READERS, *COVERING_SUFFIXES)
 _WORKING_COPIES = (".parquet", ".xlsx", ".xlsm", ".mat")
@@ -59,9 +61,13 @@ def read_file(file: str) -> Value | Bundle:
     except (OSError, ValueError) as error:
         raise unreadable(file, error) from None
     suffix = split_name(file)[1]
+    if suffix not in READERS and suffix not in _ADVICE and (table := _deferred("plain", "table_in")(file)):
+        return table
     if suffix not in READERS:
         raise DataError(
-            f"{suffix} files are not read" if suffix else "the file's name has no suffix to say what it holds",
+            f"{suffix} files are not read"
+            if suffix in _ADVICE
+            else "the file is no table, and its suffix is not known",
             file=file,
             help=_ADVICE.get(suffix)
             or f"the suffixes that are read are {', '.join(_SUFFIXES)}; a text format may add .gz;"

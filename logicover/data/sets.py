@@ -10,9 +10,10 @@ import numpy as np
 
 from logicover.data.columns import BaseColumn, NumberColumn, SpeltColumn, TextColumn, VectorColumn, is_numeral, texts_of
 from logicover.data.digest import digest
+from logicover.data.headers import may_lack_a_header
 from logicover.data.ids import Ids, IntegerIds, Positions, first_rows
 from logicover.data.instance import Column, Texts
-from logicover.data.origin import Origin, quoted
+from logicover.data.origin import Origin, listed, quoted
 from logicover.data.values import Array, Frame, Single, Sparse, Value, describe, folded
 from logicover.data.views import Joined
 from logicover.errors import DataError
@@ -21,6 +22,8 @@ from logicover.syntax.statements import Set
 
 class BoundSet:
     """Elements with ids and nothing else. `content` is what the ids stand for if they are mere positions."""
+
+    doubt: str | None = None  # a warning that another reading may be meant
 
     def __init__(self, name: str, ids: Ids, origin: Origin, source: str, content: Sequence[Value] = ()) -> None:
         self.name = name
@@ -112,6 +115,13 @@ class TableSet(BoundSet):
             hint = None if declared.key else "name a column of ids with `key`, or call `reset_index(drop=True)`"
             ids = _distinct_ids(frame.at(self._key), hint)
         super().__init__(declared.name, ids, frame.origin, frame.origin.source, [frame])
+        if may_lack_a_header(frame):
+            self.doubt = (
+                f"the header of {frame.origin.label} looks like one of its rows: {listed(frame.names)};"
+                " if it is one, start the file with a row of names"
+            )
+        elif frame.is_prose and _is_mostly_numbers(frame.at(0)):
+            self.doubt = f"{frame.origin.label} is read as prose, as its rows do not split evenly into cells"
         self._point: list[int] | None = None
         if declared.at:
             named = [frame.position(name) for name in declared.at.columns]
@@ -152,7 +162,7 @@ class TableSet(BoundSet):
             self._point = self._implied_point()
         if not self._point:
             raise DataError(f"{self.origin.label} has no column left to be a coordinate of `{self.name}`")
-        return Joined(self.origin, [self._frame.at(position) for position in self._point])
+        return Joined(self.origin, [self._frame.at(position) for position in self._point], self.point_columns)
 
     def _all_but_ids(self) -> list[int]:
         return [p for p in range(len(self._frame.names)) if p != self._key and not self._frame.is_index(p)]
@@ -184,6 +194,12 @@ def bind_set(declared: Set, value: Value, columns_read: Sequence[str]) -> BoundS
     if isinstance(value, Frame) and value.lines and not (declared.key or declared.at or columns_read):
         lines = TextColumn(Origin.of_file(label), texts_of(value.lines))
         return BoundSet(name, _distinct_ids(lines, None), value.origin, value.origin.source)
+    if isinstance(value, Frame) and value.nodes:
+        value = value.nodes
+    if isinstance(value, Frame) and value.prose:
+        value = value.prose()
+    if isinstance(value, Frame) and value.flaw:
+        raise value.flaw
     if isinstance(value, Frame):
         if not (declared.key or columns_read or (declared.at and declared.at.columns)):
             _refuse_numbers_as_header(value)
@@ -206,6 +222,11 @@ def bind_set(declared: Set, value: Value, columns_read: Sequence[str]) -> BoundS
     if len(value.shape) == 1 and value.entries.rests is not None:
         points = Joined(value.origin, [value.entries])
     return PointSet(name, value, points)
+
+
+def _is_mostly_numbers(sentences: BaseColumn) -> bool:
+    words = " ".join(sentences.texts.words[:100]).replace(",", " ").split()
+    return 3 * sum(map(is_numeral, words)) > len(words)
 
 
 def _refuse_numbers_as_header(frame: Frame) -> None:

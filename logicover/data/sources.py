@@ -13,6 +13,7 @@ from logicover.data.origin import Origin, listed
 from logicover.data.readers import COVERING_SUFFIXES, files_in, is_folder, read_file, split_name
 from logicover.data.supplied import COST, RELATION, file_in_format, misnamed, require_format, supplied_by
 from logicover.data.takers import only_taker, suits, takers_of
+from logicover.data.text import Encoded, require_encoding
 from logicover.data.values import Bundle, Frame, Value, folded
 from logicover.errors import DataError, UsageError, suggest
 from logicover.syntax.statements import Data, Module, Param, Set
@@ -29,17 +30,19 @@ class Loaded:
 
 @dataclass(frozen=True, eq=False)
 class Formatted:
-    """Data of which one file is in a covering format."""
+    """Data of which one file is in a covering format, or whose text files are not UTF-8."""
 
     data: Any
-    format: str
+    format: str | None
+    encoding: str | None
 
 
-def in_format(data: Any, format: str | None) -> Any:
-    if format is None:
-        return data
-    require_format(format)
-    return Formatted(data, format)
+def in_format(data: Any, format: str | None, encoding: str | None = None) -> Any:
+    if format is not None:
+        require_format(format)
+    if encoding is not None:
+        require_encoding(encoding)
+    return data if format is None and encoding is None else Formatted(data, format, encoding)
 
 
 def parse_argument(text: str) -> str | tuple[str, str]:
@@ -57,8 +60,8 @@ def load(module: Module, data: Any) -> Loaded:
     """`data` is None, a mapping by name, a path, one array or table, or a list of paths and (name, path) pairs."""
     if isinstance(data, Loaded):
         return data
-    data, format = (data.data, data.format) if isinstance(data, Formatted) else (data, None)
-    loader = _Loader(module, format)
+    given = data if isinstance(data, Formatted) else Formatted(data, None, None)
+    data, loader = given.data, _Loader(module, given.format, given.encoding)
     if isinstance(data, Mapping):
         loader.add_mapping(data)
     elif _is_path(data):
@@ -92,9 +95,9 @@ def _normal(name: str) -> str:
 
 
 class _Loader:
-    def __init__(self, module: Module, format: str | None) -> None:
+    def __init__(self, module: Module, format: str | None, encoding: str | None) -> None:
         self._module = module
-        self._format = format
+        self._format, self._encoding = format, encoding
         self._implied: dict[str, Frame] = {}
         self._has_covering = False
         self._declared = {s.name: s for s in module.statements if isinstance(s, Set | Data | Param)}
@@ -166,8 +169,6 @@ class _Loader:
                 self._assign(name, content.members[member]())
         elif content.table and content.table.names and not content.table.indexed:
             self.add_nameless(content.table, stem)
-        elif content.flaw:
-            raise DataError(f"the spec declares none of its members, and it is no table: {content.flaw}", file=path)
         elif list(content.members) == ["arr_0"] or (len(content.members) == 1 and stem in self._declared):
             self.add_nameless(next(iter(content.members.values()))(), stem)
         else:
@@ -200,7 +201,7 @@ class _Loader:
         return split_name(file)[1] in COVERING_SUFFIXES or (self._format is not None and name == RELATION)
 
     def _add_covering(self, file: str) -> None:
-        stated, implied = supplied_by(file, self._format, self._declared)
+        stated, implied = supplied_by(Encoded.of(file, self._encoding), self._format, self._declared)
         if COST not in self._declared:
             self._unused.append(COST)
         for name, value in stated.items():
@@ -263,13 +264,13 @@ class _Loader:
     def _read(self, file: str) -> Value | Bundle:
         identity = os.path.abspath(file)
         if identity not in self._files:
-            self._files[identity] = read_file(file)
+            self._files[identity] = read_file(Encoded.of(file, self._encoding))
         return self._files[identity]
 
     def _is_table_for(self, name: str, bundle: Bundle) -> bool:
         """Whether a JSON object is the table for a name, though that name may also head its value column."""
         table, declared = bundle.table, self._declared[name]
-        if table is None or name not in table.names or isinstance(declared, Param):
+        if table is None or table.flaw or name not in table.names or isinstance(declared, Param):
             return table is not None and name not in bundle.members
         if isinstance(declared, Set):
             return declared.key == name
@@ -289,8 +290,6 @@ class _Loader:
         declared = self._declared[name]
         if (only := self._sole_member(bundle, [] if isinstance(declared, Param) else [declared])) is not None:
             return only
-        if bundle.flaw:
-            raise DataError(f"it has no member `{name}`, and is no table: {bundle.flaw}", file=bundle.origin.file)
         raise DataError(
             f"the file is not one table and has no {bundle.noun} `{name}`; it has {listed(members) or 'none'}",
             file=bundle.origin.file,

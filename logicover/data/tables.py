@@ -10,7 +10,7 @@ import numpy as np
 from logicover.data.columns import BaseColumn, NumberColumn
 from logicover.data.entries import ById, ByPosition, Entries, ranks
 from logicover.data.ids import Positions, locate
-from logicover.data.instance import Table
+from logicover.data.instance import Reading, Table
 from logicover.data.origin import quoted
 from logicover.data.sets import BoundSet
 from logicover.data.values import Frame, dimensions
@@ -32,7 +32,8 @@ def bind_table(declared: Data, entries: Entries, sets: tuple[BoundSet, ...]) -> 
     if keys is not None and len(keys) == math.prod(shape):
         keys = None
     relation = isinstance(entries, ById) and entries.values is None
-    return Table(declared.name, sets, values, keys, declared.default, relation)
+    reading = Reading(entries.source.origin.source, entries.layout, entries.columns)
+    return Table(declared.name, sets, values, keys, declared.default, relation, reading)
 
 
 def _wrong_shape(declared: Data, entries: ByPosition, sets: Sequence[BoundSet]) -> DataError:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from logicover.data.origin import listed
-from logicover.data.values import Frame, Single, Value, describe, folded
+from logicover.data.values import Frame, Single, Value, describe, folded, with_columns
 from logicover.errors import UsageError
 from logicover.syntax.statements import Data, Module, Set
 
@@ -13,14 +13,13 @@ from logicover.syntax.statements import Data, Module, Set
 def only_taker(module: Module, value: Value, taken: Collection[str], *, last: bool) -> str:
     """The one free name that fits. The `last` value to be placed goes to a name that cannot do without data."""
     free = [s for s in module.statements if isinstance(s, Set | Data) and s.name not in taken]
-    fitting = [declared for declared in free if _fits(declared, value)]
+    fitting = [declared for declared in free if _fits(declared, suited(module, declared, value))]
     if last:
         fitting = [declared for declared in fitting if _needs_data(declared, module)] or fitting
     if len(fitting) == 1:
         return fitting[0].name
-    # Binding it to the one name that lacks data explains the misfit better than a refusal here would.
-    needy = [declared for declared in free if _needs_data(declared, module)]
-    if not fitting and len(needy) == 1:
+    # The one name that lacks data may have a reading for it, and otherwise explains the misfit best.
+    if (last or not fitting) and len(needy := [s for s in free if _needs_data(s, module)]) == 1:
         return needy[0].name
     label = value.origin.label
     if not free:
@@ -30,6 +29,19 @@ def only_taker(module: Module, value: Value, taken: Collection[str], *, last: bo
     if fitting:
         raise UsageError(f"{label} could be for any of {listed(declared.name for declared in fitting)}", help=hint)
     raise UsageError(f"{label} is {describe(value)} that fits none of {listed(d.name for d in free)}", help=hint)
+
+
+def suited(module: Module, declared: Set | Data, value: Value) -> Value:
+    """The reading of a text that has what the spec asks of a name."""
+    if isinstance(declared, Data):
+        return with_columns(value, declared.columns or (), len(declared.columns or declared.sets))
+    return with_columns(value, [*_named(declared), *(c for owner, c in module.columns_read if owner == declared.name)])
+
+
+def _named(declared: Set | Data) -> list[str]:
+    if isinstance(declared, Data):
+        return list(declared.columns or ())
+    return [*([declared.key] if declared.key else []), *(declared.at.columns if declared.at else ())]
 
 
 def suits(module: Module, declared: Set | Data, value: Value) -> bool:
@@ -57,14 +69,15 @@ def _needs_data(declared: Set | Data, module: Module) -> bool:
 def _fits(declared: Set | Data, value: Value) -> bool:
     if isinstance(value, Single):
         return False
-    if isinstance(declared, Set):
-        named = [*([declared.key] if declared.key else []), *(declared.at.columns if declared.at else ())]
-    else:
-        named = list(declared.columns or ())
+    named = _named(declared)
     if not isinstance(value, Frame):
         axes = 1 if isinstance(declared, Set) else len(declared.sets)
         return not named and len(value.shape) in (axes, axes + 1)
     if named or isinstance(declared, Set):
-        return set(map(folded, named)) <= set(map(folded, value.names))
+        return not value.flaw and set(map(folded, named)) <= {folded(name.lstrip("#% ")) for name in value.names} | set(
+            map(folded, value.names)
+        )
     axes = len(declared.sets)
-    return len(value.names) in (axes, axes + 1) or (axes == 2 and bool(value.names) and value.is_index(0))
+    return len(value.names) in (axes, axes + 1) or (
+        axes == 2 and bool(value.names) and (value.is_index(0) or bool(value.flaw))
+    )

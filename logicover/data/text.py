@@ -1,4 +1,4 @@
-"""Files as bytes, text or JSON. Text is UTF-8, perhaps gzipped."""
+"""Files as bytes, text or JSON. Text is UTF-8 unless its encoding is given, and perhaps gzipped."""
 
 from __future__ import annotations
 
@@ -14,13 +14,13 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from logicover.data.sizes import inflated, most_unpacked
-from logicover.errors import DataError, suggest
+from logicover.errors import DataError, UsageError, suggest
 
 FilePath = str | os.PathLike[str]
 
 _PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_SAVE_AS_UTF8 = 'save it as UTF-8: in Excel choose "CSV UTF-8", in an editor "Save with encoding"'
+_SAVE_AS_UTF8 = 'save it as UTF-8 (in Excel, "CSV UTF-8"), or name its encoding, as in `--encoding cp1252`'
 
 
 class Carried(str):
@@ -33,6 +33,27 @@ class Carried(str):
         carried = cls(os.fspath(path))
         carried.text = read_text(path)
         return carried
+
+
+class Encoded(str):
+    """A file's name with the encoding that the user gave for it."""
+
+    encoding: str
+
+    @classmethod
+    def of(cls, file: str, encoding: str | None) -> str:
+        if encoding is None:
+            return file
+        encoded = cls(file)
+        encoded.encoding = encoding
+        return encoded
+
+
+def require_encoding(encoding: object) -> None:
+    try:
+        b"0".decode(encoding, "ignore")  # type: ignore[arg-type]
+    except (LookupError, TypeError, ValueError):
+        raise UsageError(f"there is no text encoding `{encoding}`", help="as in cp1252, latin-1 or utf-16") from None
 
 
 def read_text(path: FilePath) -> str:
@@ -50,8 +71,8 @@ def read_filled_text(file: str) -> str:
 
 
 def read_utf8(path: FilePath) -> bytes:
-    """The bytes of a text file, unpacked, with no BOM, and known to be UTF-8."""
-    file = os.fspath(path)
+    """The bytes of a text file, unpacked, with no BOM, as UTF-8."""
+    file, encoding = os.fspath(path), getattr(path, "encoding", "UTF-8")
     try:
         content = Path(file).read_bytes()
     except (OSError, ValueError) as error:
@@ -59,14 +80,14 @@ def read_utf8(path: FilePath) -> bytes:
     if file.lower().endswith(".gz"):
         content = _unpacked(content, file)
     try:
-        if not content.isascii():
-            content.decode()
-    except UnicodeDecodeError as error:
+        if encoding != "UTF-8" or not content.isascii():
+            content = content.decode(encoding).encode()
+    except UnicodeError as error:
         _refuse_pickle(content, file)
-        line = content.count(b"\n", 0, error.start) + 1
-        raise DataError("this is not UTF-8 text", file=file, line=line, help=_SAVE_AS_UTF8) from None
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise DataError(f"this is not {encoding} text", file=file, line=line, help=_SAVE_AS_UTF8) from None
     if b"\0" in content:
-        raise DataError("this is not UTF-8 text: it holds NUL bytes", file=file, help=_SAVE_AS_UTF8)
+        raise DataError(f"this is not {encoding} text: it holds NUL bytes", file=file, help=_SAVE_AS_UTF8)
     return content.removeprefix(codecs.BOM_UTF8)
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ class Array:
     entries: BaseColumn  # one for each entry, in row-major order
     vectors: BaseColumn | None = None  # one for each run along the last axis; None for texts and for one axis
     saved_shape: tuple[int, ...] | None = None  # of a row or a column, from a format that has no plain lists
+    columns: Callable[[], Sequence[BaseColumn]] | None = None  # of a matrix, for reading it as a table with no header
 
     @classmethod
     def of_numbers(cls, origin: Origin, numbers: np.ndarray) -> Array:
@@ -43,14 +45,20 @@ class Array:
         if not leading:
             return cls(origin, shape, entries)
         rows = numbers.reshape(math.prod(leading), shape[-1])
-        return cls(origin, shape, entries, VectorColumn(origin.indexed(leading), rows))
+
+        def columns() -> list[BaseColumn]:
+            return [NumberColumn(origin.part(f"column {k + 1}"), rows[:, k]) for k in range(shape[-1])]
+
+        vectors = VectorColumn(origin.indexed(leading), rows)
+        return cls(origin, shape, entries, vectors, columns=columns if len(shape) == 2 and numbers.size else None)
 
     @classmethod
     def of_columns(cls, origin: Origin, columns: Sequence[BaseColumn]) -> Array:
         """A table of numbers with no header."""
         if len(columns) == 1:
             return cls(origin, (columns[0].size,), columns[0])
-        return cls(origin, (columns[0].size, len(columns)), Flattened(origin, columns), Joined(origin, columns))
+        shape = columns[0].size, len(columns)
+        return cls(origin, shape, Flattened(origin, columns), Joined(origin, columns), columns=partial(list, columns))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +80,19 @@ class Frame:
     names: tuple[str, ...]
     convert: Callable[[int], BaseColumn]
     indexed: bool = False  # the first column is a data frame's own index
-    header_is_a_row: bool = False  # the names were taken from a first row, which could have been data
-    lines: Sequence[str] = ()  # the other reading of a text whose lines could be ids
+    commented: bool = False  # its header is a comment
+    is_spaced: bool = False  # its cells had only spaces between them
+    is_prose: bool = False
+    ids_first: bool = False  # it can only be a long table
+    flaw: DataError | None = None  # why it is no table, though another reading may fit
+    # Its other readings:
+    lines: Sequence[str] = ()  # of a text whose lines could be ids
+    nodes: Frame | None = None  # of a graph, whose edges these are
+    prose: Callable[[], Frame] | None = None  # of such a text, as its sentences
+    spaced: Callable[[], Value] | None = None  # of a text whose words could be cells
+    unheaded: Callable[[], Frame] | None = None  # with the header as its first row
+    bare: Callable[[], Array] | None = None  # of numbers, without their header
+    pairs: Callable[[], tuple[BaseColumn, BaseColumn]] | None = None  # of names that each have a list of ids
     _converted: dict[int, BaseColumn] = field(default_factory=dict)
 
     @property
@@ -93,10 +112,11 @@ class Frame:
         """Of the column with this name, else of the one that differs from it only in case."""
         matches = [position for position, own in enumerate(self.names) if own == name]
         matches = matches or [position for position, own in enumerate(self.names) if folded(own) == folded(name)]
+        matches = matches or [0] * (self.commented and folded(self.names[0].lstrip("#% ")) == folded(name))
         if len(matches) > 1:
             rivals = listed(self.names[position] for position in matches)
             raise DataError(
-                f"`{name}` fits several columns of {self.origin.label}: {rivals}", help="rename all but one"
+                f"`{name}` fits several names in the header of {self.origin.label}: {rivals}", help="rename all but one"
             )
         if not matches:
             raise DataError(
@@ -116,10 +136,17 @@ class Bundle:
     origin: Origin
     members: Mapping[str, Callable[[], Value]]
     table: Frame | None = None  # the other reading of a JSON object whose members could be columns
-    flaw: str | None = None  # why a JSON object whose members are all lists is no table
     casual: bool = False  # its members were not named with a spec in mind, so their names may match in any case, or not
     hidden: frozenset[str] = frozenset()  # members that are read only under their own names
     noun: str = "member"
+
+
+def with_columns(value: Value, wanted: Iterable[str], least: int = 0) -> Value:
+    """A text is split at its spaces only if it otherwise lacks these columns, or has fewer than the `least`."""
+    if not isinstance(value, Frame) or value.spaced is None:
+        return value
+    lacks = not set(map(folded, wanted)) <= set(map(folded, value.names))
+    return value.spaced() if lacks or (least > 1 and (value.is_prose or len(value.names) < least)) else value
 
 
 def folded(name: str) -> str:

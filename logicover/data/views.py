@@ -53,9 +53,9 @@ class Picked(BaseColumn):
 class Joined(BaseColumn):
     """Columns of numbers or vectors side by side, as one vector a row."""
 
-    def __init__(self, origin: Origin, parts: Sequence[BaseColumn]) -> None:
+    def __init__(self, origin: Origin, parts: Sequence[BaseColumn], names: tuple[str, ...] = ()) -> None:
         super().__init__(origin, parts[0].size)
-        self._parts = parts
+        self._parts, self.coordinates = parts, names
 
     @property
     def kind(self) -> Kind:

@@ -106,7 +106,7 @@ def _read_sheet(file: str, name: str, origin: Origin) -> Value:
     lines = [row.line for row in body]
     origin = replace(origin, locate=lambda row: f"row {row + 1} (row {lines[row]} of the sheet)")
     column = partial(_column, comma=DecimalComma.SEEN if layout.has_decimal_commas else DecimalComma.REFUSED)
-    return value_of_grid(table, layout.rows[0].cells if layout.has_header else None, origin, column)
+    return value_of_grid(table, layout.rows[0].cells if layout.has_header else None, origin, column, lambda: table)
 
 
 def _filled_cells(file: str, name: str, origin: Origin) -> Cells:

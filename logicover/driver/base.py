@@ -8,7 +8,7 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 
 from logicover.driver.analysis import Analysis
 from logicover.driver.lexicographic import Verified
-from logicover.driver.record import Record, describe_sets
+from logicover.driver.record import Record, describe_inputs
 from logicover.driver.solve_options import SolveOptions
 from logicover.outcome import Stop
 from logicover.query.evaluator import Evaluator
@@ -73,8 +73,11 @@ class Driver(ABC, Generic[Problem, Found]):
             "objectives": list(solution.values) or unknown,
             "bounds": list(solution.bounds) or unknown,
             "values": {} if ev is None else named_values(ev, analysis.module),
-            "sets": describe_sets(instance),
-            "warnings": list(dict.fromkeys(solution.notes)),
+            **describe_inputs(instance),
+            "warnings": solution.notes,
             "stopped": None if solution.proved or solution.stop is Stop.FINISHED else solution.stop.value,
         }
-        return Record(solution.status, analysis.form.kind, self.settings.method, **usual | own)
+        fields = usual | own
+        of_the_data = [*instance.warnings, *(ev.store.instance.warnings if ev else ())]
+        fields["warnings"] = list(dict.fromkeys([*of_the_data, *fields["warnings"]]))
+        return Record(solution.status, analysis.form.kind, self.settings.method, **fields)

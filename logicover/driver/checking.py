@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from logicover.data.bind import bind
+from logicover.data.instance import Instance
 from logicover.data.sources import load
 from logicover.driver import footprint
 from logicover.driver.analysis import Analysis, Externs
@@ -15,7 +16,7 @@ from logicover.driver.free.problem import FreeCentres
 from logicover.driver.mixture.problem import MixtureProblem
 from logicover.driver.priced.driver import foreseen_layout
 from logicover.driver.priced.family import PricedFamily
-from logicover.driver.record import describe_sets
+from logicover.driver.record import describe_inputs
 from logicover.ground.budget import TooLarge, room_in
 from logicover.ground.census import census
 from logicover.ground.estimate import Estimate
@@ -53,6 +54,10 @@ def describe(analysis: Analysis) -> dict[str, Any]:
     return report
 
 
+def _inputs(instance: Instance) -> dict[str, Any]:
+    return describe_inputs(instance) | {"warnings": instance.warnings}
+
+
 def describe_with_data(
     analysis: Analysis, data: Any, params: Mapping[str, Any], externs: Externs, run: Run
 ) -> dict[str, Any]:
@@ -61,14 +66,14 @@ def describe_with_data(
     if form.kind == "mixture":
         mixture = MixtureProblem.of(analysis, loaded, params, externs, run)
         extent = dict(zip(("rows", "dimension"), mixture.points.coordinates.shape, strict=True))
-        return report | {"sets": describe_sets(mixture.store.instance), "space": extent}
+        return report | _inputs(mixture.store.instance) | {"space": extent}
     if form.free_cover:
         problem = FreeCentres.of(analysis, loaded, params, externs, run)
         extent = {"rows": problem.grounded.rows, "dimension": len(problem.grounded.axes.rest)}
-        return report | {"sets": describe_sets(problem.store.instance), "space": extent}
+        return report | _inputs(problem.store.instance) | {"space": extent}
     if form.threshold:
         instance = bind(analysis.module, loaded, params, externs, unset=form.searched_params)
-        return report | {"sets": describe_sets(instance)}
+        return report | _inputs(instance)
     layout = analysis.layout(loaded, params, externs, run)
     family = PricedFamily.of(analysis, layout, run)
     held = foreseen_layout(family, run) if family else layout
@@ -90,4 +95,4 @@ def describe_with_data(
     peak += BYTES_A_SHARED_CANDIDATE * (layout.size - held.size)
     counts = {"columns": held.size + total.helpers, "rows": total.rows, "nonzeros": total.nonzeros, "bytes": peak}
     estimate = {key: round(count) for key, count in counts.items()} | {"fits": bool(fits)}
-    return report | {"sets": describe_sets(layout.store.instance), "estimate": estimate}
+    return report | _inputs(layout.store.instance) | {"estimate": estimate}

@@ -92,7 +92,7 @@ class Compiled:
     def warnings(self) -> list[str]:
         program = self.program
         barred = barred_alone(program) if isinstance(program, Program) and program.general else {}
-        return [
+        return self.store.instance.warnings + [
             f"the rule `{rule}` bans every candidate of `{name}`; if it speaks of pairs, is `a ≠ b` missing?"
             for rule, banned in (barred | self.bans).items()
             for name, span in self.layout.spans.items()

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from logicover.data.instance import Instance
+from logicover.data.instance import Instance, Table
 from logicover.driver.answer import Answer
+from logicover.errors import DataError
 from logicover.query.store import tidy
 
 FORMAT = 1
@@ -23,9 +25,20 @@ def jsonable(value: Any) -> Any:
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def describe_sets(instance: Instance) -> dict[str, dict[str, Any]]:
-    sets = instance.sets.items()
-    return {name: {"size": s.size, "source": s.source, "point": list(s.point_columns)} for name, s in sets}
+def describe_inputs(instance: Instance) -> dict[str, Any]:
+    """The keys `sets` and `data`, which show how each was read."""
+    sets = {
+        name: {"size": s.size, "source": s.source, "point": list(s.point_columns)} for name, s in instance.sets.items()
+    }
+    return {"sets": sets, "data": {name: _describe_table(table) for name, table in instance.tables.items()}}
+
+
+def _describe_table(table: Table) -> dict[str, Any]:
+    stored, missing = table.values.size, 0
+    with suppress(DataError):  # which is raised if the values are read
+        missing = int(table.missing.sum())
+    counts = {"present": stored - missing, "missing": missing, "absent": math.prod(s.size for s in table.sets) - stored}
+    return table.reading._asdict() | {"columns": list(table.reading.columns)} | counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +58,7 @@ class Record:
     model: dict[str, int | None] = field(default_factory=lambda: dict.fromkeys(("rows", "columns", "nonzeros")))
     seconds: dict[str, float] = field(default_factory=dict)
     sets: dict[str, dict[str, Any]] = field(default_factory=dict)
+    data: dict[str, dict[str, Any]] | None = None
     fingerprints: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     stopped: str | None = None  # why the search was cut short
@@ -95,6 +109,7 @@ class Record:
             "params": self.params,
             "model": self.model,
             "sets": self.sets,
+            **({"data": self.data} if self.data else {}),
             "fingerprints": self.fingerprints,
             "stopped": self.stopped,
             "warnings": self.warnings,

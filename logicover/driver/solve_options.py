@@ -16,6 +16,8 @@ from logicover.driver.saved import Saved
 from logicover.errors import DataError, UsageError
 from logicover.ground.columns import ColumnLabels, Layout
 
+_FLAGS = {"0", "1", "0.0", "1.0", "true", "false"}
+
 
 @dataclass(frozen=True)
 class SolveOptions:
@@ -88,7 +90,12 @@ def _as_saved(layout: Layout, name: str | None, given: Any, option: str) -> Save
     if name in layout.candidates and layout.candidates[name].owners is not None:
         help = f"as in `{name}[t]=a,b`, or in Python `{{{name!r}: {{t: [a, b]}}}}`"
         raise UsageError(f"`{name}` is a family, so `{option}` must name one of its sets", help=help)
-    return Saved({name: _ids(given)}, {}, {}, file)
+    ids = _ids(given)
+    if isinstance(ids, list | tuple | np.ndarray) and len(ids) > 2 and {str(id).lower() for id in ids} <= _FLAGS:
+        layout.store.instance.warn(
+            f"`{option}` lists ids, and has 0 or 1 more than once; if those are flags, give the ids that they mark"
+        )
+    return Saved({name: ids}, {}, {}, file)
 
 
 def _ids(given: Any) -> Any:

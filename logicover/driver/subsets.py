@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import abstractmethod
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -23,6 +24,7 @@ from logicover.query.evaluator import Evaluator
 from logicover.runtime.budget import LEAST_VERIFYING
 from logicover.runtime.run import Run
 from logicover.solve.settings import LP_METHODS, Settings
+from logicover.verify.unreached import unreached
 
 Listed = TypeVar("Listed", bound=Compiled | PricedFamily | Question)
 
@@ -60,6 +62,12 @@ class SubsetDriver(Driver[Listed, list[Verified]]):
             return self.record(best, **own)
         if (self.limits.kept & ~best.chosen).any() or (best.chosen & ~self.limits.allowed).any():
             raise InternalError("the answer ignores a kept or dropped member")
+        for objective, value in zip(self.problem.analysis.form.objectives, best.values, strict=False):
+            if math.isinf(value):
+                for warning in unreached(
+                    Evaluator(layout.store, layout.selection(self.limits.allowed), run), objective
+                ):
+                    layout.store.instance.warn(warning)
         ev = Evaluator(layout.store, layout.selection(best.chosen), run)
         answer = Answer(self.problem.analysis, layout.store, ev.selection)
         return self.record(best, ev, selected=layout.ids(best.chosen), answer=answer, **own)

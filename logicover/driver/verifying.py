@@ -42,6 +42,7 @@ def verify(
         "violations": faults,
         "values": named_values(ev, module),
         "params": dict(ev.store.instance.params),
+        "warnings": ev.store.instance.warnings,
     }
 
 

@@ -111,7 +111,9 @@ def is_indexable(ev: Evaluator, node: n.Aggregate, frame: Frame) -> bool:
         return False  # an index knows only floats
     domain = ev.domain(binder.range)
     sides = Sides.of(ev, frame, binder.name, domain)
-    return domain.undefined is None and surely_defined(sides, conjuncts(node.where), node.body)
+    if domain.undefined is not None or not surely_defined(sides, conjuncts(node.where), node.body):
+        return False
+    return not isinstance(node.body, n.ExternCall) or sides.value(node.body).rest is None
 
 
 def surely_defined(sides: Sides, tests: Sequence[n.Node], term: n.Node) -> bool:

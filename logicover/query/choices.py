@@ -130,6 +130,8 @@ def slots_of(store: Store, name: str, members: Members, ids: Any, lenient: bool 
     slots = members.slots(owners, positions)
     for wrong in np.flatnonzero((slots < 0) & ~(known & lenient))[:1]:
         why = "is not among the candidates" if known[wrong] else "is not the id of a candidate"
+        if not known[wrong] and str(ids[wrong]).lower().endswith((".json", ".txt")):
+            raise DataError(f"{ids[wrong]!r} {why} of `{name}`, and there is no such file")
         raise DataError(f"{ids[wrong]!r} {why} of `{name}`")
     return np.unique(slots[slots >= 0])
 

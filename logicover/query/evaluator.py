@@ -76,19 +76,19 @@ class Evaluator:
     def _remembered(self, node: n.Node, name: str, elements: Value) -> Value:
         """A function of one element is computed once for each, however many pairs and blocks ask for it."""
         size = elements.of.size
-
-        def blank() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            dtype: Any = bool if isinstance(node, n.Exists) else np.float64
-            if isinstance(node, n.Aggregate) and node.op in ("min", "max"):  # which may be long whole numbers
-                dtype = self._compute(node, Frame(0, {name: elements.take(np.arange(0))})).keys.dtype
-            return np.zeros(size, bool), np.zeros(size, dtype), np.zeros(size, np.int64)
-
-        known, data, undefined = self.once(("by element", elements.of.name), node, blank)
+        dtype = bool if isinstance(node, n.Exists) else np.float64
+        memo = self.once(
+            ("by element", elements.of.name),
+            node,
+            lambda: [np.zeros(size, bool), np.zeros(size, dtype), np.zeros(size, np.int64)],
+        )
+        known, data, undefined = memo
         wanted = np.zeros(size, bool)
         wanted[elements.data] = True
         new = np.flatnonzero(wanted & ~known)
         if len(new):
             found = self._compute(node, Frame(len(new), {name: Value(Kind.ELEMENT, new, of=elements.of)}))
+            memo[1] = data = data.astype(np.result_type(data, found.keys), copy=False)
             data[new], known[new] = found.keys, True
             undefined[new] = 0 if found.undefined is None else found.undefined
         wrap = truth if data.dtype == bool else number

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from logicover.errors import DataError
+from logicover.geometry.axes import latitude_among
 from logicover.geometry.metrics import METRICS, Metric
+from logicover.geometry.points import Points
 from logicover.geometry.rouge import rouge_l
 from logicover.query import reads, whole
 from logicover.query.coerce import as_id_text, as_points, id_of, is_blank, mismatch, quoted
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 UNARY = {"abs": np.abs, "sqrt": np.sqrt, "exp": np.exp, "log": np.log, "floor": np.floor, "ceil": np.ceil}
 EXTREMES = {"min": np.fmin, "max": np.fmax}
+_ON_A_PLANE = ("dist", "manhattan", "chebyshev")
 
 
 def call(ev: Evaluator, node: n.Call, frame: Frame) -> Value:
@@ -56,6 +59,13 @@ def metric_argument(store: Store, metric: Metric, value: Value, node: n.Node) ->
             node.span,
             help="name the two columns, as in `set X at(lat, lon)`",
         )
+    if metric.name == "haversine":
+        point = latitude_first(store, point, node)
+    elif metric.name in _ON_A_PLANE and point.origin and latitude_among(names := _coordinates(point, node)) is not None:
+        store.instance.warn(
+            f"`{metric.name}` takes `{names[0]}` and `{names[1]}` for plain numbers, and gives degrees;"
+            " for kilometres on the globe, use `haversine`"
+        )
     if not point.of.count or (invalid := metric.invalid(point.of)) is None:
         return point
     origin = point.origin
@@ -66,6 +76,26 @@ def metric_argument(store: Store, metric: Metric, value: Value, node: n.Node) ->
     key = metric.name, origin and id(origin.column)
     codes = store.undefined(gather(invalid, point.data), point.data, key, describe, node.span)
     return Value(Kind.VECTOR, point.data, either(point.undefined, codes), point.of, origin)
+
+
+def _coordinates(point: Value, node: n.Node) -> tuple[str, ...]:
+    if isinstance(node, n.Vector):
+        return tuple(item.column if isinstance(item, n.Field) else "" for item in node.items)
+    return point.origin.column.coordinates if point.origin else ()
+
+
+def latitude_first(store: Store, point: Value, node: n.Node) -> Value:
+    """A point whose columns are named the other way round is turned."""
+    names = _coordinates(point, node)
+    if tuple(map(str.casefold, names)) == ("x", "y"):
+        store.instance.warn(f"`haversine` takes `{names[0]}` for the latitude; if it is the longitude, put it second")
+    if latitude_among(names) != 1 or point.of.dimension != 2:
+        return point
+
+    def turned() -> Points:
+        return Points(np.ascontiguousarray(point.of.matrix[:, ::-1]))
+
+    return replace(point, of=store.about("turned", point.of, turned) if point.origin else turned())
 
 
 def _distance(metric: Metric, a: Value, b: Value, node: n.Call) -> Value:

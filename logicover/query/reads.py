@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from logicover.data.instance import Table
+from logicover.data.instance import GRAPH, Table
 from logicover.errors import DataError
 from logicover.query.coerce import as_points, as_truth, concatenated, mismatch, positions_in, quoted, vector_of
 from logicover.query.domain import find_sorted
@@ -122,17 +122,18 @@ def lookup(ev: Evaluator, node: n.Lookup, frame: Frame, probing: bool = False) -
         raise DataError(
             f"`{node.name}` is read as a number, but {table.values.label} leaves some entries out",
             node.span,
-            help=f"say what they are: end the declaration of `{node.name}` with `default 0` or `default ∞`",
+            help=f"end the declaration of `{node.name}` with `default inf` for a distance, or `default 0`",
         )
     return replace(value, undefined=either(value.undefined, undefined))
 
 
 def lookup_as_formula(ev: Evaluator, node: n.Lookup, frame: Frame) -> Value:
     table, value, absent, undefined = _entries(ev, node, frame)
-    value = as_truth(ev.store, value, node)
+    is_edge = table.reading.layout == GRAPH
+    value = truth(np.ones(value.data.shape)) if is_edge else as_truth(ev.store, value, node)
     holes = np.asarray(False) if absent is None else absent
     otherwise = np.asarray(False)
-    if table.default is not None:
+    if table.default is not None and not is_edge:
         holes = holes | is_undefined(value.undefined)
         otherwise = as_truth(ev.store, constant(ev.store, table.default), node).data
     stored = None if value.undefined is None else np.where(holes, 0, value.undefined)

@@ -108,9 +108,15 @@ class Store:
         def describe(row: int) -> str:
             return f"a value is missing: {column.place(row)}"
 
-        return (
-            None if gaps is None else self.undefined(gaps, rows, ("missing", id(column)), describe, span, READ_SAFELY)
+        if gaps is None:
+            return None
+        table = next((table for table in self.instance.tables.values() if table.values is column), None)
+        fill = (
+            f"if a gap means no way through, end `data {table.name}` with `default inf`; or "
+            if table and len(table.sets) > 1 and column.kind == "number"
+            else ""
         )
+        return self.undefined(gaps, rows, ("missing", id(column)), describe, span, fill + READ_SAFELY)
 
     def undefined(
         self,

@@ -38,6 +38,10 @@ def _sets(fields: Fields) -> Iterator[tuple[str, str]]:
         point = f", at ({listed(about['point'][:6], len(about['point']))})" if about["point"] else ""
         source = about["source"] if about["source"].startswith("inferred") else f"from {about['source']}"
         yield name, f"{counted(about['size'], 'element')} {source}{point}"
+    for name, about in fields.get("data", {}).items():
+        columns = f" ({', '.join(about['columns'])})" if about["columns"] else ""
+        counts = ", ".join(f"{about[state]:,} {state}" for state in ("present", "missing", "absent"))
+        yield name, f"{about['layout']} from {about['source']}{columns}: {counts}"
 
 
 def _point(coordinates: Sequence[float]) -> str:

@@ -26,6 +26,8 @@ _CHECKSUM_BYTES = 32
 
 def enable(dispatcher: Any) -> None:
     """With no folder to write in, the kernel is compiled anew by each process."""
+    if not hasattr(dispatcher, "enable_caching"):  # NUMBA_DISABLE_JIT leaves a plain function
+        return
     try:
         dispatcher.enable_caching()
     except (RuntimeError, OSError):

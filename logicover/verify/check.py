@@ -8,7 +8,7 @@ from typing import Any
 from logicover.errors import DataError
 from logicover.query.evaluator import Evaluator
 from logicover.query.prepare import prepare, prepare_formula
-from logicover.query.values import Frame, is_undefined
+from logicover.query.values import Frame
 from logicover.syntax import nodes as n
 from logicover.syntax.scope import inline_lets
 from logicover.syntax.shapes import is_set
@@ -36,13 +36,15 @@ def objective_value(ev: Evaluator, objective: Objective) -> float:
 
 
 def named_values(ev: Evaluator, module: Module) -> dict[str, Any]:
-    """Each `let` without parameters, a set by its size. One that has no value here is None, and spoils nothing."""
-    return {let.name: _value(ev, inline_lets(let.body)) for let in module.all(Let) if not let.parameters}
+    """Each `let` without parameters, a set by its size. One that has no value here is None, with a warning."""
+    return {let.name: _value(ev, let.name, inline_lets(let.body)) for let in module.all(Let) if not let.parameters}
 
 
-def _value(ev: Evaluator, node: n.Node) -> Any:
+def _value(ev: Evaluator, name: str, node: n.Node) -> Any:
     try:
         value = ev.value(prepare(n.Bars(node) if is_set(node) else node), Frame(1))
-    except DataError:
+        ev.store.require_defined(value.undefined)
+    except DataError as error:
+        ev.store.instance.warn(f"`{name}` has no value: {error.message}")
         return None
-    return None if is_undefined(value.undefined).any() else ev.store.plain(value)[0]
+    return ev.store.plain(value)[0]

@@ -161,23 +161,13 @@ def test_the_apostrophe_that_keeps_a_formula_as_text_is_dropped(bound, save):
     assert items.column("v").numbers[0] == -5
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Hull,Oak,1.5\nKiel,Elm,2\n",
-        "Hull,Oak,2020\nHull,Elm,2\n",
-        "Hull,Oak\nHull,Elm\nKiel,Oak\n",
-        "to,by\n1,2\nto,by\n3,4\n",
-    ],
-)
-def test_a_long_table_loses_no_entry_to_its_header(refused, save, text):
-    assert "looks like one of its rows" in str(refused("set A, B\ndata d[A, B]", save("d.csv", text)))
+def test_a_long_table_loses_no_entry_to_its_header(bound, refused, save):
+    spec = "set A, B\ndata d[A, B]"
+    assert "looks like one of its rows" in str(refused(spec, save("d.csv", "Hull,Oak,1.5\nKiel,Elm,2\n")))
+    for text in "Hull,Oak,2020\nHull,Elm,2\nKiel,Elm,1\n", "Hull,Oak\nHull,Elm\nKiel,Oak\n":
+        assert bound(spec, save("d.csv", text)).tables["d"].values.size == 3
 
 
 @pytest.mark.parametrize("header", ["from,to,2020", "from,to,0", "a,b,km"])
 def test_fair_names_for_a_long_table(bound, save, header):
     assert bound("set A, B\ndata d[A, B]", save("d.csv", f"{header}\na,b,1\n")).sets["A"].size == 1
-
-
-def test_numbers_with_spaces_between_them(refused, save):
-    assert "a.csv:1: this row has numbers with only spaces" in str(refused("set X", save("a.csv", "1.0 2.0\n3 4\n")))

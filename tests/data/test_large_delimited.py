@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from logicover.data import quoting, splitting
-from logicover.data.distinct import are_distinct, hashes_of
+from logicover.data import delimited
 from logicover.errors import DataError
 
 ROWS = 8000
@@ -14,7 +13,7 @@ SET = "set X key id at(x, y)"
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(splitting, "_BLOCK", 1 << 12)
+    monkeypatch.setattr(delimited, "_BLOCK", 1 << 12)
 
 
 def table(last, ids="site-{}", separator=","):
@@ -50,15 +49,6 @@ def test_line_breaks_in_every_cell(bound, save):
     assert items.ids(np.arange(ROWS)) == [f"a\n\n{n}\nb" for n in range(ROWS)]
 
 
-def test_quotes_are_followed_across_words_and_steps(monkeypatch):
-    monkeypatch.setattr(quoting, "_STEP", 128)
-    rng = np.random.default_rng(0)
-    for size in range(400):
-        codes = rng.choice(np.frombuffer(b'a"\n', np.uint8), size, p=[0.98, 0.01, 0.01])
-        inside = np.cumsum(codes == ord('"')) % 2 == 1
-        assert quoting.quoting_of(codes.tobytes()) == (inside[-1:].any(), (inside & (codes == ord("\n"))).any())
-
-
 def test_decimal_commas(bound, save):
     assert bound(SET, save("a.csv", table("end;1,5;2", separator=";"))).sets["X"].column("x").numbers[-1] == 1.5
     with pytest.raises(DataError, match="may mark thousands"):
@@ -87,16 +77,3 @@ def test_one_odd_integer_makes_texts_of_all(bound, save, odd):
 )
 def test_a_fault_in_the_last_row(refused, save, ids, last, cause):
     assert cause in str(refused(SET, save("a.csv", table(last, ids).encode(errors="surrogateescape"))))
-
-
-def test_a_hash_depends_on_its_own_bytes_alone():
-    def hashes(*words):
-        return hashes_of(np.frombuffer(b"".join(words), np.uint8), np.cumsum([0, *map(len, words)], dtype=np.int32))
-
-    for word in (bytes(range(1, length)) for length in range(2, 80)):
-        assert hashes(word)[0] == hashes(b"z" * 90, word, b"y")[1] != hashes(word[:-1] + b"~")[0]
-
-
-def test_numbers_that_share_their_low_halves():
-    assert are_distinct(np.array([2**32 + 1, 1, -1, 2**32 - 1]))
-    assert not are_distinct(np.array([2**32 + 1, 1, 5, 2**32 + 1]))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from logicover.data.instance import GRAPH
 from logicover.geometry.proposals import spread
 from logicover.query import sets
 from logicover.query.coerce import positions_in
@@ -49,7 +50,8 @@ def _as_sparse(sides: Sides, node: n.Node) -> _Sparse | None:
                 _Axis(sides.side(index), elements.size, positions_in(store, sides.value(index), elements, index).data)
                 for index, elements in zip(lookup.indices, table.sets, strict=True)
             ]
-            return _Sparse(table.keys, axes, float(table.default or 0))
+            is_edge = isinstance(node, AsFormula) and table.reading.layout == GRAPH
+            return _Sparse(table.keys, axes, 0.0 if is_edge else float(table.default or 0))
         case n.Member(item, n.Chosen(name, index) as chosen) if index is not None:
             family = sides.ev.selection[name]
             owners, _ = sets.owners_of(sides.ev, chosen, sides.frame_of(index))

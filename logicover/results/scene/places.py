@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from logicover.data.instance import ElementSet
 from logicover.errors import DataError
+from logicover.geometry.axes import LATITUDE, LONGITUDE
 from logicover.geometry.metrics import METRICS
 from logicover.query.coerce import as_points
 from logicover.query.evaluator import Evaluator
+from logicover.query.functions import latitude_first
 from logicover.query.values import Frame, Kind, Value
-from logicover.results.scene.views import LATITUDE, LONGITUDE
 from logicover.syntax import nodes as n
 from logicover.syntax.scope import substitute
 from logicover.syntax.statements import Module
@@ -88,6 +89,7 @@ class Places:
             return None
         try:
             points = as_points(self._ev.store, trait.at(self._ev, items), trait.term)
+            points = latitude_first(self._ev.store, points, trait.term) if self.metric == "haversine" else points
         except DataError:
             return None
         if not points.of.dimension or (not points.of.count and len(points.data)):

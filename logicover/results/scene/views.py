@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, issparse, vstack
 
+from logicover.geometry.axes import latitude_among
 from logicover.query.values import Value
-
-LATITUDE = re.compile(r"(.*[ _.])?lat(itude)?", re.IGNORECASE)
-LONGITUDE = re.compile(r"(.*[ _.])?(lon|lng|long|longitude)", re.IGNORECASE)
 
 _FARTHEST = 1e150  # beyond it, spans and squares overflow
 _SAMPLED_ENTRIES = 2_000_000  # that principal axes are found from
@@ -101,13 +98,12 @@ def view_of(parts: Sequence[Value], names: Sequence[str], metric: str | None) ->
         names = ["coordinate"] if dimension == 1 else ["coordinate 0", "coordinate 1"]
     if dimension == 1:
         return Line([names[0], ""])
+    latitude = latitude_among(names)
     if metric == "haversine":
         return Map(parts, 0, on_sphere=True)
-    for latitude in 0, 1:
-        named = LATITUDE.fullmatch(names[latitude]) and LONGITUDE.fullmatch(names[1 - latitude])
-        if named and not any((np.abs(_dense(part)[:, latitude]) > 90).any() for part in parts):
-            # Any other metric takes degrees for plain numbers, so its balls do not cross the date line.
-            return Map(parts, latitude, on_sphere=metric is None)
+    if latitude is not None and not any((np.abs(_dense(part)[:, latitude]) > 90).any() for part in parts):
+        # Any other metric takes degrees for plain numbers, so its balls do not cross the date line.
+        return Map(parts, latitude, on_sphere=metric is None)
     return View(names)
 
 
