@@ -16,7 +16,7 @@ _HIGHEST_EXPONENT = 26
 
 _PRUNING_TOLERANCE = 1e-6  # a node this close to the best answer is discarded
 _DUAL_TOLERANCE = 1e-7  # each reduced cost may be wrong by this much
-_ROUNDING = 2.0**-48
+_ROUNDING = 2.0**-42  # relative: costs that agree in more digits than this have been taken for equal
 
 
 class Scaling:

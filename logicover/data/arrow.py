@@ -91,11 +91,11 @@ def keys_of(column: BaseColumn) -> Keys:
     lengths = to_numpy(pc.binary_length(words.strings), np.int64)
     if not lengths.all():
         raise column.blank_id(int(np.argmax(lengths[codes] == 0)))
-    integers = _plain_integers(pa.chunked_array([words.strings]))
+    integers = plain_integers(pa.chunked_array([words.strings]))
     return Keys(codes, TextIds(words) if integers is None else IntegerIds(integers))
 
 
-def _plain_integers(strings: Any) -> np.ndarray | None:
+def plain_integers(strings: Any) -> np.ndarray | None:
     """The integers that the strings spell, if each is the plain spelling of one that a float64 holds."""
     if not isinstance(ids_of(strings[:_SAMPLE].to_pylist()), IntegerIds):
         return None

@@ -17,10 +17,12 @@ from logicover.data.arrow import (
     keys_of,
     mask_of,
     matches,
+    plain_integers,
     strings_of,
     to_numpy,
 )
 from logicover.data.columns import MISSING_MARKERS, NUMERAL, BaseColumn, Keys, Kind, is_missing_marker, is_numeral
+from logicover.data.ids import IntegerIds
 from logicover.data.instance import Texts
 from logicover.data.origin import Origin, quoted
 from logicover.errors import DataError
@@ -63,6 +65,9 @@ class CellColumn(BaseColumn):
 
     @cached_property
     def keys(self) -> Keys:
+        # A key column of integers needs no hash table.
+        if (integers := plain_integers(self._trimmed)) is not None and np.diff(np.sort(integers)).all():
+            return Keys(np.arange(self.size), IntegerIds(integers))
         return keys_of(self)
 
     @cached_property

@@ -59,7 +59,7 @@ class _Rows:
         pa.FixedSizeBufferWriter(self._content).write(text)
         start = sum(len(line.encode()) for line in islice(lines_of(text), layout.lines_before_data))
         self._body, self._has_quotes = self._content[start:], text.find(b'"', start) >= 0
-        if b'"' in text and (text.count(b'"') % 2 or text.count(b'"', 0, start) % 2):
+        if text.count(b'"', 0, start) % 2 or (self._has_quotes and text.count(b'"', start) % 2):
             self._refuse_open_quote()
         # A row must fit in a block, and each block costs some work for every column.
         self._block_size = min(max(_BLOCK, layout.width << 14), 1 << 28)

@@ -143,7 +143,11 @@ class Table:
             codes, words = values.texts
             return codes == (words.index("") if "" in words else -1)
         vectors = values.vectors
-        return np.isnan(vectors).any(axis=1) if isinstance(vectors, np.ndarray) else np.zeros(values.size, bool)
+        return (
+            np.asarray(np.isnan(vectors).any(axis=1))
+            if isinstance(vectors, np.ndarray)
+            else np.zeros(values.size, bool)
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,10 +32,10 @@ def read_new_points(given: Any, like: ElementSet) -> ElementSet:
     """A data value or a path as a set whose ids are positions. If `like` has points, so has it, of that dimension."""
     is_path = isinstance(given, str | os.PathLike)
     value = _from_file(os.fspath(given), like) if is_path else to_value(given, Origin(f"`{_NAME}`"))
-    if isinstance(value, Single):
-        raise DataError(f"{value.origin.label} is a single value", help="give an array or a table, with a point a row")
     if isinstance(value := with_columns(value, like.point_columns), Frame) and value.prose:
         value = value.prose()
+    if isinstance(value, Single):
+        raise DataError(f"{value.origin.label} is a single value", help="give an array or a table, with a point a row")
     if not has_points(like):
         if isinstance(value, Frame):
             return bind_set(_UNDECLARED, replace(value, indexed=False), value.names)

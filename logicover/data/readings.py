@@ -88,6 +88,7 @@ def _edges_or_array(declared: Data, array: Array, sets: Sequence[BoundSet | None
     is_matrix = all(own is None or own.size == size for own, size in zip(sets, array.shape, strict=True))
     is_matrix &= height == width or declared.sets[0] != declared.sets[1]
     first, second, *value = array.columns()
+    is_matrix &= not (value and first.kind == "text" and value[0].kind == "number")
     are_edges = all(map(_are_ids, (first, second), sets))
     # Flags and counts would pass for ids of a set that is inferred, but as edges they would repeat.
     if are_edges and first.kind == second.kind == "number" and not (sets[0] and sets[1]):
@@ -105,9 +106,12 @@ def _edges_or_array(declared: Data, array: Array, sets: Sequence[BoundSet | None
         )
         doubt = f"the first row of {array.origin.label} is read as an edge; if it counts the rest, remove it"
         return ById(array, (first, second), value[0] if value else None, doubt=doubt if counts else None)
+    fix = "give it a header" if array.origin.file else "wrap it in `lc.relation(…)`"
     is_likely = height > 2 and (not _is_distinct(first) or first.kind == "text") and not (sets[0] and sets[1])
-    doubt = f"{array.origin.label} is read as a {height} × {width} matrix; if each row is an entry, give it a header"
-    return replace(of_array(declared, array), doubt=doubt if is_likely and array.origin.file else None)
+    doubt = f"{array.origin.label} is read as a {height} × {width} matrix; if each row is an entry, {fix}"
+    return replace(
+        of_array(declared, array), doubt=doubt if is_likely and (array.origin.file or first.kind == "text") else None
+    )
 
 
 @dataclass(frozen=True)
@@ -295,12 +299,9 @@ def _blank_corner(table: _Table) -> Entries | None:
 def _ids_on_top(table: _Table) -> Entries | None:
     """A matrix whose rows go by position, as `to_csv(index=False)` leaves one."""
     frame, (first, *_), declared = table.frame, table.sets, table.declared
-    if (
-        table.axes != 2
-        or table.width < 2
-        or table.names_a_set
-        or any(frame.at(p).kind != "number" for p in range(table.width))
-    ):
+    if table.axes != 2 or table.width < 2 or table.names_a_set:
+        return None
+    if any(frame.at(position).kind != "number" for position in range(table.width)):
         return None
     is_square = frame.size == table.width and declared.sets[0] == declared.sets[1]
     if not (is_known := table.has_ids_on_top(0)) and table.sets[1] is not None:

@@ -118,12 +118,23 @@ def best_answer(
     for position, rank in enumerate(ranks):
         share = run if rank == ranks[-1] else run.share(WITH_LATER_OBJECTIVES)
         best = _solve_rank(compiled, program, ranks, position, best, verifier, settings, share)
+        best = _without_refuted_bounds(best, [compiled.goals[each].sign for each in ranks])
         if best.chosen is None or rank == ranks[-1]:
             break
         run.keep(partial(replace, best, proved=False, bounds=_padded(best.bounds, len(ranks))))
         assert isinstance(program, Program)
         program = _holding(program, compiled, rank, best.values[position])
     return best
+
+
+def _without_refuted_bounds(best: Verified, signs: Sequence[int]) -> Verified:
+    """The search for a later objective may chance on an answer that an earlier solver had ruled out."""
+    refuted = [
+        bound is not None and sign * bound > sign * value + 2 * allowance(value)
+        for sign, value, bound in zip(signs, best.values, best.bounds, strict=False)
+    ]
+    bounds = tuple(None if wrong else bound for wrong, bound in zip(refuted, best.bounds, strict=False))
+    return replace(best, proved=False, bounds=bounds) if any(refuted) else best
 
 
 def limited(compiled: Compiled, limits: Limits, settings: Settings) -> Program | Unstored:

@@ -27,7 +27,9 @@ def total(costs: np.ndarray) -> float:
 
 def heavy_above(lightest: float, total: float, whole: bool) -> float:
     """The weight beyond which `weight × (1 − x)`, once multiplied out, would round away digits of the lightest."""
-    return math.inf if whole and total < LARGEST_EXACT / 8 else _HEAVY * lightest
+    if whole and lightest < LARGEST_EXACT:  # then no digit may be lost
+        return math.inf if total < LARGEST_EXACT / 8 else 0.0
+    return _HEAVY * lightest
 
 
 class Precision(NamedTuple):

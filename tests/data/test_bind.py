@@ -129,7 +129,7 @@ def test_a_fingerprint_follows_the_content_and_not_the_format(bound, save):
         (PAIRS, {**EDGES, "d": long(("r", "z", 1))}, 2, '"z" in column `b` of `d`, row 1 is not an id of `B`'),
         (PAIRS, {"d": long(("r", "p", 1), ("r", "p", 2))}, 2, 'the key "r", "p" has different values'),
         (PAIRS, {"d": long(("r", None, 1))}, 2, "blank"),
-        (PAIRS, {"d": {name: [1] for name in "abcd"}}, 2, "columns("),
+        (PAIRS, {"d": {name: [5] for name in "wxyz"}}, 2, "columns("),
         (f"{PAIRS} columns(a, z)", {"d": long(("r", "p"))}, 2, "no column `z`"),
         (f"{PAIRS}\ndata y[A]", {"d": long(("r", "p")), "y": [1]}, 3, "accidental"),
         (f"{PAIRS}\ndata y[A]", {"d": [[1]], "y": [1, 2]}, 3, "`A` has 1 (inferred from `d`)"),

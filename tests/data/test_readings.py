@@ -200,7 +200,7 @@ def test_an_encoding_is_given_and_never_guessed(save, encoding):
 @pytest.mark.parametrize(
     ("given", "expected"),
     [
-        (list(PAIRS), PAIRS),
+        (lc.relation(list(PAIRS)), PAIRS),
         (set(PAIRS), PAIRS),
         ([(*pair, km) for pair, km in LONG.items()], LONG),
         ({"h1": {"a", "b"}, "h2": {"a"}}, PAIRS),

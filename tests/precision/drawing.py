@@ -112,7 +112,7 @@ OBJECTIVES = {
     ),
     "minimize sum(i ∈ S: c[i]) + M * max(0, 3 - |S|)": lambda w, S: of(w.c, S) + [w.M] * max(0, 3 - len(S)),
     "minimize sum(i ∈ S: c[i]) + M * (|C| - count(x ∈ C: ∃ i ∈ S: near[x, i]))": lambda w, S: (
-        of(w.c, S) + [w.M] * len(unserved(w, S))
+        of(w.c, S) + [w.M * len(w.a)] + [-w.M] * (len(w.a) - len(unserved(w, S)))
     ),
     "maximize sum(i ∈ S: c[i]) - M * (|S| ≥ 3)": lambda w, S: [-term for term in of(w.c, S)] + [w.M] * (len(S) >= 3),
     "minimize sum(x ∈ C: min(i ∈ S: d[x, i]))": nearest,
@@ -212,6 +212,6 @@ if __name__ == "__main__":
         except Exception as error:
             status, fault = "error", repr(error)
         tally.update([status, *["faults"] * bool(fault)])
-        if fault or status == "unknown" or time.monotonic() > started + 2:
+        if fault or status == "unknown":
             print(seed, status, f"{time.monotonic() - started:.1f} s", fault, drawn.rules, drawn.objectives, flush=True)
     print(dict(tally))

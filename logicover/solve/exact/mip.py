@@ -134,7 +134,7 @@ class _Search:
             for chosen, _ in new:
                 row = np.append(np.where(chosen, -1.0, 1.0), np.zeros(len(scaled.column_unit) - len(chosen)))
                 session.add_rows(csr_array(row[None]), np.array([1.0 - chosen.sum()]), np.array([np.inf]))
-            start = None if self._best.chosen is None else self._view.columns_at(self._best.chosen) / scaled.column_unit
+            start = None if self._best.chosen is None else scaled.start(self._view, self._best.chosen)
             solution = session.solve_mip(run, start=start, nodes=steps, steps=steps, listener=self._follow)
             found = self._offer(solution.values)
             if not self._take_bound(solution):

@@ -106,7 +106,7 @@ def _search(context: Context, post: Post, random: np.random.Generator) -> Work:
                 scaled = Scaled.of(view := View.of(part.model), cost)
                 session = session or stack.enter_context(context.settings.backend.open(scaled.model, run, most))
                 session.load(scaled.model)
-                start = view.columns_at(chosen[part.columns]) / scaled.column_unit
+                start = scaled.start(view, chosen[part.columns])
                 solution = session.solve_mip(
                     run.within(_SECONDS) if run.timed else run, start=start, nodes=_STEPS, steps=_STEPS
                 )
