@@ -272,5 +272,5 @@ def _holding(program: Program, compiled: Compiled, rank: int, value: float) -> P
     cheapest, dearest = ends.min(axis=0).sum(), ends.max(axis=0).sum()
     most += widest_allowance(abs(value), most, cheapest, dearest, np.abs(ends).max(initial=0), exact)
     row = Affine.of_matrix(csr_array(-goal.cost[None, :]), np.array([math.floor(most) if whole else most], float))
-    row = tamed(row, row.constant - dearest, row.constant - cheapest, program.integer)
+    row = tamed(row, row.constant - dearest, row.constant - cheapest, program.integer, program.candidates)
     return replace(program, upper=upper).with_rows(row.over(len(upper)), -row.constant, f"objective {rank + 1}")

@@ -73,7 +73,7 @@ def _require_finite(
         least = least - widest_allowance(size, least, *assembly.range_of(varying), largest, exact)
         least = np.where(whole, np.ceil(least), least)
     stated = replace(difference, constant=-least)
-    row = tamed(stated, *assembly.range_of(stated), ~assembly.continuous)
+    row = tamed(stated, *assembly.range_of(stated), ~assembly.continuous, assembly.layout.size)
     if escape.matrix.nnz or escape.constant.any():
         row = _with_escape(assembly, row, escape)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from logicover.model.affine import Affine
 from logicover.model.domain import Domain
+from logicover.tolerance import ROUNDING
 
 _ROUNDING = 2.0**-46  # relative: far above the error of a product, and far below the language's tolerance
 _MOST_UNITS = 2.0**20  # in one entry; beyond this a rounding error could pass for a unit
@@ -105,14 +106,17 @@ def joined_to_links(rows: Affine, links: np.ndarray, domain: Domain) -> Affine:
     return rows + Affine.of_columns(site).shifted(-1).scaled(np.where(site < 0, 0, rows.constant))
 
 
-def tamed(rows: Affine, low: np.ndarray, high: np.ndarray, boolean: np.ndarray) -> Affine:
+def tamed(rows: Affine, low: np.ndarray, high: np.ndarray, boolean: np.ndarray, candidates: int) -> Affine:
     """Without weights that dwarf all that their row can lack or spare, and so would round its limit away.
 
     Such a weight only says that its column settles the row. `low` and `high` are the rows' ranges.
     """
-    data = rows.matrix.data
+    data, columns = rows.matrix.data, rows.matrix.indices
     room = np.where(data < 0, high[rows.rows], -low[rows.rows])
-    dwarfing = (np.abs(data) > _DWARFING * room) & (room > 0) & boolean[rows.matrix.indices]
-    if not dwarfing.any():
-        return rows
-    return rows.with_entries(np.where(dwarfing, np.copysign(np.ldexp(2.0, np.frexp(room)[1]), data), data))
+    dwarfing = (np.abs(data) > _DWARFING * room) & (room > 0) & boolean[columns]
+    if dwarfing.any():
+        rows = rows.with_entries(data := np.where(dwarfing, np.copysign(np.ldexp(2.0, np.frexp(room)[1]), data), data))
+    # A helper may turn out to be a negation, whose weight is then added to the constant.
+    moved = rows.by_row(np.abs(data) * (boolean[columns] & (columns >= candidates)))
+    inexact = (moved > 0) & (moved + np.abs(rows.constant) >= _EXACT / 2)
+    return rows.shifted(np.where(inexact, ROUNDING * (moved + np.abs(rows.constant)), 0)) if inexact.any() else rows

@@ -1,4 +1,6 @@
 import math
+import shutil
+import subprocess
 from dataclasses import replace
 
 import highspy
@@ -44,6 +46,13 @@ def test_a_written_model_has_the_same_columns_rows_and_optimum(program, suffix, 
 def test_a_model_with_no_columns_is_written(suffix, tmp_path):
     write_model(program_of(np.zeros((1, 0))), tmp_path / f"model{suffix}")
     assert "c_l_rows(0)_" in (tmp_path / f"model{suffix}").read_text()
+
+
+@pytest.mark.skipif(not shutil.which("glpsol"), reason="GLPK is not installed")
+@pytest.mark.parametrize(("suffix", "flag"), [(".lp", "--lp"), (".mps", "--freemps")])
+def test_glpk_reads_a_written_model(suffix, flag, tmp_path):
+    write_model(PROGRAMS["no costs"], path := tmp_path / f"model{suffix}")
+    assert "OPTIMAL" in subprocess.run(["glpsol", flag, path], capture_output=True, text=True, check=True).stdout
 
 
 @pytest.mark.parametrize(("name", "message"), [("model.txt", "`.lp` or `.mps`"), ("absent/model.lp", "cannot write")])

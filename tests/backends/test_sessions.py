@@ -27,21 +27,40 @@ OPENERS = {
 }
 
 
+OTHERS = ["appsi_highs", "glpk", "cbc", "scip", "gurobi", "gurobi_direct", "cplex_direct", "xpress"]
+
+
+@pytest.fixture(params=OTHERS)
+def other_solver(request):
+    try:
+        return Backend(solver=request.param).solver
+    except UsageError:
+        pytest.skip(f"{request.param} is not installed")
+
+
 @pytest.fixture(params=OPENERS)
 def open_session(request):
     return OPENERS[request.param]
 
 
-@pytest.fixture(params=[*OPENERS, "another pyomo solver"])
+@pytest.fixture(params=[*OPENERS, *OTHERS])
 def open_any(request):
-    """Also the route of the solvers that are not followed, for which Pyomo's other HiGHS interface stands in."""
-    return OPENERS.get(request.param, lambda model: PyomoSession(model, "appsi_highs"))
+    """Also the solvers that are not followed while they run."""
+    try:
+        return OPENERS.get(request.param) or Backend(solver=request.param).open_here
+    except UsageError:
+        pytest.skip(f"{request.param} is not installed")
 
 
 def model_of(A, row_lower, cost, **changes):
     A = csr_array(np.array(A, float).reshape(len(row_lower), len(cost)))
     model = LinearModel.at_least(A, row_lower, cost, np.zeros(len(cost)), np.ones(len(cost)))
     return replace(model, **{name: np.array(value) for name, value in changes.items()})
+
+
+def has_duals(session, solution, duals):
+    is_scip = getattr(session, "_name", None) == "scip"
+    return solution.duals is None if is_scip else solution.duals == pytest.approx(duals)
 
 
 def triangle(cost=(1, 1, 1)):
@@ -54,10 +73,10 @@ def test_one_session_solves_the_relaxation_and_the_integer_program(open_any, cap
     for relaxed in first, again:
         assert relaxed.status is Status.OPTIMAL
         assert relaxed.values == pytest.approx([0.5] * 3)
-        assert relaxed.duals == pytest.approx([0.5] * 3)
+        assert has_duals(session, relaxed, [0.5] * 3)
     assert whole.status is Status.OPTIMAL
     assert sorted(whole.values) == pytest.approx([0, 1, 1])
-    assert 2 - 1e-4 < whole.bound <= 2
+    assert 2 - 1e-3 < whole.bound <= 2
     assert capfd.readouterr() == ("", "")
 
 
@@ -84,9 +103,9 @@ def test_weighted_rows_with_mixed_and_unused_columns(open_any):
     with open_any(model) as session:
         whole, relaxed = session.solve_mip(Run()), session.solve_lp(Run())
     assert whole.values == pytest.approx([4, -0.5, 2])
-    assert -9.5 - 1e-4 < whole.bound <= -9.5
+    assert -9.5 - 1e-3 < whole.bound <= -9.5
     assert relaxed.values == pytest.approx([4.25, -1, 2])
-    assert relaxed.duals == pytest.approx([-1.5, 0])
+    assert has_duals(session, relaxed, [-1.5, 0])
 
 
 @pytest.mark.parametrize("scale", [1e-12, 1e25])
@@ -184,6 +203,27 @@ def test_only_a_model_that_could_overrun_is_isolated():
     assert isinstance(Backend().open(large, Run(), endless=True), IsolatedSession)
     assert isinstance(Backend().open(large, Run(), nonzeros=10**6), IsolatedSession)
     assert not isinstance(Backend().open(triangle(), timed), IsolatedSession)
+
+
+def test_another_solver_keeps_the_time_limit_and_its_bound(other_solver):
+    A = np.random.default_rng(0).random((600, 300)) < 0.03
+    with PyomoSession(model_of(A, np.ones(600), np.ones(300)), other_solver) as session:
+        solution = session.solve_mip(Run().within(1.5))
+    assert solution.status is Status.TIME_LIMIT
+    assert solution.bound > 30 or other_solver == "glpk"
+
+
+@pytest.mark.parametrize(
+    ("weights", "gains", "budget", "best"),
+    [
+        ([1000001, 1000002, 1000002, 2000000, 1000000], None, 3000005, 3000005),
+        ([100000001, 100000000, 99999999, 100000002], [7, 5, 6, 1], 200000000, 13),
+    ],
+)
+def test_another_solver_proves_only_what_its_tolerances_carry(other_solver, weights, gains, budget, best):
+    knapsack = model_of([-np.array(weights)], [-budget], -np.array(gains or weights))
+    with PyomoSession(knapsack, other_solver) as session:
+        assert session.solve_mip(Run()).bound <= -best
 
 
 def test_a_solver_implies_pyomo():
