@@ -55,7 +55,7 @@ _FAMILIES = {
         discards=True,
         node=10,
     ),
-    "glpk": Family({"mipgap": 0}, None, None, 1e-5),
+    "glpk": Family({"mipgap": 0}, None, None, 1e-5, discards=True),
     "gurobi": Family({"MIPGap": 0, "MIPGapAbs": 0, "IntFeasTol": 1e-9, "Threads": 1}, "NodeLimit", "TimeLimit", 1e-9),
     "highs": Family({"mip_rel_gap": 0.0, "mip_abs_gap": 0.0, "threads": 1}, "mip_max_nodes", None, 1e-9),
     "scip": Family({"limits/gap": 0, "limits/absgap": 0}, "limits/nodes", "limits/time", 1e-6, duals=False),

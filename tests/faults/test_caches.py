@@ -82,3 +82,8 @@ in_background(Run(threads=2).map, compile_for_ever, range(2))
 compiled.wait()
 """
     assert said(start("", script)) == []
+
+
+def test_with_the_compiler_turned_off(start):
+    script = "import os; os.environ['NUMBA_DISABLE_JIT'] = '1'\nimport kernels; print(kernels.double.compiled(2))"
+    assert said(start("", script)) == ["4"]

@@ -18,8 +18,7 @@ _WIDEST = 2.0**20  # whole rows and continuous columns are left alone up to this
 _SMALLEST_ENTRY = 1e-5  # near its tolerance, HiGHS's presolve can take a row that can be met for one that cannot
 _IGNORED = 2e-9  # HiGHS drops smaller entries, whatever their columns
 _COST_EXPONENT = 25
-_TIED_CLEARANCE, _WIDE_CLEARANCE = 4.7e-4, 2.3e-5  # well above its tolerance, and no round share of a limit
-_LIGHT = 0.01
+_CLEARANCE = 4.7e-4  # well above its tolerance, and no round share of a limit
 _TIED = 1e-6
 _DWARFING = 1000
 _ROUNDING = 2.0**-50
@@ -115,14 +114,14 @@ def _scaled_rows(
     tiny = np.flatnonzero((np.abs(entries) * reach[A.indices] < _SMALLEST_ENTRY) | (np.abs(entries) < _IGNORED))
     nu -= np.bincount(rows[tiny], np.abs(entries[tiny]) * reach[A.indices[tiny]], height)
     entries[tiny] = 0.0
-    nu -= _clearance(np.abs(entries), rows, weighted)
+    nu -= _CLEARANCE * _nearly_tied(np.abs(entries), rows, weighted)
     scaled = csr_array((entries, A.indices.copy(), A.indptr.copy()), A.shape)
     scaled.eliminate_zeros()
     return scaled, nu
 
 
-def _clearance(sizes: np.ndarray, rows: np.ndarray, weighted: np.ndarray) -> np.ndarray:
-    """How far to loosen each row in which many weights differ only in their last digits, or some are very light.
+def _nearly_tied(sizes: np.ndarray, rows: np.ndarray, weighted: np.ndarray) -> np.ndarray:
+    """The rows in which many weights differ only in their last digits.
 
     Many sums then lie within the solver's tolerance of the limit, and it may cut off those that meet it.
     """
@@ -131,5 +130,4 @@ def _clearance(sizes: np.ndarray, rows: np.ndarray, weighted: np.ndarray) -> np.
     gaps, owners = np.diff(sizes[order]), rows[order][1:]
     steps = (gaps > 0) & (owners == rows[order][:-1])
     ties = np.bincount(owners, steps & (gaps < _TIED * sizes[order][1:]), len(weighted))
-    is_wide = np.bincount(rows[kept], (sizes[kept] > 0) & (sizes[kept] < _LIGHT), len(weighted)) > 0
-    return np.where(8 * ties > np.bincount(owners, steps, len(weighted)), _TIED_CLEARANCE, _WIDE_CLEARANCE * is_wide)
+    return 8 * ties > np.bincount(owners, steps, len(weighted))
