@@ -79,7 +79,7 @@ def test_a_band_takes_the_window(condition):
     [("", "d[x, c]"), ("", "d[c, x] ∨ d[x, c]"), ("default ∞", "d[x, c] ≤ w[x]"), ("default 0", "2 * d[c, x] > 1")],
 )
 def test_a_sparse_table_takes_its_entries(default, condition):
-    links = random_array((SIZE, SIZE), density=1e-4, rng=np.random.default_rng(0), format="csr") > 0
+    links = random_array((SIZE, SIZE), density=1e-4, random_state=np.random.default_rng(0), format="csr") > 0
     assert joins_of(hit(condition), PLANE | {"d": links}, f"data d[X, X] {default}") == {"stored entries"}
 
 
