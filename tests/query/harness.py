@@ -23,7 +23,7 @@ FALLBACK = Tuning(only=frozenset())
 
 
 def examples(count):
-    """This many examples in the quick profile, and in proportion in the others."""
+    """This many examples for each hundred that the profile allows."""
     return settings(max_examples=count * settings.default.max_examples // 100)
 
 

@@ -86,7 +86,7 @@ def needs_of(ev: Evaluator, analysis: Analysis) -> Iterator[DrawnNeed]:
                 name, items = items.of.name, Value(Kind.ELEMENT, np.arange(items.of.size), of=items.of)
             else:
                 name = str(whole)
-            reaches = tuple(reach_of(ev, way, binder.name) for way in hit.ways)
+            reaches = tuple(reach_of(ev, way, binder.name, items) for way in hit.ways)
             yield DrawnNeed(hit, binder.name, name, Domain(items), reaches, certain)
 
 

@@ -67,11 +67,11 @@ class DrawnReach:
         return found if np.isfinite(found).all(axis=1).any() else None
 
 
-def reach_of(ev: Evaluator, way: Way, row: str) -> DrawnReach | None:
+def reach_of(ev: Evaluator, way: Way, row: str, rows: Value) -> DrawnReach | None:
     if len(way.binders) != 1 or way.binders[0].range.free:
         return None
     member, members = way.binders[0].name, ev.domain(way.binders[0].range)
-    sides, pair = Sides.of(ev, Frame(0), member, members), {row, member}
+    sides, pair = Sides.of(ev, Frame(len(rows.data), {row: rows}), member, members), {row, member}
     bounds: dict[Measure, list[Bound]] = {}
     matches: list[tuple[Trait, Trait]] = []
     others: list[n.Node] = []
