@@ -22,8 +22,6 @@ from logicover.tolerance import is_whole
 _LARGEST_INDEX = 2**31 - 1
 _INTERIOR_POINT_ROWS = 1000  # from a cold start, the simplex is the slower on more rows than this
 _FEASIBLE = 2
-_SMALL_NONZEROS = 5000
-_WIDEST = 1e5
 _PARALLEL_COLUMNS = 1 << 13
 
 _STATUSES = {
@@ -130,7 +128,7 @@ def options_for(model: LinearModel, request: Request, run: Run) -> dict[str, Any
         else 1,  # on covers, strong branching costs more than it saves
         # Columns whose weights differ in the tenth digit would be merged, and the dearer one perhaps kept.
         "presolve_rule_off": _PARALLEL_COLUMNS * bool(request.mip and not is_whole(model.A.data).all()),
-        "presolve": "off" if request.mip and _is_small_and_wide(model) else "choose",
+        "presolve": "choose" if request.presolve else "off",
         "threads": 1,
         "random_seed": int(run.seed) % _LARGEST_INDEX,
         "mip_rel_gap": 0.0,
@@ -138,12 +136,6 @@ def options_for(model: LinearModel, request: Request, run: Run) -> dict[str, Any
         "mip_max_nodes": _LARGEST_INDEX if request.nodes is None else int(request.nodes),
         "simplex_iteration_limit": _LARGEST_INDEX if iterations is None else int(iterations),
     }
-
-
-def _is_small_and_wide(model: LinearModel) -> bool:
-    """Presolve can lose the best answer where weights differ by the solver's tolerance. A small model does without."""
-    sizes = np.abs(model.A.data[model.A.data != 0]) if model.A.nnz <= _SMALL_NONZEROS else np.ones(1)
-    return bool(len(sizes) and sizes.max() > _WIDEST * sizes.min())
 
 
 def status_of(highs: Any, run: Run) -> tuple[Status, str]:

@@ -56,6 +56,7 @@ class Request:
     iterations: int | None = None  # of an LP's simplex
     steps: int | None = None  # of HiGHS on a MIP: its nodes, and its rounds of cuts, which `nodes` does not reach
     heuristics: bool = True  # False if the solver would find nothing better than the start, and need only prove
+    presolve: bool = True
 
 
 class Status(Enum):

@@ -12,7 +12,11 @@ import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 
 from logicover.backends.linear import LinearModel, Request, Solution, Status
+from logicover.outcome import Stop
 from logicover.runtime.run import Run
+
+_SMALL_NONZEROS = 5000
+_WIDEST = 1e5
 
 Listener = Callable[[np.ndarray | None, float], None]
 """Told of a MIP's progress: a better answer, if there is one, and the bound so far."""
@@ -80,7 +84,32 @@ class Session(ABC):
             # HiGHS completes a fractional start by a search of its own, whose bounds would pass for the model's.
             inside = np.clip(np.asarray(start, np.float64), self.model.lower, self.model.upper)
             start = np.where(self.model.integer, np.rint(inside), inside)
-        return self.solve(Request(True, start, nodes, steps=steps, heuristics=heuristics), run, listener)
+        request = Request(True, start, nodes, steps=steps, heuristics=heuristics)
+        if _is_small_and_wide(self.model):
+            return self._solve_twice(request, run, listener)
+        return self.solve(request, run, listener)
+
+    def _solve_twice(self, request: Request, run: Run, listener: Listener | None) -> Solution:
+        """Where weights differ by its tolerance, HiGHS now and then loses the best answer, with presolve or without.
+
+        The two ways fail on different models, so a proof counts only as far as both reach.
+        """
+
+        def hear_answers(values: np.ndarray | None, bound: float) -> None:
+            if listener and values is not None:
+                listener(values, -math.inf)
+
+        first = self.solve(request, run, hear_answers)
+        if first.status.stop is not Stop.FINISHED or first.status is Status.WORK_LIMIT:
+            return first
+        both = first, self.solve(replace(request, presolve=False, start=None), run, hear_answers)
+        if both[1].status is Status.FAILED:
+            return first
+        if not (found := [each for each in both if each.values is not None]):
+            return both[1]
+        proved = [each for each in both if each.status not in (Status.INFEASIBLE, Status.INFEASIBLE_OR_UNBOUNDED)]
+        best = min(found, key=lambda each: float(self.model.cost @ each.values))
+        return replace(best, status=proved[-1].status, bound=min(each.bound for each in proved))
 
     def solve(self, request: Request, run: Run, listener: Listener | None = None) -> Solution:
         if not self.model.A.nnz:
@@ -102,6 +131,11 @@ class Session(ABC):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _is_small_and_wide(model: LinearModel) -> bool:
+    sizes = np.abs(model.A.data[model.A.data != 0]) if model.A.nnz <= _SMALL_NONZEROS else np.ones(1)
+    return bool(len(sizes) and sizes.max() > _WIDEST * sizes.min())
 
 
 def _solve_without_entries(model: LinearModel, mip: bool) -> Solution:

@@ -87,5 +87,6 @@ def _require_finite(
 def _with_escape(assembly: Assembly, row: Affine, escape: Affine) -> Affine:
     """An escape makes up the most that the row can lack. That big-M must not round the row's own limit away."""
     shortfall = np.maximum(-assembly.range_of(row)[0], 0)
-    exact = assembly.is_whole(row) & (shortfall + np.abs(row.constant) < LARGEST_EXACT / 4)
-    return row.shifted(np.where(exact, 0, ROUNDING * shortfall)) + escape.scaled(shortfall)
+    size = shortfall + np.abs(row.constant)
+    exact = assembly.is_whole(row) & (size < LARGEST_EXACT / 4)
+    return row.shifted(np.where(exact, 0, ROUNDING * size)) + escape.scaled(shortfall)

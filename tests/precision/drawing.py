@@ -180,7 +180,9 @@ class Drawn(NamedTuple):
             own, best = sum(terms(w, chosen)), min((sum(terms(w, S)) for S in rivals), default=math.inf)
             # An objective that another follows may first be off by its tolerance, and then be held within that.
             close = 0 if math.inf in (own, best) else 2.01 * allowance(terms(w, chosen), Fraction(best))
-            close += math.inf not in (own, best) and sum(map(abs, terms(w, chosen))) / 2**50
+            # The spec's own arithmetic is in floats, so terms that cancel blur the value of either answer.
+            tied = [chosen, *(S for S in rivals if sum(terms(w, S)) == best)]
+            close += math.inf not in (own, best) and max(sum(map(abs, terms(w, S))) for S in tied) / 2**50
             if not (sign * value == own or abs(sign * value - own) <= 1e-14 * sum(map(abs, terms(w, chosen)))):
                 return f"`{objective}` is {float(sign * own)}, not {value}"
             if (
