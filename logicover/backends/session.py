@@ -17,6 +17,7 @@ from logicover.runtime.run import Run
 
 _SMALL_NONZEROS = 5000
 _WIDEST = 1e5
+_TIED = 1e-7
 
 Listener = Callable[[np.ndarray | None, float], None]
 """Told of a MIP's progress: a better answer, if there is one, and the bound so far."""
@@ -85,7 +86,7 @@ class Session(ABC):
             inside = np.clip(np.asarray(start, np.float64), self.model.lower, self.model.upper)
             start = np.where(self.model.integer, np.rint(inside), inside)
         request = Request(True, start, nodes, steps=steps, heuristics=heuristics)
-        if _is_small_and_wide(self.model):
+        if _is_small_and_delicate(self.model):
             return self._solve_twice(request, run, listener)
         return self.solve(request, run, listener)
 
@@ -133,9 +134,10 @@ class Session(ABC):
         self.close()
 
 
-def _is_small_and_wide(model: LinearModel) -> bool:
-    sizes = np.abs(model.A.data[model.A.data != 0]) if model.A.nnz <= _SMALL_NONZEROS else np.ones(1)
-    return bool(len(sizes) and sizes.max() > _WIDEST * sizes.min())
+def _is_small_and_delicate(model: LinearModel) -> bool:
+    """Whether some weight, or the difference of two, is next to nothing beside another."""
+    sizes = np.unique(np.append(np.abs(model.A.data), 0.0)) if model.A.nnz <= _SMALL_NONZEROS else np.zeros(1)
+    return len(sizes) > 2 and bool(sizes[-1] > _WIDEST * sizes[1] or (np.diff(sizes) < _TIED * sizes[1:]).any())
 
 
 def _solve_without_entries(model: LinearModel, mip: bool) -> Solution:

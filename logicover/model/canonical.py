@@ -52,7 +52,9 @@ def _in_units(rows: Affine, domain: Domain) -> Affine:
     units = data / unit[rows.rows]
     inexact = (np.abs(units - np.rint(units)) > _ROUNDING * np.abs(units)) | (np.abs(units) > _MOST_UNITS)
     divided = (rows.count(inexact | ~domain.whole[rows.matrix.indices]) == 0) & ~domain.is_whole(rows)
-    constant = np.where(divided, rows.constant / unit, rows.constant)
+    reach = np.maximum(np.abs(domain.lower), np.abs(domain.upper))[rows.matrix.indices]
+    lost = rows.by_row(np.abs(units - np.rint(units)) * reach)  # by rounding the entries, which must cost no answer
+    constant = np.where(divided, rows.constant / unit + lost, rows.constant)
     return rows.with_entries(np.where(divided[rows.rows], np.rint(units), data), constant)
 
 
