@@ -137,17 +137,16 @@ class Table:
 
     @cached_property
     def missing(self) -> np.ndarray:
-        """Which rows of `values` are blank. A sparse vector never is."""
-        values = self.values
-        if values.kind == "text":
-            codes, words = values.texts
-            return codes == (words.index("") if "" in words else -1)
-        vectors = values.vectors
-        return (
-            np.asarray(np.isnan(vectors).any(axis=1))
-            if isinstance(vectors, np.ndarray)
-            else np.zeros(values.size, bool)
-        )
+        return blanks(self.values)
+
+
+def blanks(column: Column) -> np.ndarray:
+    """Which rows have no value. A sparse vector always has one."""
+    if column.kind == "text":
+        codes, words = column.texts
+        return codes == (words.index("") if "" in words else -1)
+    vectors = column.vectors
+    return np.asarray(np.isnan(vectors).any(axis=1)) if isinstance(vectors, np.ndarray) else np.zeros(column.size, bool)
 
 
 @dataclass(frozen=True, eq=False)

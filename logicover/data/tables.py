@@ -7,14 +7,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from logicover.data.columns import BaseColumn, NumberColumn
+from logicover.data.columns import BaseColumn
 from logicover.data.entries import ById, ByPosition, Entries, ranks
 from logicover.data.ids import Positions, locate
 from logicover.data.instance import Reading, Table
 from logicover.data.origin import quoted
+from logicover.data.repeats import settled
 from logicover.data.sets import BoundSet
 from logicover.data.values import Frame, dimensions
-from logicover.data.views import Picked
 from logicover.errors import DataError, suggest
 from logicover.syntax.statements import Data
 
@@ -27,6 +27,10 @@ def bind_table(declared: Data, entries: Entries, sets: tuple[BoundSet, ...]) -> 
         if entries.shape != shape:
             raise _wrong_shape(declared, entries, sets)
         values, keys = entries.values, entries.stored
+        if declared.symmetric:
+            values, keys = settled(
+                declared, values, np.arange(values.size) if keys is None else keys, sets, values.origin
+            )
     else:
         values, keys = _by_id(declared, entries, sets)
     if keys is not None and len(keys) == math.prod(shape):
@@ -59,28 +63,7 @@ def _by_id(declared: Data, entries: ById, sets: Sequence[BoundSet]) -> tuple[Bas
     positions = [_positions(column, own, entries) for column, own in zip(entries.keys, sets, strict=True)]
     if entries.matrix:
         positions[0] = positions[0][:, None]
-    keys = ranks(declared, tuple(positions), shape)
-    values = entries.values
-    if not (keys[1:] > keys[:-1]).all():
-        keys, rows = _sort(keys, math.prod(shape)) if values else (np.sort(keys), keys)
-        fresh = np.concatenate([[True], keys[1:] != keys[:-1]])
-        if values:
-            _refuse_conflicts(values, keys, rows, np.flatnonzero(~fresh), sets)
-            values = Picked(values, rows[fresh])
-        keys = keys[fresh]
-    return values or NumberColumn(entries.source.origin, np.ones(len(keys))), keys
-
-
-def _sort(keys: np.ndarray, bound: int) -> tuple[np.ndarray, np.ndarray]:
-    """The keys in order, and the row of each. Equal keys keep the order of their rows."""
-    bits = len(keys).bit_length()
-    if bound << bits >= 2**63:
-        rows = np.argsort(keys, kind="stable")
-        return keys[rows], rows
-    # Sorting each key with its row packed below it is several times faster than a stable argsort.
-    packed = keys << bits | np.arange(len(keys))
-    packed.sort()
-    return packed >> bits, packed & ((1 << bits) - 1)
+    return settled(declared, entries.values, ranks(declared, tuple(positions), shape), sets, entries.source.origin)
 
 
 def _positions(column: BaseColumn, own: BoundSet, entries: ById) -> np.ndarray:
@@ -100,23 +83,3 @@ def _positions(column: BaseColumn, own: BoundSet, entries: ById) -> np.ndarray:
     if hint is None and (entries.matrix or len(entries.keys) > 1):
         hint = "ids match the sets in order, unless `columns(…)` names the column for each"
     raise DataError(f"{quoted(word)} in {column.place(row)} is not an id of `{own.name}` ({own.source})", help=hint)
-
-
-def _refuse_conflicts(
-    values: BaseColumn, keys: np.ndarray, rows: np.ndarray, repeats: np.ndarray, sets: Sequence[BoundSet]
-) -> None:
-    """`repeats` are the places in the sorted `keys` that equal the one before."""
-    if not len(repeats):
-        return
-    content = values.texts.codes[:, None] if values.kind == "text" else values.vectors
-    if values.kind != "text" and values.rests is not None:
-        content = np.column_stack([content, values.rests])
-    earlier, later = content[rows[repeats - 1]], content[rows[repeats]]
-    differ = ((earlier != later) & ~(np.isnan(earlier) & np.isnan(later))).any(axis=1)
-    if differ.any():
-        at = repeats[np.argmax(differ)]
-        positions = np.unravel_index(keys[at], [own.size for own in sets])
-        key = ", ".join(quoted(own.ids(np.array([p]))[0]) for own, p in zip(sets, positions, strict=True))
-        raise DataError(
-            f"the key {key} has different values in {values.place(rows[at - 1])} and in {values.place(rows[at])}"
-        )

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from logicover.data.columns import BaseColumn, Kind
+from logicover.data.columns import BaseColumn, Kind, NumberColumn
 from logicover.data.instance import Texts
 from logicover.data.origin import Origin
 
@@ -48,6 +48,17 @@ class Picked(BaseColumn):
 
     def place(self, row: int) -> str:
         return self._base.place(int(self._rows[row]))
+
+
+class Summed(NumberColumn):
+    """Totals of some rows of a column. Each is placed at the first of its rows."""
+
+    def __init__(self, base: BaseColumn, firsts: np.ndarray, totals: np.ndarray) -> None:
+        super().__init__(base.origin, totals)
+        self._firsts = Picked(base, firsts)
+
+    def place(self, row: int) -> str:
+        return self._firsts.place(row)
 
 
 class Joined(BaseColumn):

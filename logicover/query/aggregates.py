@@ -24,7 +24,7 @@ _FIRST_LIMIT = 2
 _GROWTH = 12
 
 
-class _Doubts:
+class Doubts:
     """Why each row is undefined, gathered from its bindings."""
 
     def __init__(self, size: int) -> None:
@@ -39,7 +39,7 @@ class _Doubts:
 
 def exists(ev: Evaluator, binder: n.Binder, body: n.Node, frame: Frame) -> Value:
     parts = conjuncts(body)
-    holds, doubts = np.zeros(frame.size, bool), _Doubts(frame.size)
+    holds, doubts = np.zeros(frame.size, bool), Doubts(frame.size)
 
     def record(rows: np.ndarray, undefined: Undefined) -> None:
         holds[rows if undefined is None else rows[undefined == 0]] = True
@@ -69,7 +69,7 @@ def aggregate(ev: Evaluator, node: n.Aggregate, frame: Frame) -> Value:
         return number(_extreme_by_sampling(ev, node, frame))
     _require_an_end(ev, node, frame)
     total = np.full(frame.size, _over_nothing(node) if extreme else 0.0)
-    count, doubts = np.zeros(frame.size), _Doubts(frame.size)
+    count, doubts = np.zeros(frame.size), Doubts(frame.size)
     for found in bindings.search(ev, frame, node.binders, conjuncts(node.where)):
         term = ev.number(node.body, found.frame).full(found.frame.size)
         doubts.add(found.owners, either(found.undefined, term.undefined))
@@ -102,7 +102,7 @@ def _improve(best: np.ndarray, node: n.Aggregate, rows: np.ndarray, terms: np.nd
         best[rows[starts]] = better(best[rows[starts]], better.reduceat(terms, starts))
 
 
-def is_indexable(ev: Evaluator, node: n.Aggregate, frame: Frame) -> bool:
+def is_indexable(ev: Evaluator, node: n.Binding, frame: Frame) -> bool:
     """Whether the aggregate is over one fixed range, and can be seen to be defined without visiting the pairs."""
     binder = node.binders[0]
     if len(node.binders) > 1 or binder.range.free or not frame.size:

@@ -51,10 +51,10 @@ class PairCosts:
         ev = type(self.ev)(self.ev.store, self.ev.selection, run)
         return replace(self, ev=ev, frame=self.frame.subset(rows), domain=domain)
 
-    def below(self, limits: np.ndarray | None) -> Listing:
-        """The pairs that cost less than their row's limit. Without limits, all of them."""
+    def below(self, limits: np.ndarray | None, ordered: bool = False) -> Listing:
+        """The pairs that cost less than their row's limit. Without limits, all of them. If `ordered`, by column."""
         frame, tests, ev = self.frame, list(self.tests), copy.copy(self.ev)
-        ev.sorts_columns, ev.store = False, copy.copy(ev.store)  # which shares its caches
+        ev.sorts_columns, ev.store = ordered, copy.copy(ev.store)  # which shares its caches
         ev.store.tuning = replace(ev.store.tuning, block=max(1, ev.store.tuning.block // _FINER_BLOCKS))
         if limits is not None:
             frame = frame.bind(_LIMIT, number(self.sign * limits))
@@ -71,7 +71,7 @@ class PairCosts:
         costs[passed] = self.sign * self.ev.number(self.term, frame.subset(passed)).full(len(passed)).data
         return np.fmin(costs, np.inf)
 
-    def contenders(self, limits: Callable[[], np.ndarray], count: int = 1) -> Listing:
+    def contenders(self, limits: Callable[[], np.ndarray], count: int = 1, ordered: bool = False) -> Listing:
         """Pairs that include each row's `count` cheapest, if `limits` gives the last of those so far.
 
         The best of a random sample is beaten by about g members of a sample g times larger. So each round asks the
@@ -85,7 +85,7 @@ class PairCosts:
         for start, stop in zip([0, *sizes[:0:-1]], sizes[::-1], strict=True):
             columns = np.sort(shuffled[start:stop])
             sample = replace(self, domain=self.domain.take(columns))
-            for rows, found, costs in sample.below(limits() if start else None):
+            for rows, found, costs in sample.below(limits() if start else None, ordered):
                 yield rows, columns[found], costs
 
     def cheapest(self, count: int, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -94,6 +94,16 @@ class PairCosts:
         for rows, columns, costs in self.contenders(lambda: best[:, -1].copy(), count):
             _insert.compiled(best, at, rows, columns, np.ascontiguousarray(costs))
         return best, at
+
+
+def least_of_each(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The position of the first least value in each group. Groups ascend from 0 or more, and no value is NaN."""
+    if not len(groups):
+        return np.zeros(0, np.intp)
+    starts = np.flatnonzero(np.diff(groups, prepend=-1))
+    least = np.repeat(np.minimum.reduceat(values, starts), np.diff(starts, append=len(groups)))
+    ties = np.flatnonzero(values == least)
+    return ties[np.diff(groups[ties], prepend=-1) != 0]
 
 
 @lean

@@ -12,8 +12,10 @@ from logicover.query.cheapest import PairCosts
 from logicover.query.joins.intervals import Enclosure, Interval, spanning
 from logicover.query.joins.measures import as_measure
 from logicover.query.joins.pairs import NO_LIMIT
+from logicover.query.joins.paths import ends_of
 from logicover.query.joins.planner import plan
 from logicover.query.joins.sides import Side, Sides
+from logicover.query.paths import roads_of
 from logicover.query.values import either
 from logicover.syntax import nodes as n
 
@@ -35,6 +37,8 @@ def cost_range(costs: PairCosts) -> CostRange:
     if not (costs.domain.size and surely_defined(sides, costs.tests, costs.term)):
         return _scanned(costs, sides, is_defined=False)
     low, high, nan = Enclosure(sides, lambda node: _range_of(sides, node)).range_of(costs.term)
+    if isinstance(costs.term, n.Path) and costs.sign > 0 and not (roads := roads_of(ev.store, costs.term)).is_tabled:
+        low, high, nan = 0.0, np.minimum(high, roads.longest), high == np.inf  # a pair with no path has no cost
     if not (np.isfinite(low).all() and np.isfinite(high).all()):
         return _scanned(costs, sides, is_defined=True)
     floor, ceiling = (low, high) if costs.sign > 0 else (-high, -low)
@@ -48,6 +52,8 @@ def _range_of(sides: Sides, node: n.Node) -> Interval | None:
     if measure := as_measure(sides, node):
         row, column = measure.points(sides)
         return Interval(*measure.metric.extent(row.of, column.of))
+    if isinstance(node, n.Path) and sides.opposed(node.start, node.end):
+        return Interval(0.0, roads_of(sides.ev.store, node).farthest(*ends_of(sides, node)))
     if isinstance(node, n.Lookup) and (table := sides.ev.store.instance.tables[node.name]).values.kind == "number":
         if isinstance(table.default, str):
             return None

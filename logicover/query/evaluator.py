@@ -8,11 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
-from logicover.query import aggregates, comparisons, functions, reads, sets, whole
+from logicover.geometry.proposals import NOTHING
+from logicover.query import aggregates, arguments, comparisons, functions, paths, pieces, reads, sets, whole
 from logicover.query.coerce import as_number, as_truth, concatenated, vector_of
 from logicover.query.domain import Domain, Selection
 from logicover.query.prepare import AsFormula, LooseCompare
@@ -20,7 +22,7 @@ from logicover.query.store import Store
 from logicover.query.values import Frame, Kind, Undefined, Value, either, is_undefined, number, only_where, truth
 from logicover.runtime.run import Run
 from logicover.syntax import nodes as n
-from logicover.syntax.shapes import negation
+from logicover.syntax.shapes import is_formula, negation
 
 T = TypeVar("T")
 
@@ -29,7 +31,7 @@ _ARITHMETIC = {"*": np.multiply, "/": np.divide, "%": np.mod, "^": np.power}
 
 def is_costly(node: n.Node) -> bool:
     """Whether a node is worth sparing the rows that are already decided or repeated."""
-    return isinstance(node, n.Binding | n.ExternCall) or (isinstance(node, n.Call) and node.name == "rouge_l")
+    return isinstance(node, n.Binding | n.ExternCall | n.Path) or (isinstance(node, n.Call) and node.name == "rouge_l")
 
 
 class Evaluator:
@@ -64,19 +66,23 @@ class Evaluator:
         if not frame.size:
             return self._compute(node, frame)
         self.run.check()
-        if len(node.free) == 1 and not isinstance(node, n.ExternCall):
+        picked = self._compute(node, frame.take(NOTHING)) if isinstance(node, n.ArgExtreme) else None
+        if len(node.free) == 1 and not isinstance(node, n.ExternCall) and (not picked or picked.kind is Kind.ELEMENT):
             (name,) = node.free
             if frame[name].kind is Kind.ELEMENT and frame[name].undefined is None:
-                return self._remembered(node, name, frame[name].full(frame.size))
-        if node.free == frame.names:
+                return self._remembered(node, name, frame[name].full(frame.size), picked and picked.of)
+        if node.free == frame.names or isinstance(node, n.Path):
             return self._compute(node, frame)
         first, like = frame.distinct(node.free)
         return self._compute(node, frame.take(first)).take(like)
 
-    def _remembered(self, node: n.Node, name: str, elements: Value) -> Value:
-        """A function of one element is computed once for each, however many pairs and blocks ask for it."""
+    def _remembered(self, node: n.Node, name: str, elements: Value, of: Any) -> Value:
+        """A function of one element is computed once for each, however many pairs and blocks ask for it.
+
+        If its values are elements, they are `of` that set.
+        """
         size = elements.of.size
-        dtype = bool if isinstance(node, n.Exists) else np.float64
+        dtype = np.intp if of else bool if is_formula(node) else np.float64
         memo = self.once(
             ("by element", elements.of.name),
             node,
@@ -91,7 +97,7 @@ class Evaluator:
             memo[1] = data = data.astype(np.result_type(data, found.keys), copy=False)
             data[new], known[new] = found.keys, True
             undefined[new] = 0 if found.undefined is None else found.undefined
-        wrap = truth if data.dtype == bool else number
+        wrap: Callable[..., Value] = partial(Value, Kind.ELEMENT, of=of) if of else truth if dtype is bool else number
         return wrap(data[elements.data], undefined[elements.data] if undefined.any() else None)
 
     def _compute(self, node: n.Node, frame: Frame) -> Value:
@@ -145,6 +151,12 @@ class Evaluator:
                 return aggregates.exists(self, node.binders[0], node.body, frame)
             case n.Aggregate():
                 return aggregates.aggregate(self, node, frame)
+            case n.ArgExtreme():
+                return arguments.arg_extreme(self, node, frame)
+            case n.Connected():
+                return pieces.connected(self, node, frame)
+            case n.Path():
+                return paths.path(self, node, frame)
         raise TypeError(node)
 
     def not_false(self, parts: Sequence[n.Node], frame: Frame) -> tuple[np.ndarray, Undefined]:

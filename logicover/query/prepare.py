@@ -83,6 +83,8 @@ def _formula(node: n.Node, positive: bool) -> n.Node:
             return _formula(n.Forall((binder,), None, inside, span=node.span), positive)
         case n.Compare():
             return _compare(node, positive)
+        case n.Connected():
+            return _signed(_connected(node), positive)
     return _signed(_term(node) if is_formula(node) else AsFormula(_term(node), span=node.span), positive)
 
 
@@ -99,6 +101,15 @@ def _compare(node: n.Compare, positive: bool) -> n.Node:
         op, positive = "≠" if op == "=" else "=", True
     kind = LooseCompare if sums_over_choice(left) or sums_over_choice(right) else n.Compare
     return _signed(kind(op, _term(left), _term(right), span=node.span), positive)
+
+
+def _connected(node: n.Connected) -> n.Node:
+    """Afterwards `where` only tells the members from the rest of the first range, and the body says all of a link."""
+    a, b = node.binders
+    apart = n.Compare("≠", *(n.Var(each.name, span=each.span) for each in (a, b)), span=node.span)
+    (first,), members = prepare_search([a], [])
+    (second,), links = prepare_search([b], [apart, *conjuncts(node.where), node.body])
+    return n.Connected((first, second), all_of(members), all_of(links), span=node.span)
 
 
 def _binder_over(members: n.Node, within: n.Node) -> n.Binder:
@@ -216,7 +227,7 @@ def _set(node: n.Node) -> n.Node:
     return node.map(_term)
 
 
-def _aggregate(node: n.Aggregate) -> n.Node:
+def _aggregate(node: n.Aggregate | n.ArgExtreme) -> n.Node:
     counting = node.op == "count"
     binders, parts = prepare_search(node.binders, [*conjuncts(node.where), *([node.body] if counting else [])])
     return replace(node, binders=binders, where=all_of(parts), body=n.Number(1.0) if counting else _term(node.body))
@@ -239,7 +250,7 @@ def _term(node: n.Node) -> n.Node:
             return _aggregate(n.Aggregate((_binder_over(operand, node),), None, n.Truth(True), "count", span=node.span))
         case n.Bars(operand):
             return n.Call("abs", (_term(operand),), span=node.span)
-        case n.Aggregate():
+        case n.Aggregate() | n.ArgExtreme():
             return _aggregate(node)
         case n.If(condition, then, otherwise):
             return n.If(_formula(condition, True), _term(then), _term(otherwise), span=node.span)

@@ -12,7 +12,7 @@ from logicover.syntax import statements as s
 from logicover.syntax.expressions import ExpressionReader, distinct_names
 from logicover.syntax.names import Names
 from logicover.syntax.trees import first_word, scalar, span_of, subtree, subtrees, word
-from logicover.syntax.words import KERNELS
+from logicover.syntax.words import KERNELS, REPEATED
 
 
 class StatementReader:
@@ -92,7 +92,13 @@ class StatementReader:
 
     def _data(self, tree: Tree, span: Span, name: str) -> s.Data:
         sets = tuple(self._set_name(part) for part in subtrees(tree, "name")[1:])
-        columns = None
+        columns, clauses = None, [part for part in subtrees(tree) if part.data != "name"]
+        for position, clause in enumerate(clauses):
+            if any(clause.data == earlier.data for earlier in clauses[:position]):
+                raise SpecError(f"`{clause.data}` is given twice", self._span(clause), help="remove one of them")
+        if (symmetric := subtree(tree, "symmetric")) and sets != sets[:1] * 2:
+            message = f"only data over one set twice can be symmetric, and `{name}` is over [{', '.join(sets)}]"
+            raise SpecError(message, self._span(symmetric))
         if listed := subtree(tree, "columns"):
             columns = self._columns(listed)
             if len(columns) - len(sets) not in (0, 1):
@@ -101,7 +107,23 @@ class StatementReader:
                     self._span(listed),
                     help=f"name a key column for each of [{', '.join(sets)}], then perhaps the value column",
                 )
-        return s.Data(span, name, sets, columns, self._literal(subtree(tree, "default")))
+        return s.Data(
+            span,
+            name,
+            sets,
+            columns,
+            self._literal(subtree(tree, "default")),
+            symmetric is not None,
+            self._repeated(tree),
+        )
+
+    def _repeated(self, data: Tree) -> str | None:
+        if (clause := subtree(data, "repeated")) is None:
+            return None
+        if (name := word(subtrees(clause)[0])) not in REPEATED:
+            help = f"write one of {', '.join(REPEATED)}"
+            raise SpecError(f"`repeated` cannot take the `{name}`", self._span(clause), help=help)
+        return name
 
     def _set_name(self, tree: Tree) -> str:
         name, span = word(tree), self._span(tree)

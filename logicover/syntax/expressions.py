@@ -14,7 +14,7 @@ from logicover.syntax import nodes as n
 from logicover.syntax import statements as s
 from logicover.syntax.names import Names, check_arity, check_indices, needs_arguments
 from logicover.syntax.trees import first_word, operator, scalar, span_of, subtree, subtrees, word
-from logicover.syntax.words import AGGREGATES, FUNCTIONS
+from logicover.syntax.words import AGGREGATES, BINDINGS, FUNCTIONS
 from logicover.tolerance import LARGEST_EXACT
 
 BinderGroup = tuple[Sequence[Tree], Tree]
@@ -152,15 +152,16 @@ class ExpressionReader:
         name_tree = subtrees(tree)[0]
         name, items = word(name_tree), subtree(tree, "items")
         declaration = self._callee(name, self._span(name_tree))
-        if declaration is None and name in AGGREGATES and not _is_plain_extremum(name, tree):
-            example = f"{name}(x ∈ X: {'φ' if name == 'count' else 'e'})"
-            return n.Aggregate(*self._bracketed_binding(tree, f"`{name}`", example), name, span=span)
+        if declaration is None and name in BINDINGS and not _is_plain_extremum(name, tree):
+            return self._binding_call(name, tree, span)
         if extra := subtree(tree, "where") or subtree(tree, "body"):
             raise SpecError(
                 f"`{name}` is not an aggregate, so it binds no variables",
                 self._span(extra),
                 help=f"the aggregates are {', '.join(AGGREGATES)}",
             )
+        if declaration is None and name == "path":
+            return self._path(_items(tree), span)
         arguments = self._parts(items)
         if declaration is None:
             if name not in ("min", "max") or len(arguments) < 2:
@@ -171,10 +172,36 @@ class ExpressionReader:
             return n.LetRef(name, arguments, declaration, span=span)
         return n.ExternCall(name, arguments, span=span)
 
+    def _binding_call(self, name: str, tree: Tree, span: Span) -> n.Node:
+        example = f"{name}({BINDINGS[name]})"
+        binders, where, body = self._bracketed_binding(tree, f"`{name}`", example)
+        if name in AGGREGATES:
+            return n.Aggregate(binders, where, body, name, span=span)
+        if name != "connected":
+            if len(binders) > 1:
+                raise SpecError(f"`{name}` binds one variable", binders[1].span, help=f"write `{example}`")
+            return n.ArgExtreme(binders, where, body, name, span=span)
+        if len(binders) != 2 or binders[0].range != binders[1].range or binders[0].name in binders[1].range.free:
+            raise SpecError("`connected` binds two variables over one set", span, help=f"write `{example}`")
+        return n.Connected(binders, where, body, span=span)
+
+    def _path(self, items: list[Tree], span: Span) -> n.Node:
+        check_arity("path", FUNCTIONS["path"], len(items), span)
+        name = word(subtrees(items[0])[0]) if items[0].data == "reference" else ""
+        if not isinstance(table := self._declaration(name), s.Data) or table.sets != table.sets[:1] * 2:
+            if name and table is None and name not in self._variables:
+                raise self._names.unknown(name, self._span(items[0]), self._variables)
+            raise SpecError(
+                "`path` first needs the name of `data` over one set twice",
+                self._span(items[0]),
+                help="declare `data d[V, V]`, and write `path(d, a, b)`",
+            )
+        return n.Path(name, self._node(items[1]), self._node(items[2]), span=span)
+
     def _callee(self, name: str, span: Span) -> s.Let | s.Extern | None:
         """The function that a name stands for here; None for a built-in."""
         declaration = self._declaration(name)
-        built_in = name in FUNCTIONS or name in AGGREGATES
+        built_in = name in FUNCTIONS or name in BINDINGS
         if isinstance(declaration, s.Let | s.Extern) and declaration.parameters:
             return declaration
         if declaration is None and name not in self._variables:

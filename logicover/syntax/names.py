@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from logicover.errors import Span, SpecError, suggest
 from logicover.syntax import statements as s
-from logicover.syntax.words import AGGREGATES, FUNCTIONS, KERNELS
+from logicover.syntax.words import BINDINGS, FUNCTIONS, KERNELS
 
 _KINDS: dict[type, str] = {
     s.Param: "a param",
@@ -64,9 +64,9 @@ class Names:
             )
         if name in KERNELS:
             return SpecError(f"`{name}` is a kernel", span, help=f"write `choose mixture Q over X with {name}(h)`")
-        if name in FUNCTIONS or name in AGGREGATES:
-            return needs_arguments(name, FUNCTIONS.get(name, ("x ∈ X: …",)), span)
-        known = (*FUNCTIONS, *AGGREGATES, "true", "false", *self.declared, *variables)
+        if name in FUNCTIONS or name in BINDINGS:
+            return needs_arguments(name, FUNCTIONS.get(name) or (BINDINGS[name],), span)
+        known = (*FUNCTIONS, *BINDINGS, "true", "false", *self.declared, *variables)
         help = _FOREIGN_NAMES.get(name) or suggest(name, known)
         return SpecError(
             f"unknown name `{name}`", span, help=help or "declare it above, or bind it with `∀`, `∃` or an aggregate"

@@ -147,6 +147,15 @@ class Lookup(Node):
 
 
 @dataclass(frozen=True)
+class Path(Node):
+    """`path(d, start, end)`, along the entries of the `data` of that name."""
+
+    name: str
+    start: Node
+    end: Node
+
+
+@dataclass(frozen=True)
 class Call(Node):
     """A built-in function, `space(X)` and the mixture objectives included."""
 
@@ -319,3 +328,15 @@ class Builder(Binding):
 @dataclass(frozen=True)
 class Aggregate(Binding):
     op: str  # count sum min max mean values
+
+
+@dataclass(frozen=True)
+class ArgExtreme(Binding):
+    """The first member of one range with the least or greatest body."""
+
+    op: str  # argmin argmax
+
+
+@dataclass(frozen=True)
+class Connected(Binding):
+    """`connected(a, b ∈ S: body)`: two binders with one range, whose members the body joins into one piece."""

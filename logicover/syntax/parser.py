@@ -9,7 +9,7 @@ from logicover.syntax.limits import deep_stack
 from logicover.syntax.names import Names
 from logicover.syntax.nodes import Node
 from logicover.syntax.statements import Declaration, Module
-from logicover.syntax.structure import check_choices, check_known_before_solving, expressions_of
+from logicover.syntax.structure import check_bindings, check_choices, check_known_before_solving, expressions_of
 from logicover.syntax.trees import parse_tree, source_text, span_of, subtrees
 from logicover.syntax.typecheck import TypeChecker
 
@@ -24,6 +24,7 @@ def parse_module(text: str, name: str = "<spec>") -> Module:
             meter.check(expressions_of(statement), statement.span)
             types.statement(statement)
             check_known_before_solving(statement)
+            check_bindings(statement)
             statements.append(statement)
     module = Module(source, tuple(statements), frozenset(types.columns_read))
     check_choices(module)

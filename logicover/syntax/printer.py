@@ -166,8 +166,12 @@ def _atom(node: n.Node) -> str:
             return f"{{{', '.join(texts)}}}"
         case n.Builder():
             return f"{{{_binding(node)}}}"
-        case n.Aggregate():
+        case n.Aggregate() | n.ArgExtreme():
             return f"{node.op}({_binding(node)})"
+        case n.Connected():
+            return f"connected({_binding(node)})"
+        case n.Path(name, start, end):
+            return f"path({name}, {_list((start, end))})"
         case n.Binder(name, among):
             return f"{name} ∈ {_show(among, Level.UNION)}"
     raise TypeError(f"cannot print {node!r}")

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from logicover.errors import Span
 from logicover.syntax import nodes as n
+from logicover.syntax.words import SHAPE_PREDICATES
 
 MIRRORED = {"<": ">", "≤": "≥", ">": "<", "≥": "≤", "=": "=", "≠": "≠"}
 """`a op b` is `b MIRRORED[op] a`."""
@@ -27,9 +28,9 @@ def is_formula(node: n.Node) -> bool:
         case n.If():
             return is_formula(node.then) and is_formula(node.otherwise)
         case n.Call():
-            return node.name == "missing"
+            return node.name == "missing" or node.name in SHAPE_PREDICATES
     kinds = n.Truth | n.Compare | n.Member | n.Subset | n.Not | n.And | n.Or | n.Implies | n.Iff | n.Forall | n.Exists
-    return isinstance(node, kinds)
+    return isinstance(node, kinds | n.Connected)
 
 
 def is_pick(node: n.Member) -> bool:

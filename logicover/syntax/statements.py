@@ -45,6 +45,8 @@ class Data(Declaration):
     sets: tuple[str, ...]  # names of `set` declarations
     columns: tuple[str, ...] | None
     default: Scalar | None
+    symmetric: bool = False
+    repeated: str | None = None  # which of the values listed for one key counts
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from logicover.errors import SpecError
+from collections.abc import Sequence
+
+from logicover.errors import Span, SpecError
 from logicover.syntax import nodes as n
 from logicover.syntax import statements as s
+from logicover.syntax.scope import inline_lets
 from logicover.syntax.typecheck import is_mixture_objective
 from logicover.syntax.words import MIXTURE_OBJECTIVES
 
@@ -25,6 +28,46 @@ def check_known_before_solving(statement: s.Statement) -> None:
                 part.span,
                 help=f"choose from a fixed set, and state the rest as a rule such as `{statement.name} ⊆ …`",
             )
+
+
+def check_bindings(statement: s.Statement) -> None:
+    """`argmin`, `argmax` and links take no choice, and `connected` stands only where it must hold."""
+    if isinstance(statement, s.Let) and statement.parameters:
+        return
+    for whole in filter(lambda part: part.mentions_choice, expressions_of(statement)):
+        whole = inline_lets(whole)
+        for node in whole.walk():
+            if isinstance(node, n.ArgExtreme) and node.mentions_choice:
+                help = f"for the value at the best member, write `{node.op.removeprefix('arg')}(…)`"
+                raise SpecError(f"`{node.op}` cannot depend on a choice", node.span, help=help)
+            if isinstance(node, n.Connected) and any(part and part.mentions_choice for part in (node.where, node.body)):
+                help = "say which elements are neighbours, and put the choice in the range"
+                raise SpecError("the links of `connected` cannot depend on a choice", node.body.span, help=help)
+        if isinstance(statement, s.Rule | s.Objective):
+            _check_required(whole, isinstance(statement, s.Rule), statement.span)
+
+
+def _check_required(node: n.Node, must_hold: bool, place: Span) -> None:
+    if not node.mentions_choice:
+        return
+    required: Sequence[n.Node] = ()
+    match node:
+        case n.Connected() if not must_hold:
+            raise SpecError(
+                "`connected` can only be required",
+                node.span if node.span and place.start <= node.span.start < place.end else place,
+                help="state it as a rule, under `∀`, `∧` or a condition on the data",
+            )
+        case n.And(parts):
+            required = parts
+        case n.Or(parts) if sum(part.mentions_choice for part in parts) == 1:
+            required = parts
+        case n.Forall():
+            required = (node.body,)
+        case n.Implies(condition) | n.If(condition) if not condition.mentions_choice:
+            required = node.children
+    for child in node.children:
+        _check_required(child, must_hold and any(child is part for part in required), place)
 
 
 def _chosen_in(node: n.Node) -> str:

@@ -12,7 +12,7 @@ from logicover.syntax import kinds as k
 from logicover.syntax import nodes as n
 from logicover.syntax import statements as s
 from logicover.syntax.kinds import Element, Need, SetOf, Type
-from logicover.syntax.words import MIXTURE_OBJECTIVES, POINT_FUNCTIONS
+from logicover.syntax.words import MIXTURE_OBJECTIVES, POINT_FUNCTIONS, SHAPE_FUNCTIONS, SHAPE_PREDICATES
 
 Variables = Mapping[str, Type]
 
@@ -112,6 +112,10 @@ class TypeChecker:
             case n.Lookup() | n.Field() | n.ExternCall():
                 self._data_access(node, variables)
                 return k.DATA
+            case n.Path(name):
+                for end in node.children:
+                    self._index(name, end, Element(self._data[name].sets[0]), variables)
+                return k.NUMBER
             case n.SetRef() | n.Chosen() | n.SetOperation() | n.Range() | n.SetLiteral():
                 return self._set(node, variables)
             case n.Component() | n.Negate() | n.Arithmetic() | n.Bars():
@@ -222,6 +226,9 @@ class TypeChecker:
         match node:
             case n.Aggregate(op="values"):
                 return SetOf(self._expect(node.body, k.A_SCALAR, inner))
+            case n.ArgExtreme((binder,)):
+                self._expect(node.body, k.A_NUMBER, inner)
+                return inner[binder.name]
             case n.Aggregate():
                 self._expect(node.body, k.A_FORMULA if node.op == "count" else k.A_NUMBER, inner)
                 return k.NUMBER
@@ -244,6 +251,8 @@ class TypeChecker:
                 need, result = k.A_VALUE, k.FORMULA
             case "rouge_l":
                 need, result = k.A_TEXT, k.NUMBER
+            case name if name in SHAPE_FUNCTIONS:
+                need, result = k.A_SHAPE, k.FORMULA if name in SHAPE_PREDICATES else k.NUMBER
             case name:
                 need, result = k.A_POINT if name in POINT_FUNCTIONS else k.A_NUMBER, k.NUMBER
         self._expect_all(node.arguments, need, variables)

@@ -24,7 +24,7 @@ _PAIR_HELP = {
 _STATEMENT_HELP = {
     "param": "write `param name = 0.5`, with a plain value; `let` names a computed one",
     "set": "write `set X`, `set X key name` or `set X at(a, b)`; `let` names a computed set",
-    "data": "write `data y[X]` or `data d[A, B]`, then perhaps `columns(…)` and `default 0`",
+    "data": "write `data y[X]` or `data d[A, B]`, then perhaps `columns(…)`, `default 0` or `symmetric`",
     "let": "write `let name = …` or `let f(a, b) = …`",
     "extern": "write `extern f(a, b)`",
     "choose": "write `choose S ⊆ X` or `choose A[t ∈ T] ⊆ X`",

@@ -33,6 +33,17 @@ RESERVED = frozenset(
 )
 
 AGGREGATES = ("count", "sum", "min", "max", "mean", "values")
+BINDINGS = {
+    **{name: f"x ∈ X: {'φ' if name == 'count' else 'e'}" for name in (*AGGREGATES, "argmin", "argmax")},
+    "connected": "a, b ∈ S: φ",
+}
+"""The built-ins that bind variables, each with what stands in its brackets."""
+REPEATED = ("min", "max", "sum", "last")
+SHAPE_PREDICATES = ("intersects", "touches", "within")
+SHAPE_FUNCTIONS = {
+    **dict.fromkeys((*SHAPE_PREDICATES, "overlap", "shared_border"), ("a", "b")),
+    **dict.fromkeys(("area", "perimeter"), ("a",)),
+}
 POINT_FUNCTIONS = ("dist", "manhattan", "chebyshev", "cosine_dist", "hamming", "dot", "haversine")
 NUMBER_FUNCTIONS = ("abs", "sqrt", "exp", "log", "floor", "ceil")
 KERNELS = ("gaussian", "epanechnikov", "disc")
@@ -47,6 +58,8 @@ FUNCTIONS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys((*POINT_FUNCTIONS, "rouge_l", "min", "max"), ("a", "b")),
     **dict.fromkeys((*NUMBER_FUNCTIONS, "missing"), ("e",)),
     **MIXTURE_OBJECTIVES,
+    **SHAPE_FUNCTIONS,
+    "path": ("d", "a", "b"),
     "id": ("x",),
     "fill": ("e", "value"),
     "space": ("X",),

@@ -10,6 +10,7 @@ import numpy as np
 from logicover.geometry.metrics import METRICS
 from logicover.query import bindings
 from logicover.query.evaluator import Evaluator
+from logicover.query.pieces import linked
 from logicover.query.prepare import LooseCompare
 from logicover.query.store import tidy
 from logicover.query.values import Frame, is_undefined, number
@@ -18,6 +19,7 @@ from logicover.syntax.shapes import MIRRORED, all_of, conjuncts, literal_number,
 
 _OPPOSITE = {"<": "≥", "≤": ">", ">": "≤", "≥": "<", "=": "≠", "≠": "="}
 _AT_LEAST_ONE = {("≥", 1), (">", 0), ("≠", 0)}
+_PIECES_NAMED = 5
 _BEST = "the best distance"  # no spec can use this as a name
 
 
@@ -34,6 +36,8 @@ def shortfalls(ev: Evaluator, condition: n.Node, frame: Frame, infeasible: bool)
     """For each row a `reason`, with `nearest` and `needs`, or `reachable`, where they apply."""
     wanted = [negation(part) for part in conjuncts(condition) if part.mentions_choice]
     noun = "candidate" if infeasible else "member"
+    if len(wanted) == 1 and isinstance(wanted[0], n.Connected):
+        return _in_pieces(ev, wanted[0], frame)
     if reaches := [reach for part in wanted for reach in _reaches(part)]:
         return _out_of_reach(ev, reaches, frame, noun)
     if len(wanted) == 1 and (test := _as_comparison(wanted[0])) and isinstance(test, LooseCompare):
@@ -43,6 +47,18 @@ def shortfalls(ev: Evaluator, condition: n.Node, frame: Frame, infeasible: bool)
         return counts
     reason = "no choice can meet it" if infeasible else "it does not hold"
     return [{"reason": reason} for _ in range(frame.size)]
+
+
+def _in_pieces(ev: Evaluator, node: n.Connected, frame: Frame) -> list[dict[str, Any]]:
+    graph, found = linked(ev, node, frame), []
+    firsts = graph.firsts_of_pieces()
+    for own in np.split(firsts, np.searchsorted(graph.rows[firsts], np.arange(1, frame.size))):
+        members = ev.store.plain(graph.members.take(own[:_PIECES_NAMED]))
+        named = ", ".join(map(str, members)) + ", …" * (len(own) > _PIECES_NAMED)
+        found.append(
+            {"reason": f"it is in {len(own)} pieces, which hold {named}", "pieces": len(own), "members": members}
+        )
+    return found
 
 
 def _as_comparison(node: n.Node) -> n.Compare | LooseCompare | None:
@@ -109,7 +125,7 @@ def _distance_rank(term: n.Node, variable: str) -> int:
     if variable not in term.free or term.mentions_choice:
         return 0
     parts = [part for part in term.walk() if variable in part.free]
-    if any(isinstance(part, n.Call) and part.name in (*METRICS, "rouge_l") for part in parts):
+    if any(isinstance(p, n.Path) or (isinstance(p, n.Call) and p.name in (*METRICS, "rouge_l")) for p in parts):
         return 3
     return 0 if len(term.free) == 1 else 2 if any(isinstance(part, n.Lookup) for part in parts) else 1
 

@@ -130,6 +130,8 @@ def _sign_of_data(ev: Evaluator, term: n.Node, ranges: Ranges) -> int:
     """Over all of each variable's range. That of a family's set is taken to be all that any of them could hold."""
     if isinstance(term, n.Call) and term.name in METRICS:
         return int(METRICS[term.name].norm is not None)
+    if isinstance(term, n.Path):
+        return 1
     if isinstance(term, n.Lookup) and len(term.free) > 1:
         table = ev.store.instance.tables[term.name]
         if table.values.kind != "number" or isinstance(table.default, str):

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from logicover.driver.radius.distances import least_of_each
+from logicover.query.cheapest import least_of_each
 from logicover.driver.radius.shape import Centring
 from logicover.runtime.run import OutOfTime
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from logicover.query.cheapest import least_of_each
 from logicover.query.evaluator import Evaluator
 from logicover.query.joins.pairs import NO_LIMIT
 from logicover.query.joins.planner import plan
@@ -77,13 +78,3 @@ class Distances:
         value = self._ev.number(self._term, self._paired(rows, columns)).full(len(rows))
         self._ev.store.require_defined(value.undefined)
         return self._sign * value.data
-
-
-def least_of_each(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The position of the first least value in each group. Groups ascend from 0 or more, and no value is NaN."""
-    if not len(groups):
-        return np.zeros(0, np.intp)
-    starts = np.flatnonzero(np.diff(groups, prepend=-1))
-    least = np.repeat(np.minimum.reduceat(values, starts), np.diff(starts, append=len(groups)))
-    ties = np.flatnonzero(values == least)
-    return ties[np.diff(groups[ties], prepend=-1) != 0]

@@ -20,6 +20,11 @@ class Measure(NamedTuple):
     row: n.Node
     column: n.Node
 
+    @property
+    def sign(self) -> int:
+        """−1 for a similarity."""
+        return -1 if self.metric.norm is None else 1
+
     def points(self, sides: Sides) -> tuple[Value, Value]:
         row, column = (
             metric_argument(sides.ev.store, self.metric, sides.value(node), node).full(sides.frame_of(node).size)

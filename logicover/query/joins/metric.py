@@ -81,7 +81,7 @@ def _builder(sides: Sides, ball: _Ball, make_index: Callable[[], Any]) -> Callab
 
 def _ball(sides: Sides, part: n.Node, measure: Measure) -> _Ball | None:
     row, column = measure.points(sides)
-    outer, inner = radii(sides, part, measure)
+    outer, inner = radii(sides, part, measure.node, measure.sign)
     if (outer == np.inf).all() and not (inner == np.inf).all():
         return None
     metric, dimension = measure.metric, row.of.dimension

@@ -12,11 +12,14 @@ from logicover.query.joins import equality
 from logicover.query.joins.measures import measures_in
 from logicover.query.joins.metric import metric_joins
 from logicover.query.joins.pairs import Filtered, Join, Option, Restricted, Union
+from logicover.query.joins.paths import path_joins
+from logicover.query.joins.product import product_joins
 from logicover.query.joins.relation import relation_joins
 from logicover.query.joins.risk import Risk, risk_of
 from logicover.query.joins.runs import every_pair
 from logicover.query.joins.sides import Side, Sides
 from logicover.query.joins.window import window_joins
+from logicover.query.paths import roads_of
 from logicover.query.values import Kind, Undefined
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import conjuncts
@@ -79,6 +82,8 @@ def _linking_join(sides: Sides, parts: list[n.Node], splits: int) -> Join:
 def _options(sides: Sides, parts: list[n.Node], pair_cost: float) -> Iterator[Option]:
     groups = equality.groups(sides, parts)
     yield from relation_joins(sides, parts, pair_cost)
+    yield from product_joins(sides, parts, plan)
+    yield from path_joins(sides, parts)
     yield from sorted(
         [
             *([equality.equality_join(sides, groups, pair_cost)] if groups.parts else []),
@@ -95,8 +100,14 @@ def _pair_cost(sides: Sides, parts: list[n.Node]) -> float:
     for part in parts:
         called = (m for m in measures_in(sides, part) if isinstance(m.node, n.Call) and m.node.name in METRICS)
         cost += sum(10 + 4 * point.of.width for measure in called if (point := measure.points(sides)[0]).of)
-        cost += 5 * sum(100 if isinstance(node, n.Binding | n.ExternCall) else 1 for node in sides.linking_parts(part))
+        cost += sum(_node_cost(sides, node) for node in sides.linking_parts(part))
     return cost
+
+
+def _node_cost(sides: Sides, node: n.Node) -> float:
+    if isinstance(node, n.Path) and not (roads := roads_of(sides.ev.store, node)).is_tabled:
+        return 50 + 100 * roads.size / max(sides.rows.size, sides.columns.size)  # its share of a whole search
+    return 500 if isinstance(node, n.Binding | n.ExternCall) else 5
 
 
 def _on(sides: Sides, rows: np.ndarray, columns: np.ndarray, parts: list[n.Node], splits: int) -> Join:

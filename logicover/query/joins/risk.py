@@ -13,8 +13,10 @@ import numpy as np
 from logicover.query import sets
 from logicover.query.coerce import positions_in
 from logicover.query.functions import EXTREMES, UNARY
+from logicover.query.joins.hops import hops_of
 from logicover.query.joins.measures import as_measure
 from logicover.query.joins.sides import Side, Sides
+from logicover.query.paths import as_node
 from logicover.query.prepare import AsFormula, LooseCompare
 from logicover.query.values import gather, is_undefined
 from logicover.syntax import nodes as n
@@ -61,6 +63,13 @@ def _mark(sides: Sides, node: n.Node, risk: Risk) -> bool:
             for index, elements in zip(lookup.indices, table.sets, strict=True):
                 mark(index, is_undefined(positions_in(store, sides.value(index), elements, index).undefined))
             return True
+        case n.Path(_, start, end) if sides.opposed(start, end):
+            for part in start, end:
+                mark(part, is_undefined(as_node(sides.ev.store, node, part, sides.value(part)).undefined))
+            return True
+        case n.Exists() if hops := hops_of(sides, node):
+            risks = (risk_of(hop.sides, test) for hop in hops for test in hop.tests)
+            return all(inner is not None and not inner.any for inner in risks)
         case n.Member(item, n.Chosen(_, index) as chosen) if index and sides.opposed(item, index):
             mark(index, is_undefined(sets.owners_of(sides.ev, chosen, sides.frame_of(index))[1]))
             return _mark(sides, item, risk)

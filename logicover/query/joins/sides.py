@@ -10,7 +10,7 @@ import numpy as np
 
 from logicover.query.domain import Domain
 from logicover.query.values import Frame, Value
-from logicover.syntax.nodes import Node
+from logicover.syntax.nodes import Binding, Node
 
 if TYPE_CHECKING:
     from logicover.query.evaluator import Evaluator
@@ -60,10 +60,10 @@ class Sides:
         return self._values[node]
 
     def linking_parts(self, node: Node) -> Iterator[Node]:
-        """The node and its parts, as far down as they depend on both sides."""
+        """The node and its parts, as far down as they depend on both sides and on nothing else."""
         if self.side(node) is Side.BOTH:
             yield node
-            for child in node.children:
+            for child in () if isinstance(node, Binding) else node.children:
                 yield from self.linking_parts(child)
 
     def subset(self, rows: np.ndarray, columns: np.ndarray) -> Sides:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from logicover.driver.radius.distances import least_of_each
+from logicover.query.cheapest import least_of_each
 from logicover.query import bindings
 from logicover.query.domain import Domain
 from logicover.query.evaluator import Evaluator

@@ -132,7 +132,9 @@ def _links(node: n.Node, variables: frozenset[str]) -> bool:
 def _metrics_in(node: n.Node, variables: frozenset[str]) -> Iterator[Nearness]:
     if not _links(node, variables) or isinstance(node, n.Binding):
         return
-    if isinstance(node, n.Call) and node.name in METRICS:
+    if isinstance(node, n.Path):
+        yield Nearness(node, 1)
+    elif isinstance(node, n.Call) and node.name in METRICS:
         yield Nearness(node, -1 if METRICS[node.name].norm is None else 1)
     else:
         for child in node.children:

@@ -58,7 +58,8 @@ class DrawnReach:
         found = np.full((sides.rows.size, len(self.bounds)), np.inf)
         for axis, bounds in enumerate(self.bounds):
             for conjunct, measure in bounds:
-                outer, inner = (np.maximum(radius, -1e-300) for radius in radii(sides, conjunct, measure))
+                both = radii(sides, conjunct, measure.node, measure.sign)
+                outer, inner = (np.maximum(radius, -1e-300) for radius in both)
                 if not np.isclose(outer, inner, _TOLERANCE, 1e-30).all():
                     return None
                 if measure.metric.name == "squared dist":
