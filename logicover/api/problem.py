@@ -40,7 +40,7 @@ class Problem:
     def _program(self) -> Program | Unstored:
         """A cover has its vectors even without its matrix."""
         program = self._compiled.program
-        return program if isinstance(program, Unstored) else self._compiled.stored
+        return program if isinstance(program, Unstored) else self._compiled.exported
 
     def __repr__(self) -> str:
         if not isinstance(self._problem, Compiled):
@@ -49,7 +49,7 @@ class Problem:
 
     @property
     def A(self) -> csr_array:
-        return self._compiled.stored.A
+        return self._compiled.exported.A
 
     @property
     def nu(self) -> np.ndarray:
@@ -74,7 +74,7 @@ class Problem:
     @property
     def integer(self) -> np.ndarray:
         """Whether each column must be whole. Only the helpers of a general spec need not be."""
-        return self._compiled.stored.integer
+        return self._compiled.exported.integer
 
     @property
     def columns(self) -> Sequence[tuple[str, Any] | None]:
@@ -84,7 +84,7 @@ class Problem:
     @cached_property
     def rows(self) -> Sequence[tuple[str, dict[str, Any]]]:
         """Each row's rule, and the ids that its variables have."""
-        return list(export.row_labels(self._compiled.stored))
+        return list(export.row_labels(self._compiled.exported))
 
     def to_dict(self) -> dict[str, Any]:
         compiled = self._compiled
@@ -96,7 +96,7 @@ class Problem:
         """A `ConcreteModel` with `w[j]`, `rows[i]` and `objective`."""
         from logicover.backends.model import to_pyomo
 
-        return to_pyomo(self._compiled.stored, relax)
+        return to_pyomo(self._compiled.exported, relax)
 
     def save(self, path: FilePath) -> list[str]:
         """Write `.lp`, `.mps` or `.npz`, with the map to rules and ids. Returns the files written."""

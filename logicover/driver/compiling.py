@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from logicover.ground.unstored import GroundingSource
 from logicover.logic.classify import NormalForm
 from logicover.logic.linearity import is_over_choice
 from logicover.logic.pipeline import normalise_term
+from logicover.model.flows import with_flows
 from logicover.model.program import Program, Unstored
 from logicover.query.store import Store, Tuning
 from logicover.runtime.run import Run, gigabytes
@@ -67,9 +69,13 @@ class Compiled:
         assert isinstance(self.program, Program)
         return self.program
 
+    @cached_property
+    def exported(self) -> Program:
+        return with_flows(self.stored)
+
     def require_room_for_pyomo(self) -> None:
         """Its model holds Python objects for every entry."""
-        program, sizes = self.stored, Counter[str]()
+        program, sizes = self.exported, Counter[str]()
         for block in program.blocks:
             entries = int(program.A.indptr[block.stop] - program.A.indptr[block.start])
             sizes[block.rule] += _PYOMO_BYTES_A_ROW * (block.stop - block.start) + _PYOMO_BYTES_AN_ENTRY * entries

@@ -14,6 +14,7 @@ from logicover.driver.lexicographic import Limits, Verifier, any_answer, limited
 from logicover.errors import InternalError
 from logicover.ground.reach import unreachable_rows
 from logicover.model.program import Program, RowBlock
+from logicover.model.reading import model_of
 from logicover.outcome import Outcome
 from logicover.query.evaluator import Evaluator
 from logicover.query.store import tidy
@@ -36,6 +37,7 @@ def explain(compiled: Compiled, limits: Limits, settings: Settings, run: Run) ->
         raise InternalError("the program is infeasible, but the spec holds with every allowed candidate")
     if not form.factors and not (limits.kept & ~limits.allowed).any():
         found += _out_of_range(compiled, {rule.name for rule in factoring}, limits, settings)
+        found = found or list(_cut_off(compiled, limits, settings))
     return found or _iis(compiled, limits, settings, run)
 
 
@@ -70,6 +72,26 @@ def _out_of_range(
             for violation in _described(block, offsets, totals):
                 found.setdefault(repr((block.rule, violation["where"])), violation)
     return list(found.values())
+
+
+def _cut_off(compiled: Compiled, limits: Limits, settings: Settings) -> Iterator[Violation]:
+    """Two members that the other rules force into one group, and that no chain of allowed ones joins."""
+    program = limited(compiled, limits, settings)
+    assert isinstance(program, Program)
+    if not program.connected or program.unlisted:
+        return
+    forced = model_of(replace(program, connected=()))
+    least = np.append(forced.taken, program.lower[program.candidates :])
+    most = np.append(forced.undo(np.ones(len(forced.columns), bool)), program.upper[program.candidates :])
+    for required in () if forced.model.is_contradictory else program.connected:
+        graph, ends = required.graph, np.array([required.graph.members.at(bound) for bound in (least, most)]) > 0
+        roots = graph.cut_off(ends.all(axis=0), ends.any(axis=0))
+        apart = np.flatnonzero(ends.all(axis=0) & (roots >= 0))
+        for node in apart[np.unique(roots[apart], return_index=True)[1]]:
+            *outer, (_, members) = required.bindings(np.array([roots[node], node])).items()
+            reason = f"{members[0]} and {members[1]} must both be in it, and no chain of allowed members joins them"
+            where = {name: ids[0] for name, ids in outer}
+            yield {"rule": required.rule, "where": where, "reason": reason, "members": members}
 
 
 def _described(block: RowBlock, offsets: np.ndarray, totals: np.ndarray | None) -> Iterator[Violation]:
@@ -125,5 +147,5 @@ def _only(program: Program, names: Collection[str]) -> Program:
             start = sum(map(len, rows))
             blocks.append(replace(block, start=start, stop=start + block.stop - block.start))
             rows.append(np.arange(block.start, block.stop))
-    kept = np.concatenate(rows)
-    return replace(program, A=program.A[kept], nu=program.nu[kept], blocks=tuple(blocks))
+    kept, connected = np.concatenate(rows), tuple(each for each in program.connected if each.rule in names)
+    return replace(program, A=program.A[kept], nu=program.nu[kept], blocks=tuple(blocks), connected=connected)

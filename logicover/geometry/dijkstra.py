@@ -39,7 +39,7 @@ class Scratch(NamedTuple):
 
 
 @inline
-def _reach(scratch: Scratch, node: Any, distance: float) -> None:
+def reach(scratch: Scratch, node: Any, distance: float) -> None:
     counts, keys, nodes = scratch.counts, scratch.keys, scratch.nodes
     if scratch.distance[node] == np.inf:
         scratch.touched[counts[0]] = node
@@ -53,7 +53,7 @@ def _reach(scratch: Scratch, node: Any, distance: float) -> None:
 
 
 @inline
-def _pop(scratch: Scratch) -> None:
+def pop(scratch: Scratch) -> None:
     """The hole sinks to a leaf, and the last entry rises from there. That takes no branch that is hard to predict."""
     keys, nodes = scratch.keys, scratch.nodes
     scratch.counts[1] -= 1
@@ -78,7 +78,7 @@ def _search(arcs: Arcs, scratch: Scratch, radius: float, ahead: Any, wanted: Any
     met = 0
     while scratch.counts[1] and scratch.keys[0] <= radius:
         here, node = scratch.keys[0], scratch.nodes[0]
-        _pop(scratch)
+        pop(scratch)
         if here > scratch.distance[node]:
             continue
         if wanted[node]:
@@ -89,12 +89,12 @@ def _search(arcs: Arcs, scratch: Scratch, radius: float, ahead: Any, wanted: Any
         for arc in range(arcs.starts[node], arcs.starts[node + 1]):
             head, there = arcs.heads[arc], here + arcs.lengths[arc]
             if there < scratch.distance[head] and (there + ahead[head] if len(ahead) else there) <= radius:
-                _reach(scratch, head, there)
+                reach(scratch, head, there)
     return met
 
 
 @inline
-def _clear(scratch: Scratch) -> None:
+def clear(scratch: Scratch) -> None:
     for place in range(scratch.counts[0]):
         scratch.distance[scratch.touched[place]] = np.inf
     scratch.counts[0] = scratch.counts[1] = 0
@@ -105,7 +105,7 @@ def spread_from(arcs: Arcs, scratch: Scratch, sources: Any, offsets: Any, radius
     """Leaves in the scratch each node's least offset plus distance from a source, where that is within the radius."""
     for place in range(len(sources)):
         if offsets[place] < scratch.distance[sources[place]]:
-            _reach(scratch, sources[place], offsets[place])
+            reach(scratch, sources[place], offsets[place])
     _search(arcs, scratch, radius, offsets[:0], wanted, np.int64(-1))
 
 
@@ -120,16 +120,16 @@ def balls(
     ends, nodes, distances = found
     count = 0
     for place in range(len(sources)):
-        _reach(scratch, sources[place], 0.0)
+        reach(scratch, sources[place], 0.0)
         met = _search(arcs, scratch, radii[place], ahead, wanted, most)
         if count + met > len(nodes):
-            _clear(scratch)
+            clear(scratch)
             return place
         for node in scratch.settled[:met]:
             nodes[count], distances[count] = node, scratch.distance[node]
             count += 1
         ends[place] = count
-        _clear(scratch)
+        clear(scratch)
     return len(sources)
 
 
@@ -148,14 +148,14 @@ def to_targets(
         for target in targets[starts[place] : starts[place + 1]]:
             count += not wanted[target]
             wanted[target] = True
-        _reach(scratch, source, 0.0)
+        reach(scratch, source, 0.0)
         _search(arcs, scratch, np.inf, lengths[:0], wanted, count)
         for pair in range(starts[place], starts[place + 1]):
             target = targets[pair]
             wanted[target], lengths[pair] = False, scratch.distance[target]
             if len(back.heads) and lengths[pair] < np.inf:
-                _reach(second, target, 0.0)
+                reach(second, target, 0.0)
                 _search(back, second, lengths[pair] * (1 + MARGIN / 2), scratch.distance, wanted, np.int64(-1))
                 lengths[pair] = second.distance[source]
-                _clear(second)
-        _clear(scratch)
+                clear(second)
+        clear(scratch)

@@ -14,7 +14,7 @@ from logicover.ground.budget import Budget
 from logicover.ground.columns import Layout
 from logicover.ground.queries import Search
 from logicover.model.affine import Affine
-from logicover.model.program import Options, RowBlock, RowKind
+from logicover.model.program import OnePiece, Options, RowBlock, RowKind
 from logicover.model.unlisted import Unlisted
 from logicover.query.bindings import Found
 from logicover.query.evaluator import Evaluator
@@ -58,6 +58,7 @@ class Assembly:
         self.blocks: list[RowBlock] = []
         self.options: list[Options] = []
         self.unlisted: list[Unlisted] = []
+        self.connected: list[OnePiece] = []
         self.lower, self.upper = np.zeros(layout.size), np.ones(layout.size)
         self.continuous = np.zeros(layout.size, bool)
         self.sound = np.ones(layout.size, bool)
@@ -110,13 +111,15 @@ class Assembly:
         defines: np.ndarray | None = None,
         total: Callable[[np.ndarray], np.ndarray] | None = None,
     ) -> None:
-        def ids(offsets: np.ndarray) -> dict[str, list[Any]]:
-            return {name: self.ev.store.plain(frame[name].full(frame.size).take(offsets)) for name in names}
-
+        ids = self.ids(frame, names)
         self.blocks.append(RowBlock(name_of(statement), kind, self.height, self.height + len(nu), ids, defines, total))
         self.patterns.append(matrix)
         self.nu.append(nu)
         self.budget.hold(statement, len(nu), matrix.nnz)
+
+    def ids(self, frame: Frame, names: Sequence[str]) -> Callable[[np.ndarray], dict[str, list[Any]]]:
+        """From rows of a frame to the ids that these variables have there."""
+        return lambda rows: {name: self.ev.store.plain(frame[name].full(frame.size).take(rows)) for name in names}
 
     def counted(self, statement: Rule | Objective, search: Search) -> Iterator[Found]:
         listed, foreseen = 0, False

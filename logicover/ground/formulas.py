@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from logicover.ground import inequalities
+from logicover.ground import connected, inequalities
 from logicover.ground.scope import Scope, apart, is_pick
 from logicover.logic.clauses import memberships
 from logicover.logic.negation import push_negation
@@ -33,13 +33,19 @@ def require(scope: Scope, formula: n.Node, escape: Affine, binders: tuple[n.Bind
     ):
         scope, escape = scope.take(rows), escape.take(rows)
     # One part that is no plain sum of literals takes the others as its escape. Any further ones get helpers.
-    last = next((part for part in reversed(parts) if not _is_a_sum_of_literals(part)), None)
+    compound = [part for part in parts if not _is_a_sum_of_literals(part)]
+    last = max(reversed(compound), key=_has_connected, default=None)
     for part in parts:
         escape = escape if part is last else escape + witness(scope, part)
     if last is None:
         scope.at_least_zero(_clipped(escape).shifted(-1))
     else:
         _require_compound(scope, last, escape)
+
+
+def _has_connected(node: n.Node) -> bool:
+    """No helper can stand for that."""
+    return any(isinstance(part, n.Connected) and part.mentions_choice for part in node.walk())
 
 
 def _conflicts_once(scope: Scope, escape: Affine, literal: n.Node) -> np.ndarray | None:
@@ -86,6 +92,8 @@ def _require_compound(scope: Scope, node: n.Node, escape: Affine) -> None:
             require(scope, push_negation(node), escape)
         case n.Compare() | n.Not(n.Compare()):
             inequalities.require(scope, node, escape)
+        case n.Connected():
+            connected.require(scope, node, escape)
         case n.Member(item, members):
             require(scope, _among(item, members, node), escape)
         case n.Not(n.Member(item, members)):

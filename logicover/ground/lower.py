@@ -91,6 +91,7 @@ def ground(
         options=tuple(assembly.options),
         unlisted=tuple(assembly.unlisted),
         lightest=goals[0].lightest,
+        connected=tuple(assembly.connected),
     )
     return program, goals
 

@@ -121,6 +121,8 @@ def _gate(node: n.Node) -> Gate:
 
 
 def _why_not(node: n.Node) -> str:
+    if isinstance(node, n.Connected):
+        return "one more member can break this"
     if _as_ban(node):
         return "this rules members out, which factors only when nothing else in its clause depends on the choice"
     if isinstance(node, n.Forall):

@@ -7,6 +7,8 @@ that comes from the data is taken to be positive here, since its sign is not yet
 from __future__ import annotations
 
 from logicover.errors import SpecError
+from logicover.logic.pipeline import normalise_term
+from logicover.logic.sets import hull
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import is_formula, is_pick
 
@@ -49,6 +51,10 @@ def _parts(node: n.Node, direction: int) -> list[tuple[n.Node, int]]:
         case n.Call("min" | "max" as name, arguments):
             _require_direction(f"`{name}` of terms", node, direction, LARGER if name == "min" else SMALLER)
             return [(argument, direction) for argument in arguments]
+        case n.Connected((binder, _)):
+            if (widest := hull(binder.range)).mentions_choice and not isinstance(widest, n.Chosen):
+                raise _refusal("this range", binder.range)
+            return [(normalise_term(n.Member(n.Var(binder.name), binder.range, span=binder.span)), EITHER)]
         case n.Binding():
             return _bound_parts(node, direction)
     raise _refusal("this", node)

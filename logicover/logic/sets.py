@@ -1,5 +1,7 @@
 """Afterwards a chosen set appears only as the range of a variable or on the right of ∈.
 
+The range of `connected` keeps its set algebra, since that says what must be in one piece.
+
 In the parts that mention a choice there is no ⊆, set algebra, builder or set size, and no `where` on ∀, ∃ or `count`.
 Parts that mention none are left as they were written.
 """
@@ -40,7 +42,7 @@ def _step(node: n.Node) -> n.Node | None:
             return n.Aggregate((_binder_over(operand, node),), None, n.Truth(True), "count", span=span)
         case n.Member(item, members) if members.mentions_choice:
             return _membership(item, members, node)
-        case n.Binding():
+        case n.Binding() if not isinstance(node, n.Connected):
             return _with_plain_ranges(node) or _without_where(node)
     return None
 
@@ -72,11 +74,11 @@ def _membership(item: n.Node, members: n.Node, place: n.Node) -> n.Node | None:
 
 
 def _with_plain_ranges(node: n.Binding) -> n.Node | None:
-    if all(_hull(binder.range) is binder.range for binder in node.binders):
+    if all(hull(binder.range) is binder.range for binder in node.binders):
         return None
     # A membership moves into `where`, past later binders that must not capture its names.
     node = rename_binders(node, node.free)
-    binders = tuple(replace(binder, range=_hull(binder.range)) for binder in node.binders)
+    binders = tuple(replace(binder, range=hull(binder.range)) for binder in node.binders)
     tests = [
         _beyond_hull(n.Var(old.name, span=old.span), old.range)
         for old, new in zip(node.binders, binders, strict=True)
@@ -89,7 +91,7 @@ def _with_plain_ranges(node: n.Binding) -> n.Node | None:
 
 def _beyond_hull(item: n.Var, members: n.Node) -> n.Node:
     """What `item ∈ members` adds for an item of the hull. Saying `item ∈ S` twice would look like two hits."""
-    if _hull(members) is members:
+    if hull(members) is members:
         return n.Truth(True)
     match members:
         case n.Builder((binder,), where, body):
@@ -100,7 +102,7 @@ def _beyond_hull(item: n.Var, members: n.Node) -> n.Node:
     return n.Member(item, members, span=members.span)
 
 
-def _hull(members: n.Node, fixed: bool = False) -> n.Node:
+def hull(members: n.Node, fixed: bool = False) -> n.Node:
     """A superset that is a chosen set or mentions none. If it must be `fixed`, candidates stand in for a chosen set."""
     if not members.mentions_choice:
         return members
@@ -111,15 +113,15 @@ def _hull(members: n.Node, fixed: bool = False) -> n.Node:
                 substitute(candidates, {declaration.index.name: index}) if declaration.index and index else candidates
             )
         case n.Builder((binder,)):
-            return _hull(binder.range, fixed)
+            return hull(binder.range, fixed)
         case n.SetOperation("∩" | "∖", left, _):
-            return _hull(left, fixed)
+            return hull(left, fixed)
         case n.SetOperation(_, left, right) | n.If(_, left, right):
-            first, second = _hull(left, True), _hull(right, True)
+            first, second = hull(left, True), hull(right, True)
             if not (first.mentions_choice or second.mentions_choice):
                 return first if first == second else n.SetOperation("∪", first, second, span=members.span)
         case n.Aggregate(binders, where, body) if not body.mentions_choice:
-            ranges = tuple(replace(binder, range=_hull(binder.range, True)) for binder in binders)
+            ranges = tuple(replace(binder, range=hull(binder.range, True)) for binder in binders)
             fixed_tests = [part for part in conjuncts(where) if not part.mentions_choice]
             if not any(binder.mentions_choice for binder in ranges):
                 return replace(members, binders=ranges, where=all_of(fixed_tests) if fixed_tests else None)

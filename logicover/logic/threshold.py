@@ -143,7 +143,7 @@ class _Uses:
 
     def _binding(self, node: n.Binding, direction: int, scope: Scope) -> None:
         op = node.op if isinstance(node, n.Aggregate) else None
-        body = EITHER if op == "values" else direction
+        body = EITHER if op == "values" or isinstance(node, n.ArgExtreme) else direction
         more = -direction if isinstance(node, n.Forall) or op == "min" else EITHER if op == "mean" else body
         scopes = [scope]
         for binder in node.binders:
@@ -152,7 +152,7 @@ class _Uses:
         if op == "sum" and any(mentions(part, self.name) for part in (*node.binders, node.where) if part):
             more *= self._sign(node.body, inner)
         for binder, outer in zip(node.binders, scopes, strict=False):
-            self.visit(binder.range, more, outer)
+            self.visit(binder.range, EITHER if isinstance(node, n.Connected) else more, outer)
         if node.where:
             self.visit(node.where, more, scopes[-1])
         self.visit(node.body, body, inner)

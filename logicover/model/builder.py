@@ -7,6 +7,7 @@ import numpy as np
 from logicover.model.affine import Affine
 from logicover.model.blocks import BLOCKS, Block, Linear, Links, Profile
 from logicover.model.canonical import greatest, joined_to_links, normalised, with_implications
+from logicover.model.connectivity import Connectivity
 from logicover.model.domain import Domain
 from logicover.model.model import Definition, Model
 from logicover.model.objective import heavy_above, total
@@ -19,6 +20,7 @@ class Builder:
         self._definitions: list[Definition] = []
         self._rows: dict[type[Block], list[Affine]] = {kind: [] for kind in BLOCKS}
         self._unsorted: list[Affine] = []
+        self._connectivity = Connectivity.joined()
 
     def define(self, definition: Definition, domain: Domain) -> np.ndarray:
         """The numbers of the new values."""
@@ -34,6 +36,11 @@ class Builder:
         if (greatest(rows, self.domain) < 0).any():
             rows = Affine.fixed(np.full(1, -1.0))
         self._unsorted.append(with_implications(rows, self.domain))
+
+    def connect(self, graph: Connectivity) -> None:
+        """All that must be connected, at once."""
+        self._connectivity, barred = graph.simplified()
+        self.require(barred)
 
     def keep(self, block: Block) -> None:
         """One of another model, whose values have the same numbers here."""
@@ -55,7 +62,16 @@ class Builder:
             )
         cost, origin, constants = self._costs(weights, terms)
         offset = total(np.append(constants[constants != 0], offset))
-        return Model(self.decisions, self.domain, tuple(self._definitions), tuple(blocks), cost, origin, offset)
+        return Model(
+            self.decisions,
+            self.domain,
+            tuple(self._definitions),
+            tuple(blocks),
+            cost,
+            origin,
+            offset,
+            self._connectivity,
+        )
 
     def _with_heavy_absences_apart(self, weights: np.ndarray, terms: Affine) -> Affine:
         """A great penalty on `1 − x` goes on a value of its own, so that the decision keeps every digit of its cost."""

@@ -12,6 +12,7 @@ import numpy as np
 
 from logicover.model.affine import Affine
 from logicover.model.blocks import Block, Linear
+from logicover.model.connectivity import Connectivity
 from logicover.model.domain import Domain
 from logicover.model.objective import Objective, total
 from logicover.tolerance import TOLERANCE
@@ -60,6 +61,7 @@ class Model:
     cost: np.ndarray
     origin: np.ndarray
     offset: float
+    connectivity: Connectivity
 
     def block(self, kind: type[SomeBlock]) -> SomeBlock:
         return next(block for block in self.blocks if isinstance(block, kind))
@@ -76,13 +78,14 @@ class Model:
     @cached_property
     def nonzeros(self) -> int:
         in_definitions = sum(len(definition.inputs()[0]) for definition in self.definitions)
-        return in_definitions + sum(block.rows.matrix.nnz for block in self.blocks)
+        return in_definitions + self.connectivity.links.nnz + sum(block.rows.matrix.nnz for block in self.blocks)
 
     def inputs(self) -> np.ndarray:
-        """Marks the values that some row or definition holds."""
+        """Marks the values that some row, definition or node holds."""
         held = np.zeros(self.domain.size, bool)
         for values in (*(b.rows.matrix.indices for b in self.blocks), *(d.inputs()[1] for d in self.definitions)):
             held[values] = True
+        held[self.connectivity.values] = True
         return held
 
     @property
@@ -118,9 +121,9 @@ class Model:
         return values
 
     def cost_of(self, chosen: np.ndarray) -> float:
-        """∞ if the choice breaks a row."""
+        """∞ if the choice breaks a row, or is in pieces."""
         values = self.values(chosen)
-        if any((block.rows.at(values) < 0).any() for block in self.blocks):
+        if any((block.rows.at(values) < 0).any() for block in self.blocks) or not self.connectivity.holds(values):
             return math.inf
         paid = self.cost * (values - self.origin)
         return total(np.append(paid[paid != 0], self.offset))
@@ -129,6 +132,7 @@ class Model:
         """Whether some row or the cost can gain from each value being larger, and from it being smaller."""
         cost = self.cost if cost is None else cost
         rising, falling = cost < 0, cost > 0
+        rising[self.connectivity.values] = falling[self.connectivity.values] = True
         for matrix in (block.rows.matrix for block in self.blocks):
             rising[matrix.indices[matrix.data > 0]] = falling[matrix.indices[matrix.data < 0]] = True
         for definition, span in reversed(list(self.spans())):

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from logicover.model.affine import Affine
+from logicover.model.connectivity import Connectivity
 from logicover.model.objective import Precision
 from logicover.model.unlisted import Unlisted
 
@@ -57,6 +58,15 @@ class Options:
 
 
 @dataclass(frozen=True, eq=False)
+class OnePiece:
+    """What one `connected` requires. It has no rows, until `flows.with_flows` gives it some."""
+
+    rule: str
+    graph: Connectivity
+    bindings: Callable[[np.ndarray], Mapping[str, list[Id]]]  # nodes → each variable's ids, with the member's last
+
+
+@dataclass(frozen=True, eq=False)
 class Program:
     """Columns are the candidates of each chosen set in turn, then the helpers.
 
@@ -83,6 +93,7 @@ class Program:
     options: tuple[Options, ...] = ()
     unlisted: tuple[Unlisted, ...] = ()  # whose helpers have no rows to define them
     lightest: float = 1.0  # of the terms that the costs stand for, if under 1
+    connected: tuple[OnePiece, ...] = ()
 
     @property
     def precision(self) -> Precision:

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from logicover.model.affine import Affine
 from logicover.model.builder import Builder
+from logicover.model.connectivity import Connectivity
 from logicover.model.minima import minimum
 from logicover.model.nearest import nearest
 from logicover.model.program import Options, Program, RowBlock
@@ -54,6 +55,7 @@ class _Reader:
         for block in program.blocks:
             if block.defines is None:
                 builder.require(self._restated(self._rows(block)))
+        builder.connect(Connectivity.joined([each.graph for each in program.connected]).substituted(self._known))
         barred = np.flatnonzero(
             (program.upper == 0) & program.integer & (np.arange(len(program.cost)) >= program.candidates)
         )

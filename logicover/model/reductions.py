@@ -161,6 +161,7 @@ def _rebuilt(model: Model, lower: np.ndarray, upper: np.ndarray, pairwise: Pairw
             (raised | lowered)[columns] & (columns >= count) & (np.abs(rows.matrix.data[starts[single]]) == 1)
         )
         builder.require(rows.where(~single).substituted(known))
+    builder.connect(model.connectivity.substituted(known))
     paid = np.flatnonzero(cost)
     terms.append(known.take(paid).shifted(-model.origin[paid]))
     smaller = builder.model(np.concatenate([*weights, cost[paid]]), Affine.stacked(terms), model.offset)

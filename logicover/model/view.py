@@ -55,10 +55,11 @@ class View:
     offset: float
     columns: Domain
     fills: list[Fill]
+    expressions: Affine  # of the model's values, in the columns
 
     @classmethod
     def of(cls, model: Model, *without: type[Block]) -> View:
-        """Without some blocks, it is a relaxation."""
+        """Without some blocks, it is a relaxation. So it is of a model with `connected`, which needs cuts."""
         view = Linearisation(model)
         for definition, span in model.spans():
             definition.linearise(view, span)
@@ -67,7 +68,9 @@ class View:
         terms = view.expressions.take(paid).shifted(-model.origin[paid]).scaled(model.cost[paid])
         cost = np.bincount(terms.matrix.indices, terms.matrix.data, width).astype(np.float64)
         offset = total(np.append(terms.constant[terms.constant != 0], model.offset))
-        return cls(model, rows.over(width), 0.0 - rows.constant, cost, offset, view.columns, view.fills)
+        return cls(
+            model, rows.over(width), 0.0 - rows.constant, cost, offset, view.columns, view.fills, view.expressions
+        )
 
     def columns_at(self, chosen: np.ndarray) -> np.ndarray:
         """The best value of each column, given the decisions."""

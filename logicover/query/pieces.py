@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -37,9 +38,13 @@ class Linked(NamedTuple):
 
 
 def linked(
-    ev: Evaluator, node: n.Connected, frame: Frame, watch: Callable[[Iterator[Found]], Iterable[Found]] = iter
+    ev: Evaluator, node: n.Connected, frame: Frame, search: Callable[..., Iterable[Found]] | None = None
 ) -> Linked:
-    """Of a prepared node: its `where` says which of the first binder's range are members."""
+    """Of a prepared node: its `where` says which of the first binder's range are members.
+
+    `search` stands in for `bindings.search` on the links.
+    """
+    search = search or partial(bindings.search, ev)
     (a, b), doubts = node.binders, Doubts(frame.size)
     blocks = list(bindings.search(ev, frame, [a], conjuncts(node.where)))
     for block in blocks:
@@ -49,7 +54,7 @@ def linked(
     distinct, ranks = np.unique(members.keys, return_inverse=True)
     order = np.argsort(keys := rows * len(distinct) + ranks)
     keys, ends = keys[order], [np.zeros((2, 0), np.int32)]
-    for found in watch(bindings.search(ev, frame.take(rows).bind(a.name, members), [b], conjuncts(node.body))):
+    for found in search(frame.take(rows).bind(a.name, members), [b], conjuncts(node.body)):
         doubts.add(rows[found.owners], found.undefined)
         rank = find_sorted(distinct, found.frame[b.name].full(found.frame.size).keys)
         place = find_sorted(keys, rows[found.owners] * len(distinct) + rank)

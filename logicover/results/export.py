@@ -28,7 +28,7 @@ def row_labels(program: Program) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def write_program(compiled: Compiled, file: FilePath) -> list[Path]:
     """An `.npz` holds its own map from rows and columns to rules and ids. The others get it as `FILE.map.json`."""
-    path, program = require_writable(file, PROGRAM_SUFFIXES), compiled.stored
+    path, program = require_writable(file, PROGRAM_SUFFIXES), compiled.exported
     rows, columns = list(row_labels(program)), list(ColumnLabels(compiled.layout, program.helpers))
     if path.suffix.lower() == ".npz":
         with replacing(path) as draft:

@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from logicover.query.cheapest import least_of_each
 from logicover.driver.radius.shape import Centring
+from logicover.query.cheapest import least_of_each
 from logicover.runtime.run import OutOfTime
 
 _ADDED_SINGLY = 128

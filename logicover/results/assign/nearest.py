@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from logicover.query.cheapest import least_of_each
 from logicover.query import bindings
+from logicover.query.cheapest import least_of_each
 from logicover.query.domain import Domain
 from logicover.query.evaluator import Evaluator
 from logicover.query.joins.pairs import NO_LIMIT

@@ -22,13 +22,13 @@ def _other_rows(model: Model) -> int:
 
 
 def is_cover(model: Model) -> bool:
-    return not (model.definitions or _other_rows(model))
+    return not (model.definitions or model.connectivity.size or _other_rows(model))
 
 
 def _is_nearly_a_cover(context: Context) -> bool:
     model = context.model
     few = _other_rows(model) <= _FEW_ROWS * model.block(Covers).rows.size
-    return few and not model.definitions and bool(model.cost.any())
+    return few and not (model.definitions or model.connectivity.size) and bool(model.cost.any())
 
 
 def _cover(context: Context, post: Post, random: np.random.Generator) -> Work:

@@ -20,12 +20,14 @@ from logicover.runtime import budget
 from logicover.runtime.run import Condition, Run
 from logicover.solve.core.scheduler import END_OF_TURN, Work
 from logicover.solve.core.worker import Context, Offer, Post, Worker
+from logicover.solve.exact.pool import CutPool
 from logicover.solve.exact.scaled import Scaled
 from logicover.solve.stopping import stop_of
 from logicover.tolerance import ROUNDING
 
 _NO_ANSWER = (Status.INFEASIBLE, Status.INFEASIBLE_OR_UNBOUNDED)  # every column is bounded
 _MOST_CUTS = 200  # when work is limited
+_MOST_ROUNDS = 60  # of cuts for `connected`, likewise
 _FEWEST_SPLITS, _MOST_SPLITS = 2, 200
 _SPLIT_NONZEROS = 100_000  # over all the splits
 _FIRST_SECONDS = 0.7
@@ -119,7 +121,7 @@ class _Search:
     ) -> None:
         self._context, self._post, self._view, self._scaled, self._cuts = context, post, view, scaled, cuts
         known, self._ceiling, self._prove = context.incumbent.answer, scaled.ceiling, prove
-        self._best = Offer()
+        self._best, self._seen = Offer(), list[np.ndarray]()
         if known is not None and known.tobytes() not in cuts:
             values, columns = view.columns_at(known), view.columns
             if ((columns.lower <= values) & (values <= columns.upper))[columns.boolean].all():
@@ -129,7 +131,9 @@ class _Search:
         incumbent, scaled, steps = self._context.incumbent, self._scaled, effort.steps
         cancel = run.cancel
         run = replace(run, cancel=Condition(lambda: cancel.is_set() or effort.give_up()))
-        new = list(self._cuts.values())
+        new, pool = list(self._cuts.values()), self._context.derived(CutPool)
+        pool.add_to(session, self._view, pool.cuts)
+        rounds = 0
         while True:
             for chosen, _ in new:
                 row = np.append(np.where(chosen, -1.0, 1.0), np.zeros(len(scaled.column_unit) - len(chosen)))
@@ -143,6 +147,13 @@ class _Search:
                 failed = solution.status is Status.FAILED
                 self._post(Offer(note=solution.note, stop=Stop.SOLVER_FAILED if failed else Stop.FINISHED))
                 return solution.status
+            separators, self._seen = pool.separate(self._seen), []
+            if not self._context.model.connectivity.holds(self._context.model.values(found.chosen)):
+                if steps and rounds > _MOST_ROUNDS:
+                    return Status.WORK_LIMIT
+                pool.add_to(session, self._view, separators)
+                new, rounds = [], rounds + 1
+                continue
             believed = scaled.cost_of(solution.values)
             if (
                 found.cost <= believed + incumbent.tolerance(believed) / 2
@@ -158,8 +169,9 @@ class _Search:
     def _offer(self, values: np.ndarray | None) -> Offer:
         if values is None:
             return Offer()
-        found = self._context.priced(values[: self._context.model.decisions] > 0.5)
+        found = self._context.priced(chosen := values[: self._context.model.decisions] > 0.5)
         self._post(found)
+        self._seen.append(chosen)
         self._best = min(self._best, found, key=lambda offer: offer.cost)
         return found
 

@@ -7,34 +7,37 @@ from typing import Any
 import numpy as np
 
 from logicover.runtime.jit import inline, lean, pasted
+from logicover.solve.heuristics.bridges import conclude, excess, step
 from logicover.solve.heuristics.counters import State, energy
-from logicover.solve.heuristics.moves import Trail, finish, toggle
+from logicover.solve.heuristics.flips import Trail
 from logicover.solve.heuristics.network import EXACTLY_ONE, GLOBAL, NEEDS, Network
 
 _NEARLY = 0.98  # a decision whose rate has fallen no further than this since it was ranked is still taken
 
 
 @pasted
-def _admit(net: Network, state: State, trail: Trail, decision: Any, most: float) -> bool:
+def _admit(net: Network, state: State, trail: Trail, pieces: Any, decision: Any, most: float) -> bool:
     """Add a decision with those that it needs, if that ejects nothing and adds less than `most` to the energy."""
     state.tally[0]["woken"] = 0
-    fits = toggle(net, state, trail, decision) < most
+    allowed, fits = excess(pieces), step(net, state, trail, pieces, decision) < most
+    if pieces is not None:
+        fits &= excess(pieces) <= allowed or pieces.census[0]["in_one"] == 0
     for position in range(state.tally[0]["logged"]):
         fits &= state.value[trail.log[position]] > 0
-    finish(net, state, trail, np.int64(0), fits)
+    conclude(net, state, trail, pieces, fits)
     return fits
 
 
 @lean
-def admit_all(net: Network, state: State, trail: Trail, decisions: Any) -> None:
+def admit_all(net: Network, state: State, trail: Trail, pieces: Any, decisions: Any) -> None:
     """In order, leaving out any that conflicts with an earlier one."""
     for decision in decisions:
         if state.value[decision] == 0:
-            _admit(net, state, trail, decision, np.inf)
+            _admit(net, state, trail, pieces, decision, np.inf)
 
 
 @lean
-def drop_spare(net: Network, state: State, trail: Trail, decisions: Any) -> None:
+def drop_spare(net: Network, state: State, trail: Trail, pieces: Any, decisions: Any) -> None:
     """From a valid choice, drop members until each that is left would break a row or add to the cost."""
     tally, dropped = state.tally[0], True
     while dropped:
@@ -42,8 +45,8 @@ def drop_spare(net: Network, state: State, trail: Trail, decisions: Any) -> None
         for member in decisions:
             if state.value[member] > 0:
                 tally["cost"], tally["woken"] = 0.0, 0
-                spare = toggle(net, state, trail, member) < np.inf and tally["broken"] == 0 and tally["cost"] <= 0
-                finish(net, state, trail, np.int64(0), spare)
+                spare = step(net, state, trail, pieces, member) < np.inf and tally["broken"] == 0 and tally["cost"] <= 0
+                conclude(net, state, trail, pieces, spare)
                 dropped |= spare
 
 
@@ -78,14 +81,16 @@ def rate_all(net: Network, state: State, size: Any, rates: Any, seen: Any) -> No
 
 
 @lean
-def add_best(net: Network, state: State, trail: Trail, size: Any, rates: Any, ranked: Any, most: int) -> int:
+def add_best(
+    net: Network, state: State, trail: Trail, pieces: Any, size: Any, rates: Any, ranked: Any, most: int
+) -> int:
     """Add up to `most` of the ranked decisions, passing over those that earlier ones have robbed. Returns how many."""
     added = 0
     for decision in ranked:
         before, rates[decision] = rates[decision], _rate(net, state, decision, size, rates)
         if rates[decision] < _NEARLY * before:
             continue
-        if _admit(net, state, trail, decision, 0.0):
+        if _admit(net, state, trail, pieces, decision, 0.0):
             added += 1
             if added == most:
                 break

@@ -32,11 +32,16 @@ def sites_of(model: Model) -> np.ndarray:
 
 
 def completed(
-    layout: Layout, members: np.ndarray, random: np.random.Generator, sweeps: int, brief: bool = False
+    layout: Layout,
+    members: np.ndarray,
+    random: np.random.Generator,
+    sweeps: int,
+    brief: bool = False,
+    scattered: bool = False,
 ) -> Generator[int, None, LocalSearch]:
     """Returns a search that has added to these members greedily, and then mended the rows that were still broken."""
     search = LocalSearch(layout, members, random, brief)
-    yield from search.construct()
+    yield from search.construct(scattered)
     if sweeps and len(members) and search.tally["broken"]:  # a cold repair keeps most of a good start
         yield from search.quench(1e-9 * search.scale(), _COLD_SWEEPS, math.inf)
     # Greedy opens a site for the one decision that asks, and it takes moves to put the sites where they serve many.
@@ -81,15 +86,17 @@ def _greedy(context: Context, post: Post, random: np.random.Generator) -> Work:
     model, alone = context.model, context.settings.method == "greedy"
     starts = [*([] if context.start is None else [context.start]), np.zeros(model.decisions, bool)]
     retries = _RETRIES if alone and context.incumbent.answer is None else 0
-    for start in starts:
+    scattering = len(starts) if model.connectivity.size else -1
+    starts += starts[-1:] * (scattering >= 0)
+    for number, start in enumerate(starts):
         search = yield from completed(
-            context.derived(Layout.of), np.flatnonzero(start), random, _REPAIRING_SWEEPS, alone
+            context.derived(Layout.of), np.flatnonzero(start), random, _REPAIRING_SWEEPS, alone, number == scattering
         )
         if not search.tally["broken"]:
             search.drop_spare(np.argsort(-model.cost[: model.decisions], kind="stable"))
             post(context.priced(search.chosen))
             retries = 0
-        elif retries and start is starts[-1]:
+        elif retries and number == len(starts) - 1:
             starts.append(search.chosen ^ (random.random(model.decisions) < 3 / model.decisions))
             retries -= 1
 

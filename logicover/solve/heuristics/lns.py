@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array, eye_array, vstack
 
 from logicover.backends.linear import Status
 from logicover.model.affine import Affine
@@ -19,6 +19,7 @@ from logicover.runtime.budget import MIP_WORK_A_NONZERO
 from logicover.solve.core.scheduler import END_OF_TURN, Work
 from logicover.solve.core.worker import Context, Post, Worker
 from logicover.solve.cover.search.lagrangian import lowest
+from logicover.solve.exact.pool import CutPool
 from logicover.solve.exact.scaled import Scaled
 
 _FIRST_SIZE = 150  # decisions
@@ -26,6 +27,7 @@ _MOST_NONZEROS = 20_000
 _UNTIMED_NONZEROS = 5000  # no limit on work reaches into the root of the solver's search, so size must bound it
 _SECONDS = 0.3
 _STEPS = 60
+_ROUNDS_OF_CUTS = 12
 _UNTIMED_FAILURES = 6
 _UNTIMED_SOLVES = 40
 
@@ -84,6 +86,8 @@ def _short_rows(model: Model) -> csr_array:
         owners, inputs, _ = definition.inputs()
         ends = np.append(owners, np.arange(definition.size)), np.append(inputs, np.arange(span.start, span.stop))
         parts.append(csr_array((np.ones(len(ends[0])), ends), (definition.size, size)))
+    if (graph := model.connectivity).size:
+        parts.append((graph.links + eye_array(graph.size)) @ abs(graph.members.over(size)))
     ties = vstack(parts, format="csr")
     return ties[np.flatnonzero(np.diff(ties.indptr) <= max(20, model.decisions // 20))].astype(bool).astype(np.float32)
 
@@ -107,15 +111,19 @@ def _search(context: Context, post: Post, random: np.random.Generator) -> Work:
                 session = session or stack.enter_context(context.settings.backend.open(scaled.model, run, most))
                 session.load(scaled.model)
                 start = scaled.start(view, chosen[part.columns])
-                solution = session.solve_mip(
-                    run.within(_SECONDS) if run.timed else run, start=start, nodes=_STEPS, steps=_STEPS
-                )
-                solved = solution.status is Status.OPTIMAL
+                pool, brief = CutPool(part.model), run.within(_SECONDS) if run.timed else run
+                for _ in range(_ROUNDS_OF_CUTS):
+                    solution = session.solve_mip(brief, start=start, nodes=_STEPS, steps=_STEPS)
+                    found = [] if solution.values is None else [solution.values[: part.model.decisions] > 0.5]
+                    if not (cuts := pool.separate(found)).size:
+                        break
+                    pool.add_to(session, view, cuts)
+                solved = solution.status is Status.OPTIMAL and not cuts.size
                 if solution.values is not None and scaled.cost_of(solution.values) < cost - context.incumbent.tolerance(
                     cost
                 ):
-                    post(context.priced(part.undo(solution.values[: part.model.decisions] > 0.5)))
-                    failures = 0
+                    post(offer := context.priced(part.undo(found[0])))
+                    failures *= offer.cost == np.inf
             sizes[neighbourhood] = min(max(sizes[neighbourhood] * (1.3 if solved else 0.7), 4), model.decisions)
             yield MIP_WORK_A_NONZERO * nonzeros + (0 if failures else END_OF_TURN)
 

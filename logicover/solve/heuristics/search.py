@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from logicover.runtime.jit import Kernel
-from logicover.solve.heuristics import construction, moves
+from logicover.solve.heuristics import bridges, construction, moves
 from logicover.solve.heuristics.counters import State, refresh
-from logicover.solve.heuristics.moves import Trail
+from logicover.solve.heuristics.flips import Trail
 from logicover.solve.heuristics.network import EXACTLY_ONE, HARD, PIECE, PRICED, Layout
+from logicover.solve.heuristics.pieces import Pieces, follow_all
 
 _OVERRIDING = 1e5  # times the largest gain: the penalty by which meeting a row comes before any cost
 _POLISHING_SWEEPS = 10
@@ -33,7 +34,8 @@ class LocalSearch:
         self._compiled = not brief or layout.model.nonzeros > _TINY
         self.layout, count = layout, layout.model.decisions
         self.state, self._trail = State.empty(layout), Trail.empty(count, random)
-        self._arguments = layout.network, self.state, self._trail
+        self._pieces_of_groups = Pieces.empty(layout) if layout.model.connectivity.size else None
+        self._arguments = layout.network, self.state, self._trail, self._pieces_of_groups
         self.rows, self.tally = self.state.rows, self.state.tally[0]
         kinds = layout.rows["kind"]
         self.hard = np.flatnonzero((kinds == HARD) | (kinds == EXACTLY_ONE))
@@ -41,11 +43,22 @@ class LocalSearch:
         self._pieces = np.flatnonzero(kinds == PIECE)
         self._minima, self._minimum = np.unique(self.rows["owner"][self._pieces], return_inverse=True)
         self.reach = np.maximum(self.rows["reach"], 1e-300)
+        self._allow_pieces(True)
+        self.tally["best"] = np.inf if self.tally["broken"] else self.tally["best"]
         self.add(members)
+        self._allow_pieces(False)
         self._wild, self._refreshing, self.sweeps = 0.01, 0, 0
 
     def _call(self, kernel: Kernel, *arguments: Any) -> Any:
         return (kernel.compiled if self._compiled else kernel)(*arguments)
+
+    def _allow_pieces(self, allowed: bool) -> None:
+        if self._pieces_of_groups is not None:
+            self._call(follow_all, self.state, self._pieces_of_groups, not allowed)
+
+    def _unite(self, heat: float) -> None:
+        if bridges.excess(self._pieces_of_groups):
+            self._call(bridges.unite, *self._arguments, heat)
 
     def _numbered(self, decisions: np.ndarray) -> np.ndarray:
         return self.layout.number[decisions].astype(np.uint32)
@@ -115,8 +128,12 @@ class LocalSearch:
         self.rows["price"][rows] = self.rows["weight"][rows]
         self.penalise(rows, 1.05 * self.rows["weight"][rows] + 0.5 * heat / self.reach[rows])
 
-    def construct(self) -> Iterator[int]:
-        """Greedy: add what gains most for its cost and its use of the budgets, and break no row that holds."""
+    def construct(self, scattered: bool = False) -> Iterator[int]:
+        """Greedy: add what gains most for its cost and its use of the budgets, and break no row that holds.
+
+        What must be connected grows as one piece for as long as that gains, unless it is to be `scattered` at once.
+        The pieces are joined in the end.
+        """
         rows, layout, count = self.rows, self.layout, self.layout.model.decisions
         constraints = np.append(self.hard, self.priced)
         holds = (
@@ -131,6 +148,18 @@ class LocalSearch:
         use = np.bincount(budgets.indices, np.maximum(-budgets.data, 0), len(layout.order))
         parts = (part[layout.order[:count]] for part in (np.maximum(layout.model.cost, 0), use))
         size = sum(part / part.mean() for part in parts if part.any()) + np.full(count, 1e-9)
+        if self._pieces_of_groups is not None and not scattered:
+            yield from self._add_greedily(size)
+        self._allow_pieces(True)
+        yield from self._add_greedily(size)
+        self._allow_pieces(False)
+        self._unite(1e-9 * scale)
+        # No one decision may raise a row of conjunctions. The end of a sweep completes the cheapest of each.
+        while (rows["is_nested"] & (rows["activity"] < 0))[self.hard].any() and not self.tally["sweeps"]:
+            yield self.sweep(1e-9 * scale, 0.0, 1.0, 0.0)[0]
+
+    def _add_greedily(self, size: np.ndarray) -> Iterator[int]:
+        layout, count = self.layout, len(size)
         rates, seen, members = np.zeros(count), np.full((count, 2), np.nan), 0
         while True:
             self._call(construction.rate_all, layout.network, self.state, size, rates, seen)
@@ -141,13 +170,11 @@ class LocalSearch:
             ranked = ranked[np.argsort(-rates[ranked], kind="stable")].astype(np.uint32)
             members += self._call(construction.add_best, *self._arguments, size, rates, ranked, 1 + members // 8)
             yield 4 * count + 50_000
-        # No one decision may raise a row of conjunctions. The end of a sweep completes the cheapest of each.
-        while (rows["is_nested"] & (rows["activity"] < 0))[self.hard].any() and not self.tally["sweeps"]:
-            yield self.sweep(1e-9 * scale, 0.0, 1.0, 0.0)[0]
 
     def sweep(self, heat: float, rise: float, ease: float, credit: float) -> tuple[int, int]:
         """Refresh, and search for long enough to make that cheap. Returns the work and the number of whole sweeps."""
         self.refresh(credit, _MEMORY)
+        self._unite(heat)
         tally, work = self.tally, max(_WORK_TO_REFRESHING * self._refreshing, _LEAST_WORK if self._compiled else 500)
         tally["tries"] = tally["uphill"] = tally["wild_work"] = tally["sweeps"] = 0
         self._call(moves.sweep, *self._arguments, work, heat, rise, ease, self._wild, _RUN, _PACE)

@@ -28,6 +28,7 @@ def is_median(model: Model) -> bool:
     count = model.decisions
     return (
         bool(model.definitions)
+        and not model.connectivity.size
         and all(isinstance(each, Nearest) and each.picks.max() < count for each in model.definitions)
         and all(block.rows.matrix.indices.max(initial=0) < count for block in model.blocks)
         and bool((model.cost[count:] >= 0).all())

@@ -19,11 +19,13 @@ from logicover.solve.cover.search.cover import INDEX, Cover
 from logicover.solve.cover.search.lagrangian import lowest
 from logicover.solve.relaxations.cliques import Cliques
 from logicover.solve.relaxations.multipliers import STEPS_A_ROUND, Multipliers
+from logicover.solve.relaxations.separators import Separators
 
 _WIDE = 8  # columns for each that an answer uses, past which a core pays
 _LONGEST_ROWS, _STEEPEST_ROWS = 3, 24
 _TIMED_ROUNDS, _UNTIMED_ROUNDS = 2000, 100
 _LATE = 0.65  # the share of the time after which a rough relaxation is better than none
+_LEVELS = (0.01, 0.15, 0.4, 0.7)  # above which the nodes of a fractional choice are taken for members
 _EPSILON = 2.0**-52
 
 
@@ -38,6 +40,7 @@ class Relaxation:
         self.view = view = View.of(model, Conflicts)
         self.decisions, pairs = model.decisions, model.block(Conflicts).pairs
         self._cliques = Cliques(pairs, model.decisions) if len(pairs) else None
+        self._separators = Separators(model) if model.connectivity.size else None
         self._lower, self._width = view.columns.lower, view.columns.upper - view.columns.lower
         self._set_rows(view.A, view.nu)
         self.weights = (view.columns_at(known) - self._lower) / np.maximum(self._width, 1e-300)
@@ -169,7 +172,7 @@ class Relaxation:
         return marked
 
     def _renew(self) -> None:
-        """Underpriced columns join the core and the dearest idle ones leave. Violated cliques join the rows."""
+        """Underpriced columns join the core and the dearest idle ones leave. Violated cuts join the rows."""
         if not self._always.all():
             reduced, core = self.reduced.copy(), self._core.copy()
             reduced[self._links.children] -= self.duals[self._links.rows]
@@ -182,17 +185,21 @@ class Relaxation:
                 self._core, self._steps = core | joining | self._always, None
                 if self._core.mean() > 0.8:
                     self._core = self._always = np.ones(len(core), bool)
-        if (
-            self._cliques
-            and (cliques := self._cliques.violated(self.weights[: self.decisions], 20 * self._A.nnz + 10**7)).nnz
-        ):
-            cliques.resize(cliques.shape[0], len(self.weights))
+        if (cuts := self._violated_cuts()).size:
             kept = np.flatnonzero((np.arange(len(self._nu)) < len(self.view.nu)) | (self.duals > 0))
-            self._set_rows(
-                vstack([self._A[kept], -cliques], format="csr"),
-                np.append(self._nu[kept], np.full(cliques.shape[0], -1.0)),
-            )
-            self.duals, self._steps = np.append(self.duals[kept], np.zeros(cliques.shape[0])), None
+            A = vstack([self._A[kept], cuts.over(len(self.weights))], format="csr")
+            self._set_rows(A, np.append(self._nu[kept], -cuts.constant))
+            self.duals, self._steps = np.append(self.duals[kept], np.zeros(cuts.size)), None
+
+    def _violated_cuts(self) -> Affine:
+        cuts, expressions = [], self.view.expressions
+        if self._cliques:
+            cliques = self._cliques.violated(self.weights[: self.decisions], 20 * self._A.nnz + 10**7)
+            cuts.append(Affine.of_matrix(-cliques, np.ones(cliques.shape[0])))
+        if self._separators:
+            values = expressions.at(self._lower + self._width * self.weights)
+            cuts.append(self._separators.violated(values, _LEVELS).substituted(expressions))
+        return Affine.stacked(cuts)
 
 
 class _Links(NamedTuple):
