@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import permutations
 from numbers import Integral
 from typing import Any
 
@@ -237,6 +238,40 @@ class Interpreter:
             found = found.combine(PartialSet(dict.fromkeys(one.members, sure), one.others), _SET_OPERATIONS["∪"])
         return found
 
+    def _arg_extreme(self, node: n.ArgExtreme, env: Environment) -> Any:
+        bindings = list(self._bindings(node.binders, node.where, env))
+        values = [self.value(node.body, inner) if sure is True and inner else UNDEFINED for sure, inner in bindings]
+        valued = [
+            (value, inner) for value, (_, inner) in zip(values, bindings, strict=True) if inner and value == value
+        ]
+        if UNDEFINED in values or not valued:
+            return UNDEFINED
+        return (min if node.op == "argmin" else max)(valued, key=lambda pair: _number(pair[0]))[1][node.binders[0].name]
+
+    def _connected(self, node: n.Connected, env: Environment) -> Kleene:
+        if (members := self.value(node.binders[0].range, env).exactly()) is UNDEFINED:
+            return UNDEFINED
+        pairs = ((a, b, {**env, node.binders[0].name: a, node.binders[1].name: b}) for a, b in permutations(members, 2))
+        tests = [test for test in (node.where, node.body) if test is not None]
+        links = {(a, b): all_true([self.truth(test, inner) for test in tests]) for a, b, inner in pairs}
+        reached = set(list(members)[:1])
+        for _ in members:
+            reached |= {end for pair, holds in links.items() if holds is True and reached & set(pair) for end in pair}
+        return UNDEFINED if UNDEFINED in links.values() else reached == members
+
+    def _path(self, node: n.Path, env: Environment) -> Any:
+        table = self._world.tables[node.name]
+        start, end = (_position(self.value(part, env), len(table)) for part in node.children)
+        if start is None or end is None:
+            return UNDEFINED
+        arcs = [(a, b, _datum(entry)) for a, row in enumerate(table) for b, entry in enumerate(row)]
+        lengths = [0.0 if position == start else math.inf for position in range(len(table))]
+        for a, b, length in [arc for arc in arcs if arc[2] is not UNDEFINED] * len(table):
+            if length < 0:
+                raise DataError(f"`{node.name}` has a negative length", node.span)
+            lengths[b] = min(lengths[b], lengths[a] + length)
+        return lengths[end]
+
     def _builder(self, node: n.Builder, env: Environment) -> PartialSet:
         among = self.value(node.binders[0].range, env)
         tests = [test for test in (node.where, node.body) if test is not None]
@@ -383,4 +418,7 @@ _RULES: dict[type, Callable[[Interpreter, Any, Environment], Any]] = {
     n.Exists: lambda i, node, env: any_true(i._visit(i._witnesses(node, env))),
     n.Builder: Interpreter._builder,
     n.Aggregate: Interpreter._aggregate,
+    n.ArgExtreme: Interpreter._arg_extreme,
+    n.Connected: Interpreter._connected,
+    n.Path: Interpreter._path,
 }

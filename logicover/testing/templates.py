@@ -56,7 +56,7 @@ _DEFINED: Grammar = {
         """1; 0; 2; 0.5; -1; eps; k; ∞; $i; $i; $e[0]; $e[1]; id($e); label[$x]; weight[$x]; weight[$x]; flag[$x];
         $z.size; d[$x, $z]; d[$x, $z]; dist($e, $e); dist($e, $e); $metric($e, $e); $metric($e, [1, 1]);
         clearance($x); crowd($e); fill(weight[$small], 1); rouge_l($text, "A b c"); exp($small); log($small);
-        $small / $small; $small ^ 0.5""",
+        $small / $small; $small ^ 0.5; path(link, $x, $x); weight[argmin(m ∈ X: dist(m, $x))]""",
         """$number + $number; $number - $number; $number * $number; $number / $number; $number % $limit; -$number;
         $number ^ 2; $small ^ $small; |$number|; abs($number); sqrt($number); floor($number); ceil($number);
         min($number, $number); max($number, $number); max($number, $number, $number); fill($number, $number);
@@ -190,7 +190,8 @@ CONDITIONS: Grammar = {
         dot($x, $x) $above $radius; 1 - cosine_dist($x, $x) $above 0.75; haversine($x, $x) $below 160;
         haversine($x, $x) $op 120 * weight[$x]; dist([$x[0], 1], $x) $below $radius; $x ∈ Ball($x, $radius);
         (x[0] - c[0]) ^ 2 + (x[1] - c[1]) ^ 2 $below $radius; 0 ≤ $x[0] - $x[0] $below $radius;
-        c[0] - 1 $below x[0] $below c[0] + weight[c]; x[1] ∈ c[0]..c[0] + 1; $x[0] $op $x[1]"""
+        c[0] - 1 $below x[0] $below c[0] + weight[c]; x[1] ∈ c[0]..c[0] + 1; $x[0] $op $x[1];
+        path(link, $x, $x) $op $radius; argmax(m ∈ X where m ≠ x ∨ flag[m]: dot(m, x)) = c"""
     ),
     "matched": _kind(
         """label[$x] = label[$x]; label[$x] = label[$x]; label[$x] ≠ label[$x]; tag[$x] = tag[$x]; tag[$x] ≠ tag[$x];

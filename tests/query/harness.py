@@ -18,7 +18,15 @@ from logicover.syntax.parser import parse_formula, parse_module
 from logicover.testing import DECLARATIONS, UNDEFINED
 
 MODULE = parse_module(DECLARATIONS)
-JOINS = ("k-d tree", "matrix product", "equality", "stored entries", "sorted window")
+JOINS = (
+    "k-d tree",
+    "matrix product",
+    "equality",
+    "stored entries",
+    "sorted window",
+    "shortest paths",
+    "sparse product",
+)
 FALLBACK = Tuning(only=frozenset())
 
 

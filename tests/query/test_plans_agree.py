@@ -14,7 +14,7 @@ from logicover.geometry.metrics import METRICS
 from logicover.geometry.points import Points
 from logicover.testing import DECLARATIONS, conditions, worlds
 
-TREE, PRODUCT, EQUALITY, STORED, WINDOW = JOINS
+TREE, PRODUCT, EQUALITY, STORED, WINDOW, *_ = JOINS
 CLOUDS = clouds()
 
 

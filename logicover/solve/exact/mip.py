@@ -27,7 +27,7 @@ from logicover.tolerance import ROUNDING
 
 _NO_ANSWER = (Status.INFEASIBLE, Status.INFEASIBLE_OR_UNBOUNDED)  # every column is bounded
 _MOST_CUTS = 200  # when work is limited
-_MOST_ROUNDS = 60  # of cuts for `connected`, likewise
+_FEWEST_ROUNDS, _ROUND_NONZEROS = 3, 150_000  # of cuts for `connected`, likewise
 _FEWEST_SPLITS, _MOST_SPLITS = 2, 200
 _SPLIT_NONZEROS = 100_000  # over all the splits
 _FIRST_SECONDS = 0.7
@@ -149,7 +149,7 @@ class _Search:
                 return solution.status
             separators, self._seen = pool.separate(self._seen), []
             if not self._context.model.connectivity.holds(self._context.model.values(found.chosen)):
-                if steps and rounds > _MOST_ROUNDS:
+                if steps and rounds > max(_FEWEST_ROUNDS, _ROUND_NONZEROS // (session.model.A.nnz + 100)):
                     return Status.WORK_LIMIT
                 pool.add_to(session, self._view, separators)
                 new, rounds = [], rounds + 1
