@@ -83,7 +83,10 @@ def _cut_off(compiled: Compiled, limits: Limits, settings: Settings) -> Iterator
     forced = model_of(replace(program, connected=()))
     least = np.append(forced.taken, program.lower[program.candidates :])
     for required in () if forced.model.is_contradictory else program.connected:
-        graph, ends = required.graph, np.array([required.graph.members.at(bound) for bound in (least, program.upper)]) > 0
+        graph, ends = (
+            required.graph,
+            np.array([required.graph.members.at(bound) for bound in (least, program.upper)]) > 0,
+        )
         roots = graph.cut_off(ends.all(axis=0), ends.any(axis=0))
         apart = np.flatnonzero(ends.all(axis=0) & (roots >= 0))
         for node in apart[np.unique(roots[apart], return_index=True)[1]]:

@@ -132,7 +132,7 @@ class _Search:
         cancel = run.cancel
         run = replace(run, cancel=Condition(lambda: cancel.is_set() or effort.give_up()))
         new, pool = list(self._cuts.values()), self._context.derived(CutPool)
-        pool.add_to(session, self._view, pool.cuts)
+        pool.tighten(session, self._view, run)
         rounds = 0
         while True:
             for chosen, _ in new:

@@ -25,7 +25,6 @@ _WIDE = 8  # columns for each that an answer uses, past which a core pays
 _LONGEST_ROWS, _STEEPEST_ROWS = 3, 24
 _TIMED_ROUNDS, _UNTIMED_ROUNDS = 2000, 100
 _LATE = 0.65  # the share of the time after which a rough relaxation is better than none
-_LEVELS = (0.01, 0.15, 0.4, 0.7)  # above which the nodes of a fractional choice are taken for members
 _EPSILON = 2.0**-52
 
 
@@ -198,7 +197,7 @@ class Relaxation:
             cuts.append(Affine.of_matrix(-cliques, np.ones(cliques.shape[0])))
         if self._separators:
             values = expressions.at(self._lower + self._width * self.weights)
-            cuts.append(self._separators.violated(values, _LEVELS).substituted(expressions))
+            cuts.append(self._separators.violated(values).substituted(expressions))
         return Affine.stacked(cuts)
 
 
