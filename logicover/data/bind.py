@@ -15,6 +15,7 @@ from logicover.data.origin import listed
 from logicover.data.params import resolve_params
 from logicover.data.readings import entries_of
 from logicover.data.sets import BoundSet, bind_set
+from logicover.data.shapes import Plane
 from logicover.data.sources import Loaded
 from logicover.data.tables import bind_table
 from logicover.data.takers import suited
@@ -51,11 +52,14 @@ def _function(extern: Extern, externs: Mapping[str, Callable[..., Any]]) -> Call
 
 def _bind_data(module: Module, loaded: Loaded) -> Instance:
     given: dict[str, BoundSet] = {}
+    plane = Plane()
     for declared in module.all(Set):
         if declared.name in loaded.values:
             read = [column for owner, column in module.columns_read if owner == declared.name]
             with _placed_at(declared):
-                given[declared.name] = bind_set(declared, suited(module, declared, loaded.values[declared.name]), read)
+                given[declared.name] = bind_set(
+                    declared, suited(module, declared, loaded.values[declared.name]), read, plane
+                )
         elif declared.key or declared.at or not any(declared.name in data.sets for data in module.all(Data)):
             raise _not_given(declared, loaded)
     entries: dict[Data, Entries] = {}

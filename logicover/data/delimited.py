@@ -40,7 +40,7 @@ def read_delimited(file: str) -> Frame | Array:
     if spaced.is_numeric:
         return read_spaced(file)
     value = _Rows(text, layout, file).value()
-    return replace(value, spaced=cache(partial(read_spaced, file))) if isinstance(value, Frame) else value
+    return replace(value, wider=cache(partial(read_spaced, file))) if isinstance(value, Frame) else value
 
 
 def read_spaced(file: str) -> Frame | Array:

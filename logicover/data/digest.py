@@ -9,13 +9,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from logicover.data.columns import BaseColumn
+from logicover.data.shapes import ShapeColumn
 from logicover.data.values import Array, Frame, Sparse, Value, folded
 from logicover.errors import DataError
 
 _BLOCK = 1 << 16
 
 
-def digest(values: Sequence[Value]) -> str:
+def digest(values: Sequence[Value | BaseColumn]) -> str:
     state = hashlib.sha256()
     for value in values:
         for chunk in _chunks(value):
@@ -23,8 +24,10 @@ def digest(values: Sequence[Value]) -> str:
     return state.hexdigest()[:16]
 
 
-def _chunks(value: Value) -> Iterator[bytes]:
-    if isinstance(value, Array):
+def _chunks(value: Value | BaseColumn) -> Iterator[bytes]:
+    if isinstance(value, BaseColumn):
+        yield from _column(value)
+    elif isinstance(value, Array):
         yield repr(value.shape).encode()
         yield from _column(value.vectors or value.entries)
     elif isinstance(value, Sparse):
@@ -36,13 +39,16 @@ def _chunks(value: Value) -> Iterator[bytes]:
         yield repr(value.size).encode()
         for position in sorted(range(len(value.names)), key=lambda position: folded(value.names[position])):
             try:
-                yield from _column(value.at(position))
+                if not isinstance(column := value.at(position), ShapeColumn):
+                    yield from _column(column)
             except DataError:
                 continue  # No spec can read such a column, so no answer depends on it.
 
 
 def _column(column: BaseColumn) -> Iterator[bytes]:
-    if column.kind == "text":
+    if isinstance(column, ShapeColumn):
+        yield from _numbers(column.bounds.reshape(-1))
+    elif column.kind == "text":
         codes, words = column.texts
         yield json.dumps(list(words)).encode()
         yield from _numbers(codes)

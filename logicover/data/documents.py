@@ -16,6 +16,10 @@ def read_document(file: str) -> Value | Bundle:
     origin, content = Origin.of_file(file), read_json(file)
     if not isinstance(content, dict):
         return to_value(content, origin)
+    if content.get("type") == "FeatureCollection" and isinstance(content.get("features"), list):
+        from logicover.data.layers import read_geojson
+
+        return read_geojson(file)
     members = {name: partial(to_value, member, origin.member(name)) for name, member in content.items()}
     try:
         return Bundle(origin, members, frame_of_mapping(_as_columns(content), origin))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,11 +15,19 @@ from logicover.data.columns import BaseColumn, NumberColumn, VectorColumn
 from logicover.data.ids import is_long
 from logicover.data.memory import to_column
 from logicover.data.origin import Origin
-from logicover.data.values import Array, Frame, Value, not_a_value
+from logicover.data.shapes import DEGREES, ShapeColumn
+from logicover.data.values import Array, Frame, Layer, Value, not_a_value
 from logicover.errors import DataError
 
 
 def from_pandas(given: Any, origin: Origin) -> Value:
+    if hasattr(given, "crs") and given.ndim == 1:
+        given = given.to_frame(given.name or "geometry") if hasattr(given, "iloc") else given
+    if (active := getattr(given, "active_geometry_name", None)) is not None:
+        shapes, rest = _pandas_column(given[active], origin), given.drop(columns=active)
+        plain = from_pandas(rest.rename(columns=str), origin)
+        assert isinstance(plain, Frame) and isinstance(shapes, ShapeColumn)
+        return replace(plain, layer=Layer(shapes, str(active)))
     if hasattr(given, "columns"):
         labels = list(given.columns)
         series = [given.iloc[:, position] for position in range(len(labels))]
@@ -58,6 +68,8 @@ def _level_name(level: Any, labels: list[Any]) -> str:
 def _pandas_column(series: Any, origin: Origin) -> BaseColumn:
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
         return NumberColumn(origin, series.to_numpy())
+    if series.dtype.name == "geometry":
+        return ShapeColumn(origin, len(series), lambda: np.array(series, object), getattr(series, "crs", None))
     # Arrow would store a period as a count, and an interval as a pair.
     is_span = getattr(series.dtype, "categories", series).dtype.name.startswith(("period", "interval"))
     if series.dtype != object and not is_span:
@@ -108,6 +120,11 @@ def from_table(table: Any, origin: Origin) -> Value:
         levels, stored, numbered, periods = [], [], False, []
     if len(levels) == 1 and not levels[0][0] and _counts_rows(levels[0][1]):
         levels = []
+    primary, systems = _geometry_columns(table)
+    layer = None
+    if primary in systems:
+        stored.append(primary)
+        layer = Layer(ShapeColumn.of_wkb(origin, table.column(primary), systems[primary]), primary, table)
     named = [*levels, *(pair for pair in zip(table.column_names, table.columns, strict=True) if pair[0] not in stored)]
     names = tuple(name.strip() for name, _ in named)
 
@@ -115,12 +132,25 @@ def from_table(table: Any, origin: Origin) -> Value:
         where = origin.part("the index") if position < len(levels) else origin.column(names[position])
         if names[position] in periods:
             raise DataError(f"{where.label} holds pandas periods", help="save them as texts, with `.astype(str)`")
+        if names[position] in systems:
+            return ShapeColumn.of_wkb(where, named[position][1], systems[names[position]])
         return _arrow_column(_as_exported(named[position][1]), where)
 
     is_numeric = all(_is_number(values.type) for _, values in named)
     if not levels and numbered and is_numeric and names and names == tuple(map(str, range(len(names)))):
         return Array.of_columns(origin, list(map(convert, range(len(names)))))
-    return Frame(origin, table.num_rows, names, convert, indexed=len(levels) == 1)
+    return Frame(origin, table.num_rows, names, convert, indexed=len(levels) == 1, layer=layer)
+
+
+def _geometry_columns(table: Any) -> tuple[str, dict[str, Any]]:
+    """Of GeoParquet: the main column of geometries, and the CRS of each that is WKB."""
+    try:
+        about = json.loads(table.schema.metadata[b"geo"])
+        columns = {name: own for name, own in about["columns"].items() if name in table.column_names}
+        systems = {name: own.get("crs", DEGREES) for name, own in columns.items() if own["encoding"] == "WKB"}
+        return str(about["primary_column"]), systems
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return "", {}
 
 
 def _saved_level(entry: Any, table: Any) -> tuple[str, Any]:

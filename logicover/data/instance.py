@@ -5,11 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from logicover.syntax.statements import Scalar
+
+if TYPE_CHECKING:
+    from logicover.data.shapes import Plane
+    from logicover.data.values import Layer
 
 
 class Texts(NamedTuple):
@@ -81,6 +85,13 @@ class ElementSet(Protocol):
     @property
     def column_names(self) -> tuple[str, ...]:
         """The table's own columns in order, or nothing for a set that is not a table."""
+
+    @property
+    def layer(self) -> Layer | None:
+        """Its shapes, if it has any."""
+
+    @property
+    def plane(self) -> Plane: ...
 
     @property
     def id_column(self) -> Column:

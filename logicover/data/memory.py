@@ -19,6 +19,7 @@ from logicover.data.ids import is_long, rests_of, spell
 from logicover.data.lists import COLLECTIONS, HoldsLists, pairs_of
 from logicover.data.origin import Origin, counted, quoted
 from logicover.data.relations import Relation, of_graph, of_relation
+from logicover.data.shapes import ShapeColumn
 from logicover.data.sizes import require_backed
 from logicover.data.values import Array, Frame, Single, Sparse, Value, describe, not_a_value
 from logicover.errors import DataError
@@ -60,7 +61,11 @@ def to_value(given: Any, origin: Origin) -> Value:
 
 
 def to_column(given: Any, origin: Origin) -> BaseColumn:
-    """One column of a table: a value or a vector for each row."""
+    """One column of a table: a value, a vector or a shape for each row."""
+    is_list = isinstance(given, _LISTS) and getattr(given, "ndim", 1) == 1
+    if is_list and _is_shape(next((cell for cell in given if cell is not None), None)):
+        cells = np.fromiter((cell if _is_shape(cell) else None for cell in given), object)
+        return ShapeColumn(origin, len(cells), lambda: cells)
     try:
         return _as_column(given, origin)
     except DataError as error:
@@ -69,6 +74,10 @@ def to_column(given: Any, origin: Origin) -> BaseColumn:
         lists = HoldsLists(error.message, help=error.help)
         lists.lists = list(given)
         raise lists from None
+
+
+def _is_shape(cell: Any) -> bool:
+    return type(cell).__module__.startswith("shapely.")
 
 
 def _as_column(given: Any, origin: Origin) -> BaseColumn:

@@ -12,6 +12,7 @@ from logicover.data.memory import to_value
 from logicover.data.origin import Origin, counted, listed
 from logicover.data.readers import read_file
 from logicover.data.sets import bind_set
+from logicover.data.shapes import Plane
 from logicover.data.values import Array, Bundle, Frame, Single, Value, describe, with_columns
 from logicover.errors import DataError, SourceText, Span
 from logicover.syntax.statements import At, Set
@@ -36,13 +37,16 @@ def read_new_points(given: Any, like: ElementSet) -> ElementSet:
         value = value.prose()
     if isinstance(value, Single):
         raise DataError(f"{value.origin.label} is a single value", help="give an array or a table, with a point a row")
+    plane = Plane(like.plane)
+    if isinstance(value, Frame) and value.layer and not like.point_columns and like.layer:
+        return bind_set(_UNDECLARED, replace(value, indexed=False), (), plane)
     if not has_points(like):
         if isinstance(value, Frame):
-            return bind_set(_UNDECLARED, replace(value, indexed=False), value.names)
+            return bind_set(_UNDECLARED, replace(value, indexed=False), value.names, plane)
         if value.shape != (0,):
             message = f"{value.origin.label} is {describe(value)}, but the spec reads `{like.name}` by its columns"
             raise DataError(message, help="give a table with those columns")
-        return bind_set(_UNDECLARED, value, ())
+        return bind_set(_UNDECLARED, value, (), plane)
     dimension = like.points().vectors.shape[1]
     if isinstance(value, Array) and value.entries.kind == "number":
         value = _shaped(value, dimension, like.point_columns)
@@ -50,7 +54,7 @@ def read_new_points(given: Any, like: ElementSet) -> ElementSet:
     if isinstance(value, Frame):
         own = tuple(name for position, name in enumerate(value.names) if not value.is_index(position))
         declared, value = replace(declared, at=At(False, like.point_columns or own)), replace(value, indexed=False)
-    new = bind_set(declared, value, ())
+    new = bind_set(declared, value, (), plane)
     if new.size and not has_points(new) and isinstance(value, Array):
         raise DataError(f"{value.origin.label} holds texts, not coordinates")
     if new.size and (found := new.points().vectors.shape[1]) != dimension:

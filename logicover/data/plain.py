@@ -37,7 +37,7 @@ def read_txt(file: str) -> Value:
     is_list = 4 * len(_SENTENCE_END.findall(text)) < len(lines) and not _SENTENCE_END.search(lines[-1])
     prose = cache(partial(prose_of, text, file, markdown=False))
     if not is_list:
-        return replace(prose(), spaced=spaced)
+        return replace(prose(), wider=spaced)
     # Ids and tables need no splitting into sentences, which is slow and takes an extra.
     names = "text", "paragraph"
     return Frame(
@@ -47,7 +47,7 @@ def read_txt(file: str) -> Value:
         lambda k: prose().at(k),
         is_prose=True,
         lines=lines,
-        spaced=spaced,
+        wider=spaced,
         prose=prose,
     )
 

@@ -33,17 +33,24 @@ READERS: dict[str, Callable[[str], Value | Bundle]] = {
     ".md": _deferred("plain", "read_markdown"),
     ".mtx": _deferred("published", "read_matrix_market"),
     ".tsp": _deferred("published", "read_tsplib"),
+    ".geojson": _deferred("layers", "read_geojson"),
+    ".gpkg": _deferred("layers", "read_geopackage"),
+    ".shp": _deferred("layers", "read_shapefile"),
+    ".geoparquet": _deferred("parquet", "read_parquet"),
 }
 COVERING_SUFFIXES = {".gr": "pace", ".hgr": "pace", **dict.fromkeys((".col", ".clq", ".dimacs"), "dimacs")}
 PROSE_SUFFIXES = (".txt", ".md")
 _SUFFIXES = (*READERS, *COVERING_SUFFIXES)
 _WORKING_COPIES = (".parquet", ".xlsx", ".xlsm", ".mat")
-_BINARY = (".npy", ".npz", *_WORKING_COPIES)
+_LAYERS = (".geojson", ".gpkg", ".shp", ".geoparquet")
+_BINARY = (".npy", ".npz", *_WORKING_COPIES, *_LAYERS[1:])
 _LOCK = "~$"
 _ADVICE = {
     **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), 'save it as an Excel Workbook (.xlsx), or as "CSV UTF-8"'),
     **dict.fromkeys((".pkl", ".pickle"), "nothing is unpickled: save a table as Parquet, an array with `numpy.save`"),
     **dict.fromkeys((".zip", ".bz2", ".xz", ".zst", ".tar", ".7z"), "unpack it first; only .gz is unpacked on reading"),
+    **dict.fromkeys((".shx", ".dbf", ".prj", ".cpg"), "give the .shp file of that name"),
+    **dict.fromkeys((".kml", ".kmz", ".gml", ".gpx", ".fgb", ".gdb"), "save the layer as a GeoPackage (.gpkg)"),
     **dict.fromkeys((".docx", ".rtf", ".pdf"), "save it as plain text (.txt) in UTF-8"),
 }
 
@@ -100,11 +107,13 @@ def files_in(folder: str) -> dict[str, list[str]]:
 
 
 def _likeliest(files: list[str]) -> list[str]:
-    """An export goes before the workbook that it came from, and both go before the notes on them."""
+    """An export goes before the workbook that it came from, and both go before notes and layers."""
 
-    def rank(file: str) -> tuple[bool, bool, bool]:
+    def rank(file: str) -> tuple[bool, ...]:
         suffix = split_name(file)[1]
-        return suffix not in _SUFFIXES, suffix in PROSE_SUFFIXES, suffix in (*_WORKING_COPIES, *_JSON_LINES)
+        return suffix not in _SUFFIXES, *(
+            suffix in kind for kind in (_LAYERS, PROSE_SUFFIXES, (*_WORKING_COPIES, *_JSON_LINES))
+        )
 
     best = min(map(rank, files))
     return files[:1] if best[0] else [file for file in files if rank(file) == best]

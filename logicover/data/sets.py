@@ -14,7 +14,8 @@ from logicover.data.headers import may_lack_a_header
 from logicover.data.ids import Ids, IntegerIds, Positions, first_rows
 from logicover.data.instance import Column, Texts
 from logicover.data.origin import Origin, listed, quoted
-from logicover.data.values import Array, Frame, Single, Sparse, Value, describe, folded
+from logicover.data.shapes import Centroids, Plane
+from logicover.data.values import Array, Frame, Layer, Single, Sparse, Value, describe, folded
 from logicover.data.views import Joined
 from logicover.errors import DataError
 from logicover.syntax.statements import Set
@@ -24,8 +25,12 @@ class BoundSet:
     """Elements with ids and nothing else. `content` is what the ids stand for if they are mere positions."""
 
     doubt: str | None = None  # a warning that another reading may be meant
+    layer: Layer | None = None
+    plane = Plane()  # shared by the layers of one spec
 
-    def __init__(self, name: str, ids: Ids, origin: Origin, source: str, content: Sequence[Value] = ()) -> None:
+    def __init__(
+        self, name: str, ids: Ids, origin: Origin, source: str, content: Sequence[Value | BaseColumn] = ()
+    ) -> None:
         self.name = name
         self.size = len(ids)
         self.source = source
@@ -187,10 +192,36 @@ class TableSet(BoundSet):
         )
 
 
-def bind_set(declared: Set, value: Value, columns_read: Sequence[str]) -> BoundSet:
+class LayerSet(TableSet):
+    """Its points are the centroids of its shapes, unless `at` names columns."""
+
+    layer: Layer
+
+    def __init__(self, declared: Set, frame: Frame, columns_read: Sequence[str], plane: Plane) -> None:
+        super().__init__(declared, frame, columns_read)
+        assert frame.layer
+        self.layer, self.plane, self.doubt = frame.layer, plane, None
+        plane.layers.append(self.layer.shapes)
+        if not declared.at:
+            self._content = [frame, self.layer.shapes]
+
+    def column(self, name: str) -> BaseColumn:
+        names = {folded(self.layer.name), "geometry"} - set(map(folded, self._frame.names))
+        return self.layer.shapes if folded(name) in names else super().column(name)
+
+    @cached_property
+    def _points(self) -> BaseColumn:
+        if self._point is not None:
+            return super()._points
+        return Centroids(self.layer.shapes, self.plane, lambda row: quoted(self.ids(np.array([row]))[0]))
+
+
+def bind_set(declared: Set, value: Value, columns_read: Sequence[str], plane: Plane) -> BoundSet:
     name, label = declared.name, value.origin.label
     if isinstance(value, Single):
         raise DataError(f"the set `{name}` takes an array or a table, but {label} is a single value")
+    if isinstance(value, Frame) and value.layer:
+        return LayerSet(declared, value, columns_read, plane) if value.names or value.size else EmptySet(name, value)
     if isinstance(value, Frame) and value.lines and not (declared.key or declared.at or columns_read):
         lines = TextColumn(Origin.of_file(label), texts_of(value.lines))
         return BoundSet(name, _distinct_ids(lines, None), value.origin, value.origin.source)

@@ -219,15 +219,15 @@ class _Loader:
         for member, name in names.items():
             if name is None:
                 self._unused.append(member)
-            elif self._takes_data(name) and not (bundle.noun == "sheet" and isinstance(self._declared[name], Param)):
+            elif self._takes_data(name) and not (bundle.noun != "member" and isinstance(self._declared[name], Param)):
                 self._assign(name, bundle.members[member]())
 
     def _sole_member(self, bundle: Bundle, takers: Sequence[Set | Data]) -> Value | None:
-        """The member that stands for a whole file: the only one, or the only sheet that suits a taker."""
+        """The member that stands for a whole file: the only one, or the only sheet or layer that suits a taker."""
         shown = [member for member in bundle.members if member not in bundle.hidden]
         if len(shown) == 1:
             return bundle.members[shown[0]]()
-        if bundle.noun != "sheet":
+        if bundle.noun == "member":
             return None
         free = [bundle.members[member]() for member in shown if self._name_for(member, shown) is None]
         suited = [sheet for sheet in free if any(suits(self._module, taker, sheet) for taker in takers)]

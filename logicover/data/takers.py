@@ -51,7 +51,7 @@ def suits(module: Module, declared: Set | Data, value: Value) -> bool:
     if not isinstance(value, Frame):
         return True
     read = {folded(column) for owner, column in module.columns_read if owner == declared.name}
-    return len(value.names) > 1 and read <= set(map(folded, value.names))
+    return (len(value.names) > 1 or bool(value.layer)) and read <= set(map(folded, value.names))
 
 
 def takers_of(module: Module) -> list[Set | Data]:

@@ -7,12 +7,13 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from logicover.data.columns import BaseColumn, NumberColumn, VectorColumn
 from logicover.data.origin import Origin, listed
+from logicover.data.shapes import ShapeColumn
 from logicover.data.views import Flattened, Joined
 from logicover.errors import DataError, suggest
 
@@ -71,6 +72,14 @@ class Sparse:
         return tuple(self.matrix.shape)
 
 
+class Layer(NamedTuple):
+    """The shapes of a table's rows. They are not among its columns, so they change no reading of those."""
+
+    shapes: ShapeColumn
+    name: str  # by which a spec may read them as a column
+    fields: Any = None  # the columns as an Arrow table, in the types that their file gave them
+
+
 @dataclass(frozen=True, eq=False)
 class Frame:
     """A table. A column is converted when first asked for, so an odd one that nothing reads does no harm."""
@@ -85,11 +94,12 @@ class Frame:
     is_prose: bool = False
     ids_first: bool = False  # it can only be a long table
     flaw: DataError | None = None  # why it is no table, though another reading may fit
+    layer: Layer | None = None
     # Its other readings:
     lines: Sequence[str] = ()  # of a text whose lines could be ids
     nodes: Frame | None = None  # of a graph, whose edges these are
     prose: Callable[[], Frame] | None = None  # of such a text, as its sentences
-    spaced: Callable[[], Value] | None = None  # of a text whose words could be cells
+    wider: Callable[[], Value] | None = None  # of a text whose words could be cells, or a layer with its feature ids
     unheaded: Callable[[], Frame] | None = None  # with the header as its first row
     bare: Callable[[], Array] | None = None  # of numbers, without their header
     pairs: Callable[[], tuple[BaseColumn, BaseColumn]] | None = None  # of names that each have a list of ids
@@ -142,11 +152,11 @@ class Bundle:
 
 
 def with_columns(value: Value, wanted: Iterable[str], least: int = 0) -> Value:
-    """A text is split at its spaces only if it otherwise lacks these columns, or has fewer than the `least`."""
-    if not isinstance(value, Frame) or value.spaced is None:
+    """The wider reading only if the table otherwise lacks these columns, or has fewer than the `least`."""
+    if not isinstance(value, Frame) or value.wider is None:
         return value
     lacks = not set(map(folded, wanted)) <= set(map(folded, value.names))
-    return value.spaced() if lacks or (least > 1 and (value.is_prose or len(value.names) < least)) else value
+    return value.wider() if lacks or (least > 1 and (value.is_prose or len(value.names) < least)) else value
 
 
 def folded(name: str) -> str:

@@ -24,7 +24,7 @@ from logicover.logic.negation import push_negation
 from logicover.model.affine import Affine
 from logicover.model.objective import heavy_above
 from logicover.syntax import nodes as n
-from logicover.syntax.shapes import all_of, conjuncts, is_formula
+from logicover.syntax.shapes import all_of, conjuncts, is_formula, support_of
 
 Conditions = tuple[n.Node, ...]
 
@@ -118,6 +118,7 @@ def _under(
     constants, chosen = apart([*memberships(binders), *tests])
     if binders and isinstance(term, n.Lookup):
         constants.append(n.Compare("≠", term, n.Number(0.0), span=term.span))  # which a sparse table can answer
+    constants += support_of(term) if binders else ()
     inner, owners = scope.extended(binders, constants, chosen)
     return at_most(inner, term, weight[owners], (*conditions, *chosen)).summed(owners, scope.size)
 

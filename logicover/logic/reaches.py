@@ -14,17 +14,19 @@ from logicover.syntax.scope import rename_binders
 from logicover.syntax.shapes import MIRRORED, conjuncts, negation
 from logicover.syntax.statements import Choose, Module, Objective, Rule
 
+_PLACING = ("dist", "haversine")
 AMONG_THE_POINTS = "to choose among the points instead, write `{name} ⊆ {points}`"
 
 
 @dataclass(frozen=True)
 class Reach:
-    """`∃ binders: guards ∧ ∃ c ∈ S: dist(point, c) ≤ radius`. With no point, any centre will do."""
+    """`∃ binders: guards ∧ ∃ c ∈ S: metric(point, c) ≤ radius`. With no point, any centre will do."""
 
     binders: tuple[n.Binder, ...]
     guards: tuple[n.Node, ...]
     point: n.Node | None = None
     radius: n.Node | None = None
+    distance: n.Call | None = None
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class FreeCover:
     name: str
     points: n.Node
     clauses: tuple[tuple[Rule, Clause, tuple[Reach, ...]], ...]
+    metric: str
 
 
 class _Refused(Exception):
@@ -79,7 +82,12 @@ def read_free_cover(
         raise refusal(choose, message, objective.term.span)
     points = _points_of(choose)
     assert points is not None
-    return FreeCover(choose.name, points, tuple(read))
+    distances = [reach.distance for _, _, reaches in read for reach in reaches if reach.distance]
+    for other in (distance for distance in distances if distance.name != distances[0].name):
+        raise refusal(
+            choose, "free centres lie either in space or on the globe, so one distance must place them", other.span
+        )
+    return FreeCover(choose.name, points, tuple(read), distances[0].name if distances else "dist")
 
 
 def _is_flat(cost: Cost) -> bool:
@@ -147,15 +155,15 @@ def _cases(centre: str, binders: tuple[n.Binder, ...], conditions: Sequence[n.No
             raise _Refused("a hit can bound only one distance of its free centre", tests[1].span)
 
 
-def _point_and_radius(centre: str, test: n.Node) -> tuple[n.Node, n.Node]:
+def _point_and_radius(centre: str, test: n.Node) -> tuple[n.Node, n.Node, n.Call]:
     if isinstance(test, n.Compare):
         for op, term, radius in (test.op, test.left, test.right), (MIRRORED[test.op], test.right, test.left):
-            if centre in radius.free or not (isinstance(term, n.Call) and term.name == "dist"):
+            if centre in radius.free or not (isinstance(term, n.Call) and term.name in _PLACING):
                 continue
             others = [argument for argument in term.arguments if argument != n.Var(centre)]
             if len(others) == 1 and centre not in others[0].free:
                 if op == "≤":
-                    return others[0], radius
+                    return others[0], radius, term
                 if op == "<":
                     raise _Refused("a free centre needs a closed ball", test.span, "write `≤` for `<`")
     raise _misused(centre, test)
@@ -163,6 +171,6 @@ def _point_and_radius(centre: str, test: n.Node) -> tuple[n.Node, n.Node]:
 
 def _misused(centre: str, node: n.Node) -> _Refused:
     for part in node.walk():
-        if isinstance(part, n.Call) and part.name in METRICS and part.name != "dist" and centre in part.free:
-            return _Refused(f"free centres are placed by `dist` only, not by `{part.name}`", part.span)
+        if isinstance(part, n.Call) and part.name in METRICS and part.name not in _PLACING and centre in part.free:
+            return _Refused(f"free centres are placed by `dist` or `haversine` only, not by `{part.name}`", part.span)
     return _Refused(f"the free centre `{centre}` may appear only in an unnegated `dist(x, {centre}) ≤ e`", node.span)

@@ -15,7 +15,7 @@ from logicover.query.joins.risk import risk_of
 from logicover.query.joins.sides import Sides
 from logicover.query.values import Frame, Undefined, Value, either, number, only_where, pick_undefined, truth
 from logicover.syntax import nodes as n
-from logicover.syntax.shapes import conjuncts
+from logicover.syntax.shapes import conjuncts, support_of
 
 if TYPE_CHECKING:
     from logicover.query.evaluator import Evaluator
@@ -70,7 +70,8 @@ def aggregate(ev: Evaluator, node: n.Aggregate, frame: Frame) -> Value:
     _require_an_end(ev, node, frame)
     total = np.full(frame.size, _over_nothing(node) if extreme else 0.0)
     count, doubts = np.zeros(frame.size), Doubts(frame.size)
-    for found in bindings.search(ev, frame, node.binders, conjuncts(node.where)):
+    support = support_of(node.body) if node.op == "sum" else ()
+    for found in bindings.search(ev, frame, node.binders, (*conjuncts(node.where), *support)):
         term = ev.number(node.body, found.frame).full(found.frame.size)
         doubts.add(found.owners, either(found.undefined, term.undefined))
         if extreme:

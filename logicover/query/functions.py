@@ -7,16 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from logicover.data.shapes import Centroids
 from logicover.errors import DataError
 from logicover.geometry.axes import latitude_among
 from logicover.geometry.metrics import METRICS, Metric
 from logicover.geometry.points import Points
 from logicover.geometry.rouge import rouge_l
-from logicover.query import reads, whole
+from logicover.query import reads, shapes, whole
 from logicover.query.coerce import as_id_text, as_points, id_of, is_blank, mismatch, quoted
-from logicover.query.store import Store
+from logicover.query.store import Store, placed_at
 from logicover.query.values import NO_VALUE, Frame, Kind, Value, either, gather, is_undefined, number, truth, vectors
 from logicover.syntax import nodes as n
+from logicover.syntax.words import SHAPE_FUNCTIONS
 
 if TYPE_CHECKING:
     from logicover.query.evaluator import Evaluator
@@ -30,6 +32,7 @@ def call(ev: Evaluator, node: n.Call, frame: Frame) -> Value:
     name, arguments = node.name, node.arguments
     if name in METRICS:
         a, b = (metric_argument(ev.store, METRICS[name], ev.value(part, frame), part) for part in arguments)
+        shapes.require_comparable(a, b, node)
         return _distance(METRICS[name], a, b, node)
     if name in UNARY or name in EXTREMES:
         numbers = [ev.number(argument, frame) for argument in arguments]
@@ -37,6 +40,8 @@ def call(ev: Evaluator, node: n.Call, frame: Frame) -> Value:
             return whole.extreme(EXTREMES[name], numbers)
         (value,) = numbers
         return whole.absolute(value) if name == "abs" else number(UNARY[name](value.data), value.undefined)
+    if name in SHAPE_FUNCTIONS:
+        return shapes.call(ev, node, frame)
     if name == "id":
         return id_of(ev.store, ev.value(arguments[0], frame), node)
     if name == "rouge_l":
@@ -85,7 +90,11 @@ def _coordinates(point: Value, node: n.Node) -> tuple[str, ...]:
 
 
 def latitude_first(store: Store, point: Value, node: n.Node) -> Value:
-    """A point whose columns are named the other way round is turned."""
+    """A point whose columns are named the other way round is turned, and that of a shape is put on the globe."""
+    if point.origin and isinstance(centroids := point.origin.column, Centroids):
+        with placed_at(node.span):
+            placed = store.read(centroids.on_globe, point.data, node.span)
+        return replace(placed, undefined=either(placed.undefined, point.undefined))
     names = _coordinates(point, node)
     if tuple(map(str.casefold, names)) == ("x", "y"):
         store.instance.warn(f"`haversine` takes `{names[0]}` for the latitude; if it is the longitude, put it second")

@@ -15,6 +15,7 @@ from logicover.driver.saved import Saved
 from logicover.driver.solve_options import SolveOptions
 from logicover.errors import InternalError, UsageError
 from logicover.runtime.run import Run
+from logicover.solve.free.globe import fewest_on_the_globe
 from logicover.solve.free.search import Placement, fewest_centres
 from logicover.solve.settings import Settings
 from logicover.syntax.statements import Rule
@@ -44,7 +45,8 @@ class FreeDriver(Driver[FreeCentres, Placement]):
         else:
             none, one = (self.problem.objective_at(count, run.unstoppable()) for count in (0, 1))
             scaled = run.translating(lambda news: news.scaled(one - none, none))
-            found = fewest_centres(grounded.balls, grounded.sites, self._start, self.settings, scaled)
+            fewest = fewest_on_the_globe if self.problem.space.is_globe else fewest_centres
+            found = fewest(grounded.balls, grounded.sites, self._start, self.settings, scaled)
         run.keep((lambda: found) if grounded.hopeless else None)
         return found
 

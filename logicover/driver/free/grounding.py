@@ -10,14 +10,16 @@ import numpy as np
 
 from logicover.driver.free.space import Space
 from logicover.errors import DataError, LimitError
+from logicover.geometry.metrics import METRICS
 from logicover.geometry.points import LARGEST_INDEXED
 from logicover.ground import queries
 from logicover.logic.reaches import Reach
 from logicover.query import bindings
-from logicover.query.coerce import as_points, quoted
+from logicover.query.coerce import quoted
 from logicover.query.evaluator import Evaluator
+from logicover.query.functions import metric_argument
 from logicover.query.prepare import prepare
-from logicover.query.values import Frame, Value, either
+from logicover.query.values import Frame, Value, either, is_undefined
 from logicover.runtime.run import Run, gigabytes
 from logicover.solve.free.balls import Balls
 from logicover.syntax import nodes as n
@@ -79,17 +81,20 @@ def ground(space: Space, run: Run) -> Grounded:
     vectors = [points.take(kept) for (_, points), kept in zip(placed, wanted, strict=True)]
     for (some, _), vector in zip(placed, vectors, strict=True):
         _require_moderate(vector, some.node)
-    sites = _moderate(space.sites) if space.dimension else None
+    sites = _moderate(space.sites) if space.sites.of.count else None
     if not any(map(len, wanted)):
         rest = np.zeros(dimension) if sites is None or not len(sites.data) else _first(sites)
         return Grounded(None, np.zeros((0, 1)), Axes(np.zeros(1, np.intp), rest), height, hopeless, rest[None])
-    axes = _axes_of([points for points in vectors if len(points.data)])
+    axes = Axes(np.arange(2), np.zeros(2)) if space.is_globe else _axes_of([p for p in vectors if len(p.data)])
     points = np.vstack([_on(axes, some, run, space) for some in vectors])
     rows = np.concatenate([some.rows[kept] for (some, _), kept in zip(placed, wanted, strict=True)])
     radii = np.concatenate([some.radii[kept] for (some, _), kept in zip(placed, wanted, strict=True)])
     if hopeless:
         return Grounded(None, points[:0], axes, height, hopeless, axes.restored(np.unique(points, axis=0)))
     on_axes = points[:0] if sites is None else _on(axes, sites, run, space)
+    if not space.is_globe:
+        # A ball that holds all the points twice over holds every centre worth having, and its square cannot overflow.
+        radii = np.minimum(radii, 4 * np.linalg.norm(np.ptp(points, axis=0)))
     return Grounded(_balls(points, radii, rows), on_axes, axes, height, [], np.zeros((0, dimension)))
 
 
@@ -102,7 +107,8 @@ def _asked(ev: Evaluator, reach: Reach, frame: Frame) -> Iterator[_Asked]:
             continue
         value, radii = ev.value(prepare(reach.point), found.frame), ev.number(prepare(reach.radius), found.frame)
         if size:
-            points = as_points(ev.store, value, reach.point).full(size)
+            assert reach.distance
+            points = metric_argument(ev.store, METRICS[reach.distance.name], value, reach.point).full(size)
             ev.store.require_defined(either(found.undefined, points.undefined, radii.undefined))
             yield _Asked(found.owners, points, radii.full(size).data, reach.point)
 
@@ -120,6 +126,7 @@ def _common_dimension(space: Space, asked: Sequence[_Asked]) -> int:
 
 
 def _moderate(points: Value) -> Value:
+    points = points.take(np.flatnonzero(~np.broadcast_to(is_undefined(points.undefined), len(points.data))))
     extreme = points.of.extreme
     return points if extreme is None else points.take(np.flatnonzero(~extreme[points.data]))
 
@@ -159,8 +166,6 @@ def _on(axes: Axes, points: Value, run: Run, space: Space) -> np.ndarray:
 
 def _balls(points: np.ndarray, radii: np.ndarray, rows: np.ndarray) -> Balls:
     """Of the rows that are one ball around the same point, only the smallest is kept."""
-    # A ball that holds all the points twice over holds every centre worth having, and its square cannot overflow.
-    radii = np.minimum(radii, 4 * np.linalg.norm(np.ptp(points, axis=0)))
     alone = np.flatnonzero(np.bincount(rows)[rows] == 1)
     alone = alone[np.argsort(radii[alone], kind="stable")]
     keys = (points[alone] + 0.0).view(f"V{8 * points.shape[1]}").ravel()

@@ -14,10 +14,12 @@ from logicover.data.sources import Loaded
 from logicover.driver.analysis import Analysis, Externs
 from logicover.driver.saved import Saved
 from logicover.errors import DataError, suggest
+from logicover.geometry.metrics import METRICS
 from logicover.logic.reaches import FreeCover
-from logicover.query.coerce import as_points, quoted
+from logicover.query.coerce import quoted
 from logicover.query.domain import Members
 from logicover.query.evaluator import Evaluator
+from logicover.query.functions import metric_argument
 from logicover.query.prepare import prepare
 from logicover.query.store import Store
 from logicover.query.values import Kind, Value, vectors
@@ -38,7 +40,9 @@ class Space:
         store.require_defined(domain.undefined)
         if domain.members.kind is Kind.ANY:
             return cls(analysis, store, vectors(np.zeros((0, 1))))
-        return cls(analysis, store, as_points(store, domain.members, points))
+        return cls(
+            analysis, store, metric_argument(store, METRICS[analysis.form.free_cover.metric], domain.members, points)
+        )
 
     @property
     def cover(self) -> FreeCover:
@@ -46,9 +50,13 @@ class Space:
         return self.analysis.form.free_cover
 
     @property
+    def is_globe(self) -> bool:
+        return self.cover.metric == "haversine"
+
+    @property
     def dimension(self) -> int | None:
         """None if the data has no point to tell it."""
-        return int(self.sites.of.dimension) if self.sites.of.count else None
+        return int(self.sites.of.dimension) if self.sites.of.count else 2 if self.is_globe else None
 
     def evaluator(self, centres: np.ndarray, run: Run) -> Evaluator:
         return Evaluator(self.store, {self.cover.name: Members.of_centres(centres)}, run)

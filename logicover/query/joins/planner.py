@@ -18,6 +18,7 @@ from logicover.query.joins.relation import relation_joins
 from logicover.query.joins.risk import Risk, risk_of
 from logicover.query.joins.runs import every_pair
 from logicover.query.joins.sides import Side, Sides
+from logicover.query.joins.spatial import spatial_joins
 from logicover.query.joins.window import window_joins
 from logicover.query.paths import roads_of
 from logicover.query.values import Kind, Undefined
@@ -84,6 +85,7 @@ def _options(sides: Sides, parts: list[n.Node], pair_cost: float) -> Iterator[Op
     yield from relation_joins(sides, parts, pair_cost)
     yield from product_joins(sides, parts, plan)
     yield from path_joins(sides, parts)
+    yield from spatial_joins(sides, parts)
     yield from sorted(
         [
             *([equality.equality_join(sides, groups, pair_cost)] if groups.parts else []),

@@ -18,8 +18,10 @@ from logicover.query.joins.measures import as_measure
 from logicover.query.joins.sides import Side, Sides
 from logicover.query.paths import as_node
 from logicover.query.prepare import AsFormula, LooseCompare
+from logicover.query.shapes import operands
 from logicover.query.values import gather, is_undefined
 from logicover.syntax import nodes as n
+from logicover.syntax.words import SHAPE_FUNCTIONS
 
 _TOTAL = n.And | n.Or | n.Not | n.If | n.Compare | LooseCompare | n.Arithmetic | n.Negate
 
@@ -66,6 +68,10 @@ def _mark(sides: Sides, node: n.Node, risk: Risk) -> bool:
         case n.Path(_, start, end) if sides.opposed(start, end):
             for part in start, end:
                 mark(part, is_undefined(as_node(sides.ev.store, node, part, sides.value(part)).undefined))
+            return True
+        case n.Call(name, (a, b)) if name in SHAPE_FUNCTIONS and sides.opposed(a, b):
+            for part, operand in zip((a, b), operands(sides.ev.store, node, map(sides.value, (a, b))), strict=True):
+                mark(part, is_undefined(operand.undefined))
             return True
         case n.Exists() if hops := hops_of(sides, node):
             risks = (risk_of(hop.sides, test) for hop in hops for test in hop.tests)

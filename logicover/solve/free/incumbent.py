@@ -41,7 +41,7 @@ class CentresIncumbent(Incumbent[np.ndarray]):
         if (missed := np.diff(matrix.indptr) == 0).any():
             centres = np.vstack([centres, net(self.balls.of_rows(missed), run)])
             matrix = self.balls.matrix(centres, run)
-        self.accept(centres[_fewest(matrix, len(centres), Settings("greedy"), run).chosen])
+        self.accept(centres[fewest_columns(matrix, len(centres), Settings("greedy"), run).chosen])
 
     def accept(self, centres: np.ndarray) -> None:
         """Offer centres that are known to meet every row. A tie replaces the best."""
@@ -53,14 +53,14 @@ class CentresIncumbent(Incumbent[np.ndarray]):
         candidates = np.vstack([start, candidates])
         matrix = balls.matrix(candidates, run)
         distinct = _distinct_columns(matrix, len(start))
-        outcome = _fewest(matrix[:, distinct], len(start), self.settings, searching)
+        outcome = fewest_columns(matrix[:, distinct], len(start), self.settings, searching)
         self.note(*outcome.notes)
         if outcome.stop is Stop.SOLVER_FAILED:
             self.stop = outcome.stop
         return candidates[distinct][outcome.chosen], int(outcome.bound)
 
 
-def _fewest(matrix: csr_array, started: int, settings: Settings, run: Run) -> Outcome:
+def fewest_columns(matrix: csr_array, started: int, settings: Settings, run: Run) -> Outcome:
     """The first `started` columns meet every row."""
     height, width = matrix.shape
     matrix.sort_indices()
