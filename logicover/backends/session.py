@@ -108,9 +108,10 @@ class Session(ABC):
             return first
         if not (found := [each for each in both if each.values is not None]):
             return both[1]
-        proved = [each for each in both if each.status not in (Status.INFEASIBLE, Status.INFEASIBLE_OR_UNBOUNDED)]
         best = min(found, key=lambda each: float(self.model.cost @ each.values))
-        return replace(best, status=proved[-1].status, bound=min(each.bound for each in proved))
+        if any(each.status in (Status.INFEASIBLE, Status.INFEASIBLE_OR_UNBOUNDED) for each in both):
+            return replace(best, bound=-math.inf)  # one has lost every answer, which leaves the other unconfirmed
+        return replace(best, status=both[1].status, bound=min(each.bound for each in both))
 
     def solve(self, request: Request, run: Run, listener: Listener | None = None) -> Solution:
         if not self.model.A.nnz:

@@ -69,7 +69,8 @@ def _require_finite(
         size = np.min([np.abs(ends).max(axis=0) for ends in ranges], axis=0)
         reach = np.maximum(np.abs(assembly.lower), np.abs(assembly.upper))[difference.matrix.indices]
         largest = difference.reduce(np.maximum, np.abs(difference.matrix.data) * reach, 0.0)
-        exact = whole & is_whole(above.constant) & is_whole(below.constant)
+        # A fraction can be rounded away in the difference, so each side must be whole itself.
+        exact = np.all([assembly.is_whole(side) & is_whole(side.constant) for side in (above, below)], axis=0)
         least = least - widest_allowance(size, least, *assembly.range_of(varying), largest, exact)
         least = np.where(whole, np.ceil(least), least)
     stated = replace(difference, constant=-least)
