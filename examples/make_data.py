@@ -6,6 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyogrio
+import shapely
 
 DESCRIPTOR_LENGTH = 6
 
@@ -76,6 +79,53 @@ def write_reserve(folder: Path, random: np.random.RandomState) -> None:
     write_table(folder / "habitat.csv", ["parcel", "species", "hectares"], habitat)
 
 
+def write_town(folder: Path, random: np.random.RandomState) -> None:
+    """A bent grid of streets with two fast roads, and a river with two bridges."""
+    cells = list(np.ndindex(20, 14))
+    places = np.array(cells) + random.uniform(-0.28, 0.28, (len(cells), 2))
+    places[:, 0] += np.sin(places[:, 1] / 3)
+
+    def degrees(place: np.ndarray) -> list[str]:
+        return [f"{48.5 + place[1] * 0.0027:.5f}", f"{9 + place[0] * 0.0041:.5f}"]
+
+    write_table(folder / "junctions.csv", ["id", "lat", "lon"], ([k, *degrees(p)] for k, p in enumerate(places)))
+    roads = []
+    for u, (x, y) in enumerate(cells):
+        for other in (x + 1, y), (x, y + 1):
+            is_fast = y == other[1] == 3 or x == other[0] == 14
+            is_bridged = (x, other[0]) != (8, 9) or y in (3, 11)
+            if other in cells and is_bridged and (is_fast or x == 8 or random.uniform() > 0.12):
+                v = cells.index(other)
+                roads.append([u, v, f"{np.hypot(*(places[u] - places[v])) * (0.4 if is_fast else 0.9):.2f}"])
+    write_table(folder / "minutes.csv", ["u", "v", "minutes"], roads)
+    homes, sites = (
+        places[random.permutation(len(cells))[:count]] + random.uniform(-0.15, 0.15, (count, 2)) for count in (120, 24)
+    )
+    write_table(folder / "homes.csv", ["id", "lat", "lon"], ([k, *degrees(p)] for k, p in enumerate(homes)))
+    rows = [[chr(65 + k), *degrees(p), random.randint(20, 40), "no" if k else "yes"] for k, p in enumerate(sites)]
+    write_table(folder / "sites.csv", ["name", "lat", "lon", "cost", "built"], rows)
+
+
+def write_valley(file: Path, random: np.random.RandomState) -> None:
+    """Four-sided parcels in UTM zone 32, and round habitats that take no notice of them."""
+    corners = np.stack(np.meshgrid(np.arange(11), np.arange(8), indexing="ij"), axis=2)
+    corners = np.rint([500_000, 5_370_000] + 500 * (corners + random.uniform(-0.3, 0.3, corners.shape)))
+    cells = list(np.ndindex(10, 7))
+    uses = {(1, 1): "park", **dict.fromkeys([(4, 2), (4, 3), (5, 3), (5, 4)], "village")}
+    parcels = {
+        "name": [f"{chr(97 + x)}{y + 1}" for x, y in cells],
+        "price": random.randint(10, 60, len(cells)),
+        "use": [uses.get(cell, "farm") for cell in cells],
+        "geometry": [shapely.Polygon(corners[[x, x + 1, x + 1, x], [y, y, y + 1, y + 1]]).wkb for x, y in cells],
+    }
+    homes = {"crane": (2, 5), "newt": (8, 1), "otter": (8, 6)}
+    discs = [shapely.Point(corners[home]).buffer(random.uniform(450, 600), quad_segs=4) for home in homes.values()]
+    habitats = {"species": list(homes), "geometry": [shapely.set_precision(disc, 1).wkb for disc in discs]}
+    file.unlink(missing_ok=True)
+    for name, columns in ("parcels", parcels), ("habitats", habitats):
+        pyogrio.write_arrow(pa.table(columns), file, name, "GPKG", "geometry", "Polygon", "EPSG:32632")
+
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent / "data"
     # RandomState's stream, unlike default_rng's, is the same in every version of NumPy.
@@ -84,3 +134,5 @@ if __name__ == "__main__":
     write_cover(folder / "cover.txt", np.random.RandomState(2))
     write_region(folder / "region", np.random.RandomState(3))
     write_reserve(folder / "reserve", np.random.RandomState(4))
+    write_town(folder / "town", np.random.RandomState(5))
+    write_valley(folder / "valley.gpkg", np.random.RandomState(6))

@@ -51,11 +51,16 @@ class Result:
         return self._record.to_dict()
 
     def save(self, path: FilePath) -> None:
-        """Write the result as `.json`, or its `table` as `.csv`, `.parquet` or `.npz`."""
+        """Write the result as `.json`, or its `table` as `.csv`, `.parquet`, `.npz`, `.gpkg` or `.geojson`."""
         if saving.is_json(path):
             saving.save_json(self.to_dict(), path)
         else:
-            saving.save_table(self.table(), path)
+            with evaluating():
+                saving.save_rows(self.table(), self._answer(), path, of_members=True)
+
+    def _save_assignment(self, path: FilePath) -> None:
+        with evaluating():
+            saving.save_rows(self.assign(), self._answer(), path, of_members=False)
 
     def table(self) -> pa.Table:
         """The chosen rows with their own columns, and `covers`, `only_covers`, `rank` and `gain`."""

@@ -41,7 +41,9 @@ def _outputs(inputs: Inputs, options: dict[str, Any]) -> Outputs:
     from logicover.cli.outputs import Outputs
 
     answers = [part for given in (*options["keep"], *options["drop"]) for part in (given, given.partition("=")[2])]
-    return Outputs(options.pop("output"), options.pop("assign", None), options.pop("plot"), inputs.files, answers)
+    layers = "assign" in options  # a sweep's table has no places
+    files = options.pop("output"), options.pop("assign", None), options.pop("plot")
+    return Outputs(*files, inputs.files, answers, layers)
 
 
 def _solving_keywords(inputs: Inputs, options: dict[str, Any], outputs: Outputs, started: float) -> dict[str, Any]:
@@ -72,7 +74,7 @@ def _progress(time_limit: float | None) -> AbstractContextManager[Any]:
 )
 @with_inputs
 @with_solving_options
-@click.option("--assign", metavar="FILE", help="Save who serves whom as .csv, .parquet or .npz.")
+@click.option("--assign", metavar="FILE", help="Save who serves whom as .csv, .parquet, .npz, .gpkg or .geojson.")
 @click.pass_obj
 def solve(started: float, as_json: bool, **options: Any) -> Exit:
     """Compile, solve and verify a spec."""

@@ -54,7 +54,7 @@ _SOLVING = (
         "--output",
         metavar="FILE",
         multiple=True,
-        help="Save the result as .json, or its table as .csv, .parquet or .npz. Repeatable.",
+        help="Save the result as .json, or its table as .csv, .parquet, .npz, .gpkg or .geojson. Repeatable.",
     ),
     click.option("--plot", metavar="FILE", help="Draw the result as .png, .svg or .pdf."),
     click.option("--backend", metavar="NAME", help="Who solves the LPs and MIPs: highs (the default) or pyomo."),

@@ -26,12 +26,14 @@ class Outputs:
         plot: str | None,
         inputs: Sequence[str],
         answers: Sequence[str],
+        layers: bool = True,
     ) -> None:
         """`answers` are the inputs that may be saved results, which a newer result may replace."""
         self._results = [file for file in results if saving.is_json(file, inputs)]
         self._tables, self._assign, self._plot = [file for file in results if file not in self._results], assign, plot
         for file in [*self._tables, *([] if assign is None else [assign])]:
-            require_writable(file, saving.TABLE_SUFFIXES, [*inputs, *answers])
+            require_writable(file, (*saving.TABLE_SUFFIXES, *saving.LAYER_SUFFIXES * layers), [*inputs, *answers])
+            saving.require_geo(file)
         if plot is not None:
             require_writable(plot, saving.PICTURE_SUFFIXES, [*inputs, *answers])
             saving.drawing()
@@ -60,7 +62,7 @@ class Outputs:
     def save_extras(self, result: Result, run: Run) -> bool:
         jobs: dict[str, Callable[[], Any] | None] = {}
         if file := self._assign or "":
-            jobs[file] = (lambda: saving.save_table(result.assign(), file)) if result.verified else None
+            jobs[file] = partial(result._save_assignment, file) if result.verified else None
         if self._plot:
             jobs[self._plot] = None if result.status == "unknown" else partial(result._plot, self._plot, run)
         return _carry_out(jobs)

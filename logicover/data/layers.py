@@ -104,7 +104,7 @@ def _layer(file: str, source: str | bytes, origin: Origin, number: str | None, *
     def frame(table: Any) -> Frame:
         plain = from_arrow(table, origin)
         assert isinstance(plain, Frame)
-        return replace(plain, layer=shapes and Layer(shapes, about["geometry_name"] or "geometry", table))
+        return replace(plain, layer=Layer(shapes, about["geometry_name"] or "geometry", table) if shapes else None)
 
     if not number or folded(number) in map(folded, fields):
         return frame(own)

@@ -14,8 +14,16 @@ from logicover.runtime.run import Run
 class Answer:
     """It holds the bound data, but nothing that was derived from it. It is never changed."""
 
-    def __init__(self, analysis: Analysis, store: Store, selection: Selection) -> None:
+    def __init__(
+        self,
+        analysis: Analysis,
+        store: Store,
+        selection: Selection,
+        kept: Selection | None = None,
+        banned: Selection | None = None,
+    ) -> None:
         self.analysis, self.store, self.selection = analysis, store.fresh(), selection
+        self.kept, self.banned = kept or {}, banned or {}
 
     def evaluator(self, run: Run) -> Evaluator:
         """Its caches end with it."""

@@ -83,12 +83,10 @@ def _cut_off(compiled: Compiled, limits: Limits, settings: Settings) -> Iterator
     forced = model_of(replace(program, connected=()))
     least = np.append(forced.taken, program.lower[program.candidates :])
     for required in () if forced.model.is_contradictory else program.connected:
-        graph, ends = (
-            required.graph,
-            np.array([required.graph.members.at(bound) for bound in (least, program.upper)]) > 0,
-        )
-        roots = graph.cut_off(ends.all(axis=0), ends.any(axis=0))
-        apart = np.flatnonzero(ends.all(axis=0) & (roots >= 0))
+        graph = required.graph
+        low, high = (graph.members.at(bound) > 0 for bound in (least, program.upper))
+        roots = graph.cut_off(low & high, low | high)
+        apart = np.flatnonzero(low & high & (roots >= 0))
         for node in apart[np.unique(roots[apart], return_index=True)[1]]:
             *outer, (_, members) = required.bindings(np.array([roots[node], node])).items()
             reason = f"{members[0]} and {members[1]} must both be in it, and no chain of allowed members joins them"

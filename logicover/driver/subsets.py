@@ -69,7 +69,8 @@ class SubsetDriver(Driver[Listed, list[Verified]]):
                 ):
                     layout.store.instance.warn(warning)
         ev = Evaluator(layout.store, layout.selection(best.chosen), run)
-        answer = Answer(self.problem.analysis, layout.store, ev.selection)
+        forced = layout.selection(self.limits.kept), layout.selection(~self.limits.allowed)
+        answer = Answer(self.problem.analysis, layout.store, ev.selection, *forced)
         return self.record(best, ev, selected=layout.ids(best.chosen), answer=answer, **own)
 
 

@@ -35,7 +35,7 @@ def call(ev: Evaluator, node: n.Call, frame: Frame) -> Value:
     values = np.zeros(frame.size)
     if len(rows):
         with placed_at(node.span):
-            evaluate = _of_one if len(found) == 1 else _of_pairs
+            evaluate: Any = _of_one if len(found) == 1 else _of_pairs
             values[rows] = evaluate(ev, node.name, *(part for each in found for part in (each.of, each.data[rows])))
     return truth(values, undefined) if node.name in SHAPE_PREDICATES else number(values, undefined)
 

@@ -108,8 +108,8 @@ class _PathJoin:
             if (beyond := length > self._outer[paired]).any():
                 paired, columns, length = paired[~beyond], columns[~beyond], length[~beyond]
             if is_exact:
-                ends = self._rows[paired], self._columns[columns]
-                self._roads.remember(*ends[:: 1 if self._forward else -1], length)
+                tails, heads = (self._rows[paired], self._columns[columns])[:: 1 if self._forward else -1]
+                self._roads.remember(tails, heads, length)
             doubtful = np.flatnonzero(~(length < self._inner[paired]))
             yield Proposals(paired, columns.astype(np.intp), doubtful, cut)
             cut = NOTHING

@@ -33,8 +33,8 @@ def _builder(hops: Hops, plan: Planner) -> Callable[[], Proposer]:
     def build() -> Proposer:
         first, (height, width) = plan(*hops.first), (hops.second.sides.rows.size, hops.second.sides.columns.size)
         blocks = list(plan(*hops.second).pairs(np.arange(height), NO_LIMIT))
-        ends = (np.concatenate([NOTHING, *(block[side] for block in blocks)]) for side in (0, 1))
-        second = _pattern(*ends, (height, width))
+        tails, heads = (np.concatenate([NOTHING, *(block[side] for block in blocks)]) for side in (0, 1))
+        second = _pattern(tails, heads, (height, width))
 
         def propose(rows: np.ndarray, limit: int) -> Iterator[Proposals]:
             for pairs in first.pairs(rows, NO_LIMIT):

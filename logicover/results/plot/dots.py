@@ -50,6 +50,10 @@ def style_of(cloud: Cloud, crowd: int, turn: int, has_classes: bool) -> Style:
             return (
                 Style("s", "white", width, outline=MUTED) if count <= _FEW else Style("s", GREY, width, is_hollow=True)
             )
+        case Role.KEPT:
+            return Style("o", INK, _width(count * 4, 14, 4), is_hollow=True)
+        case Role.BANNED:
+            return Style("x", MUTED, _width(count * 2, 8, 2))
         case Role.UNCOVERED:
             # An image has no crosses to tell it from an orange class.
             return Style("x", INK if has_classes and is_binned(cloud) else ALARM, max(_width(count, 5.5, 1.6), small))
@@ -62,7 +66,7 @@ def style_of(cloud: Cloud, crowd: int, turn: int, has_classes: bool) -> Style:
 
 
 def is_binned(cloud: Cloud) -> bool:
-    return len(cloud.xy) > _MOST_MARKERS and cloud.role is not Role.MEMBER
+    return len(cloud.xy) > _MOST_MARKERS and cloud.role is not Role.MEMBER and cloud.shapes is None
 
 
 def _strengths(cloud: Cloud) -> tuple[float, float]:
@@ -103,9 +107,9 @@ def draw_cloud(axes: Axes, cloud: Cloud, style: Style, inches: tuple[float, floa
         areas = np.maximum(areas * cloud.weights / cloud.weights.max(), 3)
     look: dict[str, Any] = {"facecolors": colours, "edgecolors": "none", "linewidths": 0}
     if style.marker == "x":
-        look = {"facecolors": colours, "linewidths": style.width / 4.5}
+        look = {"facecolors": colours, "linewidths": min(style.width / 4.5, 1.25)}
     elif style.is_hollow:
-        look = {"facecolors": "none", "edgecolors": colours, "linewidths": style.width / 6.5, "alpha": 0.8}
+        look = {"facecolors": "none", "edgecolors": colours, "linewidths": min(style.width / 6.5, 1), "alpha": 0.8}
     elif style.outline:
         look |= {"edgecolors": style.outline, "linewidths": min(style.width / 7, 0.9) * (style.width > 2.5)}
     rasterized = len(cloud.xy) > _MOST_AS_VECTORS

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from logicover.data.shapes import library
 from logicover.results.plot.sheet import figures, plain_ticks, short
 from logicover.results.scene.parts import Cloud, Role, Scene
 from logicover.results.scene.views import Line, Map
@@ -18,7 +19,7 @@ _WIDEST, _TALLEST, _LEAST = 10.0, 6.0, 3.2  # inches
 _MOST_ELONGATED = 12  # past this, equal scales would leave a sliver
 _MOST_OVERHANG = 0.6  # of the points' span, that is added to show more of the balls
 _SPECK = 0.2  # of the span of all points
-_BYSTANDERS = Role.EXEMPT, Role.CANDIDATE
+_BYSTANDERS = Role.EXEMPT, Role.CANDIDATE, Role.BANNED
 
 
 class Framing(NamedTuple):
@@ -34,6 +35,7 @@ def framing_of(scene: Scene) -> Framing:
     span = high - low
     lean = span.min() > 0 and span.max() > _MOST_ELONGATED * span.min() and not isinstance(view, Map | Line)
     around = [balls.areas.reshape(-1, 2) for balls in scene.balls]
+    around += [_corners(shapes) for _, shapes in scene.service_areas]
     if scene.responses:
         x, y, values = scene.responses
         rows, columns = np.nonzero(np.atleast_2d(values) >= values.max() / 50)
@@ -66,8 +68,8 @@ def framing_of(scene: Scene) -> Framing:
 
 def _of_interest(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
     """All the points, unless the rows and members would then be a speck among the exempt and the unchosen."""
-    low, high = _bounds([cloud.xy for cloud in scene.clouds])
-    involved = [cloud.xy for cloud in scene.clouds if cloud.role not in _BYSTANDERS and len(cloud.xy)]
+    low, high = _bounds([_extent(cloud) for cloud in scene.clouds])
+    involved = [_extent(cloud) for cloud in scene.clouds if cloud.role not in _BYSTANDERS and len(cloud.xy)]
     if not involved or not any(cloud.role is Role.COVERED for cloud in scene.clouds) or isinstance(scene.view, Line):
         return low, high
     inner_low, inner_high = _bounds(involved)
@@ -75,8 +77,17 @@ def _of_interest(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
     return (inner_low, inner_high) if is_a_speck else (low, high)
 
 
+def _extent(cloud: Cloud) -> np.ndarray:
+    return cloud.xy if cloud.shapes is None else _corners(cloud.shapes)
+
+
+def _corners(shapes: np.ndarray) -> np.ndarray:
+    corners = library("shapely").bounds(shapes).reshape(-1, 2)
+    return corners[np.isfinite(corners).all(axis=1)]
+
+
 def cropped(cloud: Cloud, framing: Framing) -> Cloud:
-    if cloud.role not in _BYSTANDERS:
+    if cloud.role not in _BYSTANDERS or cloud.shapes is not None:
         return cloud
     inside = ((framing.low <= cloud.xy) & (cloud.xy <= framing.high)).all(axis=1)
     if inside.all():

@@ -37,9 +37,9 @@ def in_lanes(scene: Scene) -> tuple[Scene, list[str]]:
     balls = [_as_bands(each, [cloud.xy for cloud in clouds]) for each in scene.balls]
     links = [
         Links(label, np.stack([_snapped(ends[:, 0], rows), _snapped(ends[:, 1], servers)], axis=1))
-        for label, ends in scene.links
+        for label, ends, _ in scene.links
     ]
-    return replace(scene, clouds=clouds, balls=balls, links=links), list(lanes.values())
+    return replace(scene, clouds=clouds, balls=balls, links=links, network=None), list(lanes.values())
 
 
 def _overlap(balls: DrawnBalls) -> bool:

@@ -20,11 +20,13 @@ from logicover.results.plot.framing import Framing, apply, cropped, framing_of
 from logicover.results.plot.lanes import in_lanes
 from logicover.results.plot.palette import BLUE, CLASSES, GREY, INK, MUTED, of_classes
 from logicover.results.plot.sheet import Sheet, figures, short
-from logicover.results.scene.parts import Cloud, DrawnBalls, ResponseGrid, Role, Scene
+from logicover.results.scene.parts import Cloud, DrawnBalls, Links, ResponseGrid, Role, Scene
 from logicover.results.scene.views import Line, Projection
 from logicover.results.words import counted
 
-_AREAS, _LINES, _CLOUDS, _OVER_CROWDS, _IDS = 1, 2, 3, 3.55, 5  # layers; a cloud's rises by a tenth with its role
+# Layers. A cloud's rises by a tenth with its role.
+_SHAPES, _AREAS, _NETWORK, _LINES, _CLOUDS, _OVER_CROWDS, _IDS = 0.7, 1, 1.5, 2, 3, 3.55, 5
+_ROADS, _POINTS_A_LINE = "#C4C4C4", 30_000
 _MOST_AS_VECTORS = 400
 _CURVE_HEIGHT = 2.5  # in lanes
 _REACH_COLOURS = BLUE, "#009E73", "#CC79A7", "#332288"
@@ -44,16 +46,17 @@ def points_sheet(scene: Scene) -> Sheet:
     if lanes:
         axes.set_yticks(range(len(lanes)), lanes)
         axes.grid(False, axis="y")
-    crowd = sum(len(cloud.xy) for cloud in scene.clouds)
+    crowd = sum(len(cloud.xy) for cloud in scene.clouds if cloud.shapes is None)
     lines = _OVER_CROWDS if crowd > 2000 else _LINES
     _draw_clouds(sheet, axes, scene, crowd)
     for turn, balls in enumerate(scene.balls):
         _draw_balls(sheet, axes, balls, _REACH_COLOURS[turn % len(_REACH_COLOURS)], lines, not scene.responses)
-    for label, ends in scene.links:
-        few = len(ends) <= _MOST_AS_VECTORS
-        look: dict[str, Any] = {"color": GREY if few else MUTED, "linewidth": 0.7 if few else 0.3, "alpha": 0.7}
-        axes.add_collection(LineCollection(list(ends), zorder=lines, label="links", rasterized=not few, **look), False)
-        sheet.key(label, linestyle="-", color=GREY, linewidth=0.8)
+    for label, shapes in scene.service_areas:
+        _draw_service_areas(sheet, axes, label, shapes)
+    for links in scene.links:
+        _draw_links(sheet, axes, links, lines)
+    if scene.network:
+        _draw_network(sheet, axes, scene.network)
     if scene.responses and lanes:
         _draw_curve(sheet, axes, scene.responses, lanes)
     elif scene.responses:
@@ -62,6 +65,43 @@ def points_sheet(scene: Scene) -> Sheet:
     _write_ids(axes, scene, framing)
     sheet.notes = _notes(scene, framing)
     return sheet
+
+
+def _draw_links(sheet: Sheet, axes: Axes, links: Links, layer: float) -> None:
+    few = len(links.ends) <= _MOST_AS_VECTORS
+    look: dict[str, Any] = {"color": GREY if few else MUTED, "linewidth": 0.7 if few else 0.3, "alpha": 0.7}
+    if links.classes is not None:
+        colours = np.where(links.classes[:, None] < 0, to_rgba(INK), of_classes(links.classes))
+        look = {
+            "color": colours,
+            "linewidth": float(np.clip(60 / len(links.ends) ** 0.5, 0.6, 1.8)),
+            "capstyle": "round",
+        }
+    axes.add_collection(
+        LineCollection(list(links.ends), zorder=layer, label="links", rasterized=not few, **look), False
+    )
+    shown = {"color": GREY, "linewidth": 0.8} if links.classes is None else {"color": colours[0], "linewidth": 1.8}
+    sheet.key(links.label, linestyle="-", **shown)
+
+
+def _draw_network(sheet: Sheet, axes: Axes, network: Links) -> None:
+    """As one broken line, which is far quicker to draw than a collection."""
+    count = len(network.ends)
+    x, y = np.pad(network.ends, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 2).T
+    look: dict[str, Any] = {"color": _ROADS, "linewidth": float(np.clip(30 / count**0.5, 0.15, 0.8))}
+    for start in range(0, len(x), _POINTS_A_LINE):
+        part = slice(start, start + _POINTS_A_LINE)
+        axes.plot(x[part], y[part], zorder=_NETWORK, label="network", rasterized=count > 10 * _MOST_AS_VECTORS, **look)
+    axes.grid(False)
+    sheet.key(short(network.label), linestyle="-", color=_ROADS, linewidth=1)
+
+
+def _draw_service_areas(sheet: Sheet, axes: Axes, label: str, shapes: np.ndarray) -> None:
+    from logicover.results.plot.areas import add_polygons
+
+    look: dict[str, Any] = {"facecolor": to_rgba(BLUE, 0.1), "edgecolor": BLUE, "linewidth": 0.8}
+    add_polygons(axes, shapes, zorder=_LINES, label="service areas", **look)
+    sheet.entries.append((Patch(**look), short(label, 40)))
 
 
 def _notes(scene: Scene, framing: Framing) -> list[str]:
@@ -73,7 +113,9 @@ def _notes(scene: Scene, framing: Framing) -> list[str]:
         notes.append("The two axes have different scales.")
     if any(map(is_binned, scene.clouds)):
         notes.append("Points are binned: a stronger colour holds more.")
-    if any(cloud.role is Role.MEMBER and len(cloud.xy) > MOST_MEMBERS for cloud in scene.clouds):
+    if any(
+        cloud.role is Role.MEMBER and len(cloud.xy) > MOST_MEMBERS and cloud.shapes is None for cloud in scene.clouds
+    ):
         notes.append(f"A random {MOST_MEMBERS:,} of the members are drawn.")
     if outside := sum(cloud.outside for cloud in scene.clouds):
         notes.append(f"Outside the frame: {counted(outside, 'exempt or unchosen point')}.")
@@ -84,8 +126,13 @@ def _notes(scene: Scene, framing: Framing) -> list[str]:
 
 def _draw_clouds(sheet: Sheet, axes: Axes, scene: Scene, crowd: int) -> None:
     turns, roles = Counter[Role](), list(Role)
-    listing = [Role.MEMBER, Role.UNMET, Role.COVERED, Role.REACHABLE, Role.POINT, Role.UNCOVERED]
+    listing = [Role.MEMBER, Role.KEPT, Role.UNMET, Role.COVERED, Role.REACHABLE, Role.POINT, Role.UNCOVERED]
     for cloud in sorted(scene.clouds, key=lambda cloud: [*listing, cloud.role].index(cloud.role)):
+        if cloud.shapes is not None:
+            from logicover.results.plot.areas import draw_shapes
+
+            sheet.entries.append((draw_shapes(axes, cloud, _SHAPES + roles.index(cloud.role) / 100), _label(cloud)))
+            continue
         style = style_of(cloud, crowd, turns[cloud.role], bool(scene.classes))
         turns[cloud.role] += 1
         height = -1 if cloud.role is Role.CANDIDATE and style.is_hollow else roles.index(cloud.role)

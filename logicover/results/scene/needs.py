@@ -37,12 +37,21 @@ class DrawnNeed:
     everyone: Domain  # the variable's whole set, with those that are exempt
     reaches: tuple[DrawnReach | None, ...]  # for each way
     is_certain: bool  # that any answer serves all its rows
+    is_a_rule: bool  # and not a part of a count
 
     @property
     def asks_for_service(self) -> bool:
         """Unlike `x ∈ S`, and unlike a rule about the members themselves."""
         about_members = any(binder.range.mentions_choice for binder in self.hit.binders)
         return any(way.binders for way in self.hit.ways) and not about_members
+
+    @property
+    def keeps(self) -> bool:
+        """Whether it puts its rows themselves in a chosen set, whatever else is chosen."""
+        way, *others = self.hit.ways
+        is_plain = self.is_a_rule and not others and not way.binders and way.conditions == (way.target,)
+        parts = (*self.hit.binders, *self.hit.guards)
+        return is_plain and way.target.item == n.Var(self.variable) and not any(p.mentions_choice for p in parts)
 
     def positions(self, ev: Evaluator, rows: Frame) -> np.ndarray:
         return self.everyone.locate(ev.store, rows[self.variable].full(rows.size), n.Var(self.variable))
@@ -75,6 +84,7 @@ def needs_of(ev: Evaluator, analysis: Analysis) -> Iterator[DrawnNeed]:
     hits = hits_of(analysis)
     counts = Counter(hit.rule for hit in hits)
     plain = {rule.name for rule in analysis.module.all(Rule) if counts[rule.name] == 1 and not _counts_members(rule)}
+    rules = {rule.name for rule in analysis.module.all(Rule) if not _counts_members(rule)}
     for hit in hits:
         certain = analysis.form.kind == "cover" and hit.rule in plain
         for binder in hit.binders:
@@ -87,7 +97,7 @@ def needs_of(ev: Evaluator, analysis: Analysis) -> Iterator[DrawnNeed]:
             else:
                 name = str(whole)
             reaches = tuple(reach_of(ev, way, binder.name, items) for way in hit.ways)
-            yield DrawnNeed(hit, binder.name, name, Domain(items), reaches, certain)
+            yield DrawnNeed(hit, binder.name, name, Domain(items), reaches, certain, hit.rule in rules)
 
 
 def _counts_members(rule: Rule) -> bool:

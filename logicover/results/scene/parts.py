@@ -22,7 +22,9 @@ class Role(Enum):
     REACHABLE = "in reach"
     UNCOVERED = "uncovered"
     CANDIDATE = "candidates"
+    BANNED = "banned"
     MEMBER = "members"
+    KEPT = "kept"
     UNMET = "cannot be met"
 
 
@@ -35,6 +37,7 @@ class Cloud:
     ids: Sequence[str] = ()  # only where they are few, and say more than a position
     weights: np.ndarray | None = None
     outside: int = 0  # more of it, beyond the picture's edge
+    shapes: np.ndarray | None = None  # Shapely geometries, which are drawn in place of the points
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,7 @@ class DrawnBalls:
 class Links(NamedTuple):
     label: str
     ends: np.ndarray  # links × 2 × 2
+    classes: np.ndarray | None = None  # of links that are the answer itself, and so stand out; −1 for ink
 
 
 class ResponseGrid(NamedTuple):
@@ -64,6 +68,8 @@ class Scene:
     clouds: list[Cloud] = field(default_factory=list)
     balls: list[DrawnBalls] = field(default_factory=list)
     links: list[Links] = field(default_factory=list)
+    network: Links | None = None
+    service_areas: list[tuple[str, np.ndarray]] = field(default_factory=list)
     responses: ResponseGrid | None = None
     class_title: str = ""
     classes: Sequence[str] = ()
@@ -78,12 +84,13 @@ class Scene:
         classes: np.ndarray | None = None,
         ids: Sequence[str] = (),
         weights: np.ndarray | None = None,
+        shapes: np.ndarray | None = None,
     ) -> None:
         """Only members are listed when there are none, since an empty choice is worth saying."""
         placed = np.isfinite(xy[:, 0] + xy[:, 1])
         if not placed.all():
             self.unplaced += int((~placed).sum())
             xy, ids = xy[placed], [id for id, kept in zip(ids, placed, strict=False) if kept]
-            classes, weights = (None if each is None else each[placed] for each in (classes, weights))
+            classes, weights, shapes = (None if each is None else each[placed] for each in (classes, weights, shapes))
         if len(xy) or role is Role.MEMBER:
-            self.clouds.append(Cloud(role, name, xy, classes, ids, weights))
+            self.clouds.append(Cloud(role, name, xy, classes, ids, weights, shapes=shapes))

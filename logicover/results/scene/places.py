@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from logicover.data.instance import ElementSet
+from logicover.data.shapes import DEGREES
 from logicover.errors import DataError
-from logicover.geometry.axes import LATITUDE, LONGITUDE
+from logicover.geometry.axes import LATITUDE, LONGITUDE, latitude_among
 from logicover.geometry.metrics import METRICS
-from logicover.query.coerce import as_points
+from logicover.query.coerce import as_points, positions_in
 from logicover.query.evaluator import Evaluator
 from logicover.query.functions import latitude_first
 from logicover.query.values import Frame, Kind, Value
@@ -51,7 +54,7 @@ def family_of(items: Value) -> Hashable:
     return items.of.name if items.kind is Kind.ELEMENT else items.kind
 
 
-def _terms(module: Module) -> Iterable[n.Node]:
+def terms_of(module: Module) -> Iterable[n.Node]:
     parts = (part for statement in module.statements for part in vars(statement).values() if isinstance(part, n.Node))
     return (node for part in parts for node in part.walk())
 
@@ -64,8 +67,14 @@ class Places:
         self._dimension: int | None = None
         self._is_derived = False
         self.names: tuple[str, ...] = ()
-        terms = list(_terms(module))
+        terms = list(terms_of(module))
         self.metric = next((term.name for term in terms if isinstance(term, n.Call) and term.name in METRICS), None)
+        self._nodes: dict[Hashable, tuple[Trait, ElementSet]] = {}
+        sets = ev.store.instance.sets.values()
+        self.plane = next((each.plane.crs for each in sets if each.layer and not each.point_columns), None)
+        is_a_map = self.plane or any(isinstance(term, n.Path) for term in terms)
+        if self.metric is None and is_a_map and any(map(_is_in_degrees, sets)):
+            self.metric = "haversine"  # which brings layers and columns in any order onto one map
         self._reads_points = self.metric is not None or any(isinstance(term, n.Component) for term in terms)
 
     def adopt(self, metric: str, *sides: tuple[Value, Trait]) -> bool:
@@ -80,13 +89,34 @@ class Places:
         self._traits = traits
         return True
 
+    def tie(self, items: Value, node: Trait, nodes: ElementSet) -> None:
+        """Elements with no place of their own lie at their node of a network."""
+        self._nodes.setdefault(family_of(items), (node, nodes))
+
+    def is_own(self, items: Value) -> bool:
+        """Whether elements that have been placed lie at their own points."""
+        return self._traits.get(family_of(items)) == Trait(_IT)
+
+    def on_a_map(self, items: Value) -> tuple[np.ndarray, Any] | None:
+        """The x and y of points in two dimensions, and their CRS if it is known."""
+        if (points := self.points(items)) is None or points.of.dimension != 2 or points.of.sparse:
+            return None
+        latitude = 0 if self.metric == "haversine" else latitude_among(self.names)
+        xy = points.of.rows(points.data)
+        if items.kind is Kind.VECTOR and self.metric != "haversine" and self.plane:
+            return xy, self.plane
+        return xy[:, ::-1] if latitude == 0 else xy, self.plane if latitude is None else DEGREES
+
     def points(self, items: Value) -> Value | None:
         if items.kind is Kind.ANY:
             return None
         if family_of(items) not in self._traits:
             self._traits[family_of(items)] = self._own(items)
         if (trait := self._traits[family_of(items)]) is None:
-            return None
+            node, nodes = self._nodes.get(family_of(items), (None, None))
+            if node is None or nodes is None or nodes is items.of:
+                return None
+            return self.points(positions_in(self._ev.store, node.at(self._ev, items), nodes, node.term))
         try:
             points = as_points(self._ev.store, trait.at(self._ev, items), trait.term)
             points = latitude_first(self._ev.store, points, trait.term) if self.metric == "haversine" else points
@@ -95,7 +125,7 @@ class Places:
         if not points.of.dimension or (not points.of.count and len(points.data)):
             return None
         if self._dimension is None and len(points.data):
-            self._dimension, self.names = points.of.dimension, _names(trait, items)
+            self._dimension, self.names = points.of.dimension, _names(trait, items) or _coordinates(points)
         return points if points.of.dimension == self._dimension else None
 
     def _own(self, items: Value) -> Trait | None:
@@ -103,7 +133,7 @@ class Places:
             return Trait(_IT)
         if items.kind is not Kind.ELEMENT or self._is_derived:
             return None
-        if items.of.point_columns:
+        if items.of.point_columns or items.of.layer:
             return Trait(_IT)
         if items.of.column_names:
             return _named_axes(items.of)
@@ -112,6 +142,17 @@ class Places:
             return Trait(_IT) if self._reads_points or items.of.points().vectors.shape[1] > 1 else None
         except DataError:
             return None
+
+
+def _is_in_degrees(elements: ElementSet) -> bool:
+    if elements.layer and not elements.point_columns:
+        return False
+    axes = elements.point_columns or ((trait := _named_axes(elements)) and [Trait(a).name for a in trait.term.children])
+    return latitude_among(axes or ()) is not None
+
+
+def _coordinates(points: Value) -> tuple[str, ...]:
+    return points.origin.column.coordinates if points.origin else ()
 
 
 def _named_axes(table: ElementSet) -> Trait | None:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from logicover.data.instance import Column, ElementSet, Table
-from logicover.errors import DataError
+from logicover.errors import DataError, UsageError
 from logicover.query.domain import find_sorted
 from logicover.query.store import Store
 from logicover.query.values import Value
@@ -24,9 +24,9 @@ def own_columns(store: Store, members: Value) -> Iterator[Named]:
     elements: ElementSet = members.of
     rows, columns = members.data, elements.columns()
     for name, column, is_key in columns:
-        with suppress(DataError):
+        with suppress(DataError, UsageError):  # a column of shapes is WKT, if the extra is there to write it
             yield from [(name or "id", ids_array(store, members))] if is_key else _cells(name, column, rows)
-    if not columns:
+    if not columns and not elements.layer:
         with suppress(DataError):
             yield from _cells(elements.name, elements.points(), rows)
     for name, table in store.instance.tables.items():

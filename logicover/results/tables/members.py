@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from logicover.driver.answer import Answer
 from logicover.driver.mixture.answer import MixtureAnswer
+from logicover.geometry.axes import latitude_among
 from logicover.query.domain import Members
 from logicover.query.store import Store
 from logicover.query.values import Kind
@@ -60,6 +61,11 @@ def _coordinates(answer: Answer, name: str, centres: np.ndarray) -> list[Named]:
     (space,) = [s.candidates for s in module.all(Choose) if s.name == name] + [s.over for s in module.all(Mixture)]
     inner = space.children[0]
     like = answer.store.instance.sets[inner.name] if isinstance(inner, n.SetRef) else None
+    if (free := answer.analysis.form.free_cover) and free.metric == "haversine":
+        names = like.point_columns if like and len(like.point_columns) == 2 else ("lat", "lon")
+        return list(zip(names, map(pa.array, centres.T[:: -1 if latitude_among(names) == 1 else 1]), strict=True))
+    if like and like.layer and not like.point_columns:
+        return list(zip("xy", map(pa.array, centres.T), strict=True))
     if like and len(like.point_columns) == centres.shape[1]:
         return list(zip(like.point_columns, map(pa.array, centres.T), strict=True))
     return [(like.name if like else "centre", vectors(centres))]
