@@ -108,18 +108,18 @@ def write_town(folder: Path, random: np.random.RandomState) -> None:
 
 def write_valley(file: Path, random: np.random.RandomState) -> None:
     """Four-sided parcels in UTM zone 32, and round habitats that take no notice of them."""
-    corners = np.stack(np.meshgrid(np.arange(11), np.arange(8), indexing="ij"), axis=2)
+    corners = np.stack(np.meshgrid(np.arange(9), np.arange(6), indexing="ij"), axis=2)
     corners = np.rint([500_000, 5_370_000] + 500 * (corners + random.uniform(-0.3, 0.3, corners.shape)))
-    cells = list(np.ndindex(10, 7))
-    uses = {(1, 1): "park", **dict.fromkeys([(4, 2), (4, 3), (5, 3), (5, 4)], "village")}
+    cells = list(np.ndindex(8, 5))
+    uses = {(1, 0): "park", **dict.fromkeys([(3, 1), (3, 2), (4, 2), (4, 3)], "village")}
     parcels = {
         "name": [f"{chr(97 + x)}{y + 1}" for x, y in cells],
         "price": random.randint(10, 60, len(cells)),
         "use": [uses.get(cell, "farm") for cell in cells],
         "geometry": [shapely.Polygon(corners[[x, x + 1, x + 1, x], [y, y, y + 1, y + 1]]).wkb for x, y in cells],
     }
-    homes = {"crane": (2, 5), "newt": (8, 1), "otter": (8, 6)}
-    discs = [shapely.Point(corners[home]).buffer(random.uniform(450, 600), quad_segs=4) for home in homes.values()]
+    homes = {"crane": (2, 4), "newt": (6, 1), "otter": (7, 4)}
+    discs = [shapely.Point(corners[home]).buffer(random.uniform(400, 480), quad_segs=4) for home in homes.values()]
     habitats = {"species": list(homes), "geometry": [shapely.set_precision(disc, 1).wkb for disc in discs]}
     file.unlink(missing_ok=True)
     for name, columns in ("parcels", parcels), ("habitats", habitats):

@@ -103,6 +103,8 @@ def from_arrow(given: Any, origin: Origin) -> Value:
         return _as_array(_arrow_column(given, origin), origin)
     if not isinstance(given, pa.Table | pa.RecordBatch):
         raise not_a_value(given, origin)
+    if isinstance(given, pa.Table) and _geometry_columns(given)[1]:
+        return from_table(given, origin)
     names = tuple(name.strip() for name in given.column_names)
     return Frame(origin, given.num_rows, names, lambda i: _arrow_column(given.column(i), origin.column(names[i])))
 

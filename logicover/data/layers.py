@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,7 +22,7 @@ from logicover.data.values import Bundle, Frame, Layer, folded
 from logicover.errors import DataError
 
 _SHAPEFILE, _GEOPACKAGE = b"\0\0\x27\x0a", b"SQLite format 3\0"
-_PARTS = {".shx": "the index of its shapes", ".dbf": "its columns"}
+_PARTS = {".shp": "its shapes", ".shx": "the index of its shapes", ".dbf": "its columns"}
 
 
 def read_geojson(file: str) -> Frame:
@@ -51,16 +52,31 @@ def read_geopackage(file: str) -> Bundle:
 
 def read_shapefile(file: str) -> Frame:
     _require_start(file, _SHAPEFILE, "a shapefile")
-    path = Path(file)
-    with open_binary(file) as stream:
-        if 2 * int.from_bytes(stream.read(28)[24:]) > path.stat().st_size:
-            raise DataError("the file is cut short", file=file)
+    counts = set()
     for suffix, content in _PARTS.items():
-        if not any(path.with_suffix(spelling).exists() for spelling in (suffix, suffix.upper())):
-            message = f"the shapefile lacks {path.with_suffix(suffix).name}, which holds {content}"
+        spellings = [Path(file).with_suffix(spelling) for spelling in (suffix, suffix.upper())]
+        if (part := next(filter(Path.exists, spellings), None)) is None:
+            message = f"the shapefile lacks {spellings[0].name}, which holds {content}"
             raise DataError(message, file=file, help="copy all the files of that name together")
+        counts.add(_records_in(part))
+    if len(counts - {None}) > 1:
+        raise DataError("its .shx and .dbf count different numbers of features", file=file)
     encoding = getattr(file, "encoding", None)
     return _layer(file, os.path.abspath(file), _features(Origin.of_file(file)), "fid", encoding=encoding)
+
+
+def _records_in(part: Path) -> int | None:
+    """By its header, which the part must be as long as. GDAL would drop the features that are cut off."""
+    with open_binary(str(part)) as stream:
+        header = stream.read(28).ljust(28, b"\xff")
+    size = 2 * int.from_bytes(header[24:])
+    count = (size - 100) // 8 if part.suffix.lower() == ".shx" else None
+    if part.suffix.lower() == ".dbf":
+        count, start, each = struct.unpack_from("<IHH", header, 4)
+        size = start + count * each
+    if size > part.stat().st_size:
+        raise DataError("the file is cut short", file=str(part))
+    return count
 
 
 def _require_start(file: str, start: bytes, kind: str) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from logicover.data.instance import Texts
+from logicover.data.instance import Column, Texts
 from logicover.data.origin import Origin, quoted
 from logicover.data.shapes import DEGREES, Centroids, Plane, ShapeColumn, library, transformed
 from logicover.errors import DataError
@@ -78,17 +78,20 @@ def _as_shapes(store: Store, value: Value, node: n.Node, may_be_a_point: bool) -
     if value.kind is not Kind.TEXT and not coerce.is_blank(store, value):
         raise coerce.mismatch(value, "a shape", node)
     if value.origin:
-        column = value.origin.column
-        if not isinstance(column, ShapeColumn):
-            origin = Origin(column.label, locate=lambda row: column.place(row).removeprefix(f"{column.label}, "))
-            column = store.about("as shapes", column, partial(ShapeColumn.of_wkt, origin, column.texts))
-        return column, value.origin.rows
+        return store.about("as shapes", value.origin.column, partial(_parsed, value.origin.column)), value.origin.rows
     codes, rows = np.unique(value.data, return_inverse=True)
     texts = Texts(np.arange(len(codes)), [store.words[code] for code in codes.tolist()])
     origin = Origin(coerce.quoted(node), locate=lambda row: quoted(texts.words[row]))
     return store.once(("as shapes", *texts.words), lambda: ShapeColumn.of_wkt(origin, texts)), rows.reshape(
         value.data.shape
     )
+
+
+def _parsed(column: Column) -> ShapeColumn:
+    if isinstance(column, ShapeColumn):
+        return column
+    origin = Origin(column.label, locate=lambda row: column.place(row).removeprefix(f"{column.label}, "))
+    return ShapeColumn.of_wkt(origin, column.texts)
 
 
 def _points_of(elements: Any) -> ShapeColumn:

@@ -144,3 +144,21 @@ def rouge_l(a: str, b: str) -> float:
         for j, q in enumerate(right):
             longest[i + 1][j + 1] = longest[i][j] + 1 if p == q else max(longest[i][j + 1], longest[i + 1][j])
     return 2 * longest[-1][-1] / (len(left) + len(right)) if left or right else 1.0
+
+
+def of_shapes(name: str, texts: Sequence[str | None]) -> bool | float | Undefined:
+    """Of WKT in longitude and latitude."""
+    import shapely
+    from pyproj import Geod
+
+    shapes = [shapely.from_wkt(text or None, on_invalid="ignore") for text in texts]
+    if any(shape is None or shape.is_empty or not shape.is_valid for shape in shapes):
+        return UNDEFINED
+    if hasattr(shapely, name) and len(shapes) == 2:
+        return bool(getattr(shapely, name)(*shapes))
+    if name == "shared_border":
+        shapes = [shape.boundary if shape.area else shape for shape in shapes]
+    ground, parts = Geod(ellps="WGS84"), shapely.get_parts(reduce(shapely.intersection, shapes))
+    if name in ("area", "overlap"):
+        return total(abs(ground.geometry_area_perimeter(part.normalize())[0]) for part in parts if part.area) / 1e6
+    return total(ground.geometry_length(part.boundary if part.area else part) for part in parts if part.length) / 1e3

@@ -14,6 +14,7 @@ from typing import Any
 
 from logicover.errors import DataError, LimitError, UsageError
 from logicover.syntax import nodes as n
+from logicover.syntax.words import SHAPE_FUNCTIONS
 from logicover.testing import functions
 from logicover.testing.environment import Environment, chosen_sets, holds_an_extreme, is_tolerant, resolve
 from logicover.testing.values import (
@@ -346,6 +347,10 @@ class Interpreter:
             if len(a) != len(b):
                 raise DataError(f"the points have {len(a)} and {len(b)} coordinates", node.span)
             return functions.OF_POINTS[node.name](a, b)
+        if node.name in SHAPE_FUNCTIONS:
+            values = [self.value(argument, env) for argument in node.arguments]
+            texts = [self._world.shapes[v.set][v.position] if isinstance(v, Element) else v for v in values]
+            return UNDEFINED if UNDEFINED in texts else functions.of_shapes(node.name, texts)
         if node.name not in ("missing", "fill", "id", "rouge_l"):
             raise UsageError(f"the interpreter does not evaluate `{node.name}`", node.span)
         values = [self.value(argument, env) for argument in node.arguments]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,6 +23,7 @@ class World:
         selected: for each chosen set, the ids or values of its members; for a family, those for each index.
         axes: the sets of each table. `data` needs them to shape a table with no entries.
         texts: the tables and columns that hold texts, where it is not plain from their entries.
+        shapes: for each `set` that has any, the WKT of each element in longitude and latitude.
     """
 
     points: Mapping[str, Sequence[Sequence[float | None]]]
@@ -32,6 +34,7 @@ class World:
     selected: Mapping[str, Any] = field(default_factory=dict)
     axes: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
     texts: Collection[str] = field(default=(), repr=False)
+    shapes: Mapping[str, Sequence[str | None]] = field(default_factory=dict, repr=False)
 
     def data(self) -> dict[str, Any]:
         """NumPy arrays for `spec.compile(world.data(), params=world.params)`.
@@ -44,6 +47,8 @@ class World:
             if columns := self.columns.get(name):
                 data[name] = {f"p{axis}": values.copy() for axis, values in enumerate(data[name].T)}
                 data[name] |= {column: self._array(column, values) for column, values in columns.items()}
+        for name, shapes in self.shapes.items():
+            data[name] = _layer(data[name] if isinstance(data[name], dict) else {}, shapes)
         for name, entries in self.tables.items():
             data[name] = self._array(name, entries)
             if name in self.axes and not data[name].size:
@@ -55,3 +60,12 @@ class World:
         if name in self.texts or any(isinstance(value, str) for value in values.flat):
             return np.array([value or "" for value in values.flat], dtype=str).reshape(values.shape)
         return np.array(entries, dtype=float)
+
+
+def _layer(columns: dict[str, np.ndarray], shapes: Sequence[str | None]) -> Any:
+    import pyarrow as pa
+    import shapely
+
+    about = {"primary_column": "geometry", "columns": {"geometry": {"encoding": "WKB"}}}
+    cells = pa.array(shapely.to_wkb(shapely.from_wkt(np.array(shapes, object))), pa.binary())
+    return pa.table({**columns, "geometry": cells}, metadata={"geo": json.dumps(about)})

@@ -97,12 +97,13 @@ def test_every_spec_is_listed():
     assert {EXAMPLES / f"{name}.lc" for _, name, _ in LISTED} == {
         *EXAMPLES.glob("*.lc"),
         *EXAMPLES.glob("facility/*.lc"),
+        *EXAMPLES.glob("maps/*.lc"),
     }
 
 
 @each_example(with_matrix=False)
 def test_the_listed_optimum(command, name, optimum, capsys, monkeypatch):
-    """`test_siting.py` shows that these answers are the best."""
+    """`test_siting.py` shows that those of siting are the best."""
     monkeypatch.chdir(EXAMPLES.parent)
     assert run([*shlex.split(command), "--json"]) == 0
     assert round(json.loads(capsys.readouterr().out)["objective"], 2) == float(optimum)
@@ -125,7 +126,15 @@ def test_example(command, name, optimum, capsys, monkeypatch):
 
 def test_the_script_makes_the_committed_data(tmp_path):
     subprocess.run([sys.executable, EXAMPLES / "make_data.py", tmp_path], check=True)
-    tables = ("region/towns", "region/sites", "reserve/parcels", "reserve/habitat", "patches")
+    tables = (
+        "region/towns",
+        "region/sites",
+        "reserve/parcels",
+        "reserve/habitat",
+        "patches",
+        "town/minutes",
+        "town/sites",
+    )
     for name in ("cover.txt", *(f"{name}.csv" for name in tables)):
         assert (tmp_path / name).read_text() == (EXAMPLES / "data" / name).read_text()
     with np.load(tmp_path / "points.npz") as made, np.load(EXAMPLES / "data/points.npz") as committed:

@@ -26,6 +26,7 @@ JOINS = (
     "sorted window",
     "shortest paths",
     "sparse product",
+    "spatial tree",
 )
 FALLBACK = Tuning(only=frozenset())
 

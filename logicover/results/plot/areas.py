@@ -29,6 +29,7 @@ _FILLS = {
     Role.UNCOVERED: "#F3C4A0",
     Role.UNMET: ALARM,
 }
+_OVERLAYS = "#332288", "#882255", "#999933"
 _NEUTRAL = "#F1F1F1"
 _HATCHES = {Role.KEPT: ("....", INK), Role.BANNED: ("////", MUTED)}
 
@@ -52,7 +53,7 @@ def draw_shapes(axes: Axes, cloud: Cloud, layer: float) -> Artist:
     if cloud.role in _HATCHES:
         hatch, colour = _HATCHES[cloud.role]
         look = {"facecolor": "none", "edgecolor": colour, "hatch": hatch, "linewidth": 0}
-        add_polygons(axes, cloud.shapes, zorder=layer, label=label, **look)
+        _add_polygons(axes, cloud.shapes, zorder=layer, label=label, **look)
         return Patch(**look)
     by_class = cloud.classes is not None and cloud.role not in (Role.UNCOVERED, Role.UNMET)
     classes = cloud.classes if cloud.classes is not None and by_class else np.zeros(len(cloud.shapes), int)
@@ -61,13 +62,21 @@ def draw_shapes(axes: Axes, cloud: Cloud, layer: float) -> Artist:
         own = cloud.shapes[classes == number]
         face = _paled(of_classes(number), 0.8 if is_member else 0.3) if by_class else fill
         edge = "white" if is_member else "#BDBDBD"
-        add_polygons(axes, own, facecolor=face, edgecolor=edge, linewidth=width, zorder=layer, label=label)
+        _add_polygons(axes, own, facecolor=face, edgecolor=edge, linewidth=width, zorder=layer, label=label)
         if is_member and len(cloud.shapes) <= _MOST_DISSOLVED and shapely.is_valid(own).all():
             _add_lines(axes, shapely.boundary([shapely.union_all(own)]), color=INK, linewidth=0.8, zorder=layer)
     return Patch(facecolor="white" if by_class else fill, edgecolor=INK if is_member else GREY, linewidth=0.8)
 
 
-def add_polygons(axes: Axes, shapes: np.ndarray, **look: Any) -> None:
+def draw_overlay(axes: Axes, shapes: np.ndarray, turn: int, layer: float) -> Artist:
+    colour, is_area = _OVERLAYS[turn % len(_OVERLAYS)], shapely.get_dimensions(shapes) == 2
+    look: dict[str, Any] = {"facecolor": to_rgba(colour, 0.1), "edgecolor": colour, "linewidth": 0.9}
+    _add_polygons(axes, shapes, zorder=layer, label="overlay", **look)
+    _add_lines(axes, shapes[~is_area], color=colour, linewidth=0.9, zorder=layer)
+    return Patch(**look) if is_area.any() else Line2D([], [], color=colour, linewidth=0.9)
+
+
+def _add_polygons(axes: Axes, shapes: np.ndarray, **look: Any) -> None:
     """A hole is left open because, once normalised, it runs against its shell."""
     parts, paths = simple_parts(shapes)[0], []
     polygons = shapely.normalize(parts[shapely.get_type_id(parts) == _POLYGON])

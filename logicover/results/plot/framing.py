@@ -35,7 +35,7 @@ def framing_of(scene: Scene) -> Framing:
     span = high - low
     lean = span.min() > 0 and span.max() > _MOST_ELONGATED * span.min() and not isinstance(view, Map | Line)
     around = [balls.areas.reshape(-1, 2) for balls in scene.balls]
-    around += [_corners(shapes) for _, shapes in scene.service_areas]
+    around += [_corners(shapes) for _, shapes in scene.overlays]
     if scene.responses:
         x, y, values = scene.responses
         rows, columns = np.nonzero(np.atleast_2d(values) >= values.max() / 50)

@@ -51,10 +51,12 @@ def points_sheet(scene: Scene) -> Sheet:
     _draw_clouds(sheet, axes, scene, crowd)
     for turn, balls in enumerate(scene.balls):
         _draw_balls(sheet, axes, balls, _REACH_COLOURS[turn % len(_REACH_COLOURS)], lines, not scene.responses)
-    for label, shapes in scene.service_areas:
-        _draw_service_areas(sheet, axes, label, shapes)
+    for turn, (label, shapes) in enumerate(scene.overlays):
+        from logicover.results.plot.areas import draw_overlay
+
+        sheet.entries.append((draw_overlay(axes, shapes, turn, _LINES), short(label, 40)))
     for links in scene.links:
-        _draw_links(sheet, axes, links, lines)
+        _draw_links(sheet, axes, links, lines, any(cloud.shapes is not None for cloud in scene.clouds))
     if scene.network:
         _draw_network(sheet, axes, scene.network)
     if scene.responses and lanes:
@@ -67,9 +69,11 @@ def points_sheet(scene: Scene) -> Sheet:
     return sheet
 
 
-def _draw_links(sheet: Sheet, axes: Axes, links: Links, layer: float) -> None:
+def _draw_links(sheet: Sheet, axes: Axes, links: Links, layer: float, over_borders: bool) -> None:
     few = len(links.ends) <= _MOST_AS_VECTORS
     look: dict[str, Any] = {"color": GREY if few else MUTED, "linewidth": 0.7 if few else 0.3, "alpha": 0.7}
+    if over_borders:
+        look["color"] = INK
     if links.classes is not None:
         colours = np.where(links.classes[:, None] < 0, to_rgba(INK), of_classes(links.classes))
         look = {
@@ -80,7 +84,11 @@ def _draw_links(sheet: Sheet, axes: Axes, links: Links, layer: float) -> None:
     axes.add_collection(
         LineCollection(list(links.ends), zorder=layer, label="links", rasterized=not few, **look), False
     )
-    shown = {"color": GREY, "linewidth": 0.8} if links.classes is None else {"color": colours[0], "linewidth": 1.8}
+    shown = (
+        {"color": INK if over_borders else GREY, "linewidth": 0.8}
+        if links.classes is None
+        else {"color": colours[0], "linewidth": 1.8}
+    )
     sheet.key(links.label, linestyle="-", **shown)
 
 
@@ -94,14 +102,6 @@ def _draw_network(sheet: Sheet, axes: Axes, network: Links) -> None:
         axes.plot(x[part], y[part], zorder=_NETWORK, label="network", rasterized=count > 10 * _MOST_AS_VECTORS, **look)
     axes.grid(False)
     sheet.key(short(network.label), linestyle="-", color=_ROADS, linewidth=1)
-
-
-def _draw_service_areas(sheet: Sheet, axes: Axes, label: str, shapes: np.ndarray) -> None:
-    from logicover.results.plot.areas import add_polygons
-
-    look: dict[str, Any] = {"facecolor": to_rgba(BLUE, 0.1), "edgecolor": BLUE, "linewidth": 0.8}
-    add_polygons(axes, shapes, zorder=_LINES, label="service areas", **look)
-    sheet.entries.append((Patch(**look), short(label, 40)))
 
 
 def _notes(scene: Scene, framing: Framing) -> list[str]:

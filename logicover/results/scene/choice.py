@@ -122,6 +122,10 @@ class _Builder:
             if self._answered and need in states and not is_shown:
                 with suppress(OutOfTime):
                     self._add_links(timed, need, rows[need])
+        for name, layer in self._ev.store.instance.sets.items():
+            items = Value(Kind.ELEMENT, np.arange(layer.size), of=layer)
+            if name not in self._drawn and has_outlines(items) and self._xy(items) is not None:
+                self._scene.overlays.extend((name, shapes) for shapes in [self._shapes(items)] if shapes is not None)
         if not isinstance(self._scene.view, Line | Projection):
             self._scene.network = self._on_the_sheet(network(self._ev, self._module, self._xy))
             with suppress(OutOfTime):
@@ -168,7 +172,7 @@ class _Builder:
         for way, reach in zip(need.hit.ways, need.reaches, strict=True):
             found = list(service_areas(self._ev, reach, way.conditions, need.everyone.members)) if reach else []
             for label, shapes, rows in found if self._answered else ():
-                self._scene.service_areas.append((label, outlines(shapes, rows, self._scene.view, self._places.plane)))
+                self._scene.overlays.append((label, outlines(shapes, rows, self._scene.view, self._places.plane)))
             contains = any(
                 isinstance(test, n.Call) and test.name in ("within", "intersects") for test in way.conditions
             )

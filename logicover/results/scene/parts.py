@@ -69,7 +69,7 @@ class Scene:
     balls: list[DrawnBalls] = field(default_factory=list)
     links: list[Links] = field(default_factory=list)
     network: Links | None = None
-    service_areas: list[tuple[str, np.ndarray]] = field(default_factory=list)
+    overlays: list[tuple[str, np.ndarray]] = field(default_factory=list)  # shapes that are neither rows nor members
     responses: ResponseGrid | None = None
     class_title: str = ""
     classes: Sequence[str] = ()
