@@ -23,7 +23,7 @@ let junction(p) = argmin(j ∈ Junctions: dist(j, p))
 choose S ⊆ Sites
 ∀ h ∈ Homes: ∃ s ∈ S: path(minutes, junction(s), junction(h)) ≤ limit
 """)
-JUNCTIONS, HOMES, SITES, LIMIT = 500_000, 200_000, 20_000, 6.0
+JUNCTIONS, HOMES, SITES, LIMIT = 200_000, 50_000, 10_000, 8.0
 SOURCES_A_BATCH = 64
 
 

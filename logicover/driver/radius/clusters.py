@@ -16,6 +16,7 @@ from logicover.runtime.run import OutOfTime
 
 _ADDED_SINGLY = 128
 _GROWTH = 1 / 12  # of the members, in each later round of a traversal
+_WIDENINGS = 0.3, 1.5  # of a guess that proves too small, before all the members are tried
 _MOST_TRIES = 30  # of a column for a cluster, in one re-centring
 
 
@@ -33,8 +34,10 @@ class Clusters:
         """The closer `guess` is above each row's level, the fewer pairs are tried."""
         distances = shape.distances
         levels, owners = distances.nearest(np.arange(distances.height), guess, members)
-        if len(beyond := np.flatnonzero((owners < 0) & (guess < np.inf))):
-            levels[beyond], owners[beyond] = distances.nearest(beyond, np.inf, members)
+        for widening in *_WIDENINGS, np.inf:
+            if len(beyond := np.flatnonzero((owners < 0) & (guess < np.inf))):
+                wider = np.broadcast_to(np.fmin(guess + widening * np.abs(guess), np.inf), len(owners))[beyond]
+                levels[beyond], owners[beyond] = distances.nearest(beyond, wider, members)
         return cls(shape, members, levels, owners)
 
     @property

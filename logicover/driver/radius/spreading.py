@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +17,14 @@ from logicover.model.program import Program
 from logicover.query.evaluator import Evaluator
 from logicover.query.prepare import prepare, prepare_search
 from logicover.query.values import Frame
-from logicover.runtime.run import Run
+from logicover.runtime.run import OutOfTime, Run
 from logicover.syntax import nodes as n
+from logicover.syntax.scope import substitute
 from logicover.syntax.shapes import conjuncts, disjuncts, negation
+from logicover.syntax.statements import Data
 
 _METRICS = ("dist", "manhattan", "chebyshev", "hamming", "haversine")  # which obey the triangle inequality
+_SHARE_TO_BOUND = 0.1
 
 
 class Traversal(NamedTuple):
@@ -57,10 +61,13 @@ def spread_out(question: Question, limits: Limits, run: Run) -> Traversal | None
         chosen[waiting] = True
     if size < 2 or not _holds_of_all_pairs(question, site):
         return Traversal(chosen, -math.inf)
-    if _is_metric(site) and threshold.sign < 0 and size > limits.kept.sum():
+    if _is_metric(question, site) and threshold.sign < 0 and size > limits.kept.sum():
         # Every candidate is this near one of the other members, so two members of any answer are near the same one.
         return Traversal(chosen, 2 * (1 + 1e-9) * levels[waiting[0]])
-    return Traversal(chosen, Levels(ev, [site], threshold.sign).least(-math.inf, math.inf))
+    with suppress(OutOfTime):  # no index finds the farthest pair
+        brief = Evaluator(layout.store, layout.candidates, run.share(_SHARE_TO_BOUND))
+        return Traversal(chosen, Levels(brief, [site], threshold.sign).least(-math.inf, math.inf))
+    return Traversal(chosen, -math.inf)
 
 
 def _least_size(program: Program) -> int:
@@ -72,8 +79,12 @@ def _least_size(program: Program) -> int:
     return int(min(demands[rising].max(initial=0), program.candidates + 1))
 
 
-def _is_metric(site: Site) -> bool:
+def _is_metric(question: Question, site: Site) -> bool:
     members = {n.Var(binder.name) for binder in site.binders}
+    if isinstance(path := site.term, n.Path):
+        ends = [substitute(end, dict.fromkeys(end.free, n.Var(site.binders[0].name))) for end in path.children]
+        is_symmetric = any(data.symmetric for data in question.analysis.module.all(Data) if data.name == path.name)
+        return is_symmetric and ends[0] == ends[1] and len(path.start.free) == len(path.end.free) == 1 < len(path.free)
     return isinstance(site.term, n.Call) and site.term.name in _METRICS and set(site.term.arguments) == members
 
 
@@ -96,5 +107,5 @@ def _holds_of_all_pairs(question: Question, site: Site) -> bool:
                     n.ParamRef(question.threshold.name) in test.children
                 ):
                     # A negated test passes at NaN, which no metric gives.
-                    return test in literals or _is_metric(site)
+                    return test in literals or _is_metric(question, site)
     return False
