@@ -17,7 +17,7 @@ import pyarrow as pa
 from logicover.data.frames import from_arrow
 from logicover.data.origin import Origin
 from logicover.data.shapes import ShapeColumn, library
-from logicover.data.text import open_binary, parse_json, read_utf8
+from logicover.data.text import open_binary, parse_json, read_filled_text
 from logicover.data.values import Bundle, Frame, Layer, folded
 from logicover.errors import DataError
 
@@ -26,7 +26,7 @@ _PARTS = {".shp": "its shapes", ".shx": "the index of its shapes", ".dbf": "its 
 
 
 def read_geojson(file: str) -> Frame:
-    text = read_utf8(file)
+    text = read_filled_text(file).encode()
     try:
         # GDAL would take any other text for a format of its own, some of which name further files.
         if not text.lstrip().startswith(b"{"):

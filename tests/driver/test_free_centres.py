@@ -134,7 +134,7 @@ def test_guards_and_several_rules(rules, objective):
 @pytest.mark.parametrize(
     ("rules", "message"),
     [
-        ("∀ x ∈ X: ∃ c ∈ S: manhattan(x, c) ≤ 1", "by `dist` only"),
+        ("∀ x ∈ X: ∃ c ∈ S: manhattan(x, c) ≤ 1", "by `dist` or `haversine` only"),
         ("∀ x ∈ X: ∃ c ∈ S: dist(x, c) < 1", "closed ball"),
         ("∀ x ∈ X: ∃ c ∈ S: dist(x, c) ≥ 1", "unnegated"),
         ("∀ x ∈ X: count(c ∈ S: dist(x, c) ≤ 1) ≥ 2", "only hits"),
