@@ -27,6 +27,10 @@ class Scaling:
         self.cost = np.ldexp(model.cost, self._exponent)
         widths = model.upper - model.lower
         self._slack = _PRUNING_TOLERANCE + _DUAL_TOLERANCE * float(np.where(np.isfinite(widths), widths, 1.0).sum())
+        # A cost within the tolerances steers nothing, and HiGHS's presolve can lose the best answer over one.
+        unseen = (np.abs(self.cost) < 2 * _PRUNING_TOLERANCE) & np.isfinite(widths)
+        self._slack += float(np.abs(self.cost[unseen]) @ np.maximum(-model.lower, model.upper)[unseen])
+        self.cost[unseen] = 0
 
     def restore(self, solution: Solution) -> Solution:
         """A solution of the scaled model as one of the original."""

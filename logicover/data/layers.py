@@ -31,10 +31,15 @@ def read_geojson(file: str) -> Frame:
         # GDAL would take any other text for a format of its own, some of which name further files.
         if not text.lstrip().startswith(b"{"):
             raise DataError("this is not GeoJSON, which is one object with `features`", file=file)
-        return _layer(file, text, _features(Origin.of_file(file)), "id" * (b'"id"' in text), DATE_AS_STRING="YES")
+        layer = _layer(file, text, _features(Origin.of_file(file)), "id" * (b'"id"' in text), DATE_AS_STRING="YES")
     except DataError:
         parse_json(text.decode(), file)  # whose error has the line
         raise
+    if layer.size < text.count(b'"geometry"'):  # GDAL passes over what is not marked as a feature
+        for number, feature in enumerate(parse_json(text.decode(), file).get("features", ()), 1):
+            if not isinstance(feature, dict) or feature.get("type") != "Feature":
+                raise DataError(f'feature {number} lacks `"type": "Feature"`', file=file)
+    return layer
 
 
 def read_geopackage(file: str) -> Bundle:

@@ -129,3 +129,10 @@ def test_a_missing_extra_is_named_only_where_shapes_are_needed(monkeypatch, caps
         assert run(["solve", "spec.lc", "--data", *arguments]) == 2
         assert "logicover[geo]" in capsys.readouterr().err
     lc.parse("set X at(x)\nchoose S ⊆ X\n∀ x ∈ X: ∃ c ∈ S: dist(x, c) ≤ 1").solve(files[1]).save("plain.parquet")
+
+
+def test_a_feature_that_is_not_marked_as_one_is_not_dropped(tmp_path):
+    path = tmp_path / saved(land(), "in.geojson")
+    path.write_text(path.read_text("utf-8").replace('"Feature"', '"feature"', 1), "utf-8")
+    with pytest.raises(lc.DataError, match="feature 1 lacks"):
+        lc.load("spec.lc").solve(path)

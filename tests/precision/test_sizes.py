@@ -15,7 +15,7 @@ def items(**columns):
     return {"X": {"name": list("abcdefgh"[: len(next(iter(columns.values())))]), **columns}}
 
 
-@pytest.mark.parametrize("seed", [*range(60), 23800, 104645, 105646, 203181, 204961, 306603, 307144])
+@pytest.mark.parametrize("seed", [*range(60), 23800, 104645, 105646, 203181, 204961, 306603, 307144, 428418, 430827])
 def test_a_drawn_spec_claims_nothing_untrue(seed):
     drawn = Drawn.of(seed)
     result = drawn.solve()
