@@ -71,6 +71,13 @@ class Result:
                 self._table = member_table(self._answer(), make_run())
         return self._table
 
+    def report(self) -> pa.Table:
+        """`value`, `limit` and `slack` for each binding of each rule that compares a sum or extreme over a choice."""
+        from logicover.results.tables.report import report_table
+
+        with evaluating():
+            return report_table(self._answer(), make_run())
+
     def plot(self, path: FilePath | None = None) -> Figure:
         """A Matplotlib figure, which is also saved if there is a path."""
         return self._plot(path, make_run())

@@ -42,7 +42,7 @@ def _outputs(inputs: Inputs, options: dict[str, Any]) -> Outputs:
 
     answers = [part for given in (*options["keep"], *options["drop"]) for part in (given, given.partition("=")[2])]
     layers = "assign" in options  # a sweep's table has no places
-    files = options.pop("output"), options.pop("assign", None), options.pop("plot")
+    files = options.pop("output"), options.pop("assign", None), options.pop("report", None), options.pop("plot")
     return Outputs(*files, inputs.files, answers, layers)
 
 
@@ -75,6 +75,7 @@ def _progress(time_limit: float | None) -> AbstractContextManager[Any]:
 @with_inputs
 @with_solving_options
 @click.option("--assign", metavar="FILE", help="Save who serves whom as .csv, .parquet, .npz, .gpkg or .geojson.")
+@click.option("--report", metavar="FILE", help="Save each rule's value, limit and slack as .csv, .parquet or .npz.")
 @click.pass_obj
 def solve(started: float, as_json: bool, **options: Any) -> Exit:
     """Compile, solve and verify a spec."""

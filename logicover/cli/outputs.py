@@ -23,6 +23,7 @@ class Outputs:
         self,
         results: Sequence[str],
         assign: str | None,
+        report: str | None,
         plot: str | None,
         inputs: Sequence[str],
         answers: Sequence[str],
@@ -34,10 +35,13 @@ class Outputs:
         for file in [*self._tables, *([] if assign is None else [assign])]:
             require_writable(file, (*saving.TABLE_SUFFIXES, *saving.LAYER_SUFFIXES * layers), [*inputs, *answers])
             saving.require_geo(file)
+        self._report = report
+        if report is not None:
+            require_writable(report, saving.TABLE_SUFFIXES, [*inputs, *answers])
         if plot is not None:
             require_writable(plot, saving.PICTURE_SUFFIXES, [*inputs, *answers])
             saving.drawing()
-        places = [os.path.realpath(file) for file in (*results, assign) if file]
+        places = [os.path.realpath(file) for file in (*results, assign, report) if file]
         if twice := [place for place in places if places.count(place) > 1]:
             raise UsageError("two outputs have this one name", file=twice[0])
 
@@ -57,12 +61,14 @@ class Outputs:
     @property
     def extras(self) -> list[str]:
         """The files that can be made again from a saved result."""
-        return [file for file in (self._assign, self._plot) if file]
+        return [file for file in (self._assign, self._report, self._plot) if file]
 
     def save_extras(self, result: Result, run: Run) -> bool:
         jobs: dict[str, Callable[[], Any] | None] = {}
         if file := self._assign or "":
             jobs[file] = partial(result._save_assignment, file) if result.verified else None
+        if report := self._report or "":
+            jobs[report] = (lambda: saving.save_table(result.report(), report)) if result.verified else None
         if self._plot:
             jobs[self._plot] = None if result.status == "unknown" else partial(result._plot, self._plot, run)
         return _carry_out(jobs)

@@ -24,7 +24,7 @@ from logicover.ground.unstored import GroundingSource
 from logicover.logic.classify import NormalForm
 from logicover.logic.linearity import is_over_choice
 from logicover.logic.pipeline import normalise_term
-from logicover.model.flows import with_flows
+from logicover.model.export import with_curves, with_flows
 from logicover.model.program import Program, Unstored
 from logicover.query.store import Store, Tuning
 from logicover.runtime.run import Run, gigabytes
@@ -71,7 +71,12 @@ class Compiled:
 
     @cached_property
     def exported(self) -> Program:
-        return with_flows(self.stored)
+        for objective, goal in zip(self.analysis.form.objectives[:1], self.goals, strict=False):
+            if goal.boundless:
+                self.store.instance.warn(
+                    f"the program gives `{objective.term}` a finite value over no member, where it is infinite"
+                )
+        return with_curves(with_flows(self.stored))
 
     def require_room_for_pyomo(self) -> None:
         """Its model holds Python objects for every entry."""

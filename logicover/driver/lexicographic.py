@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 
 from logicover.driver.compiling import Compiled
 from logicover.errors import InternalError
+from logicover.ground.assembly import OBJECTIVE
 from logicover.ground.lower import Goal
 from logicover.model.affine import Affine
 from logicover.model.canonical import tamed
@@ -30,6 +31,7 @@ from logicover.syntax.statements import Rule
 from logicover.tolerance import allowance, is_whole, widest_allowance
 from logicover.verify.check import broken_rules, objective_value
 
+_SHARE_FOR_INFINITY = 0.3  # of the time, to find out whether an extreme over nothing can make the objective infinite
 _BLURRED = "huge parts of the objective cancel, and their rounding leaves no proof: add a penalty only if it is due"
 
 
@@ -180,15 +182,21 @@ def _solve_rank(
         values = verifier(chosen)
         if values is None or not math.isfinite(values[position]):
             return None
-        held = all(verifier.holds_at(chosen, earlier, known.values[earlier]) for earlier in range(position))
-        return goal.sign * values[position] - goal.offset if held else None
+        return goal.sign * values[position] - goal.offset if is_held(chosen, verifier) else None
+
+    def is_held(chosen: np.ndarray, verifier: Verifier) -> bool:
+        return all(verifier.holds_at(chosen, earlier, known.values[earlier]) for earlier in range(position))
+
+    def is_endless(chosen: np.ndarray) -> float | None:
+        values = verifier(chosen)
+        return 0.0 if values and goal.sign * values[position] == -math.inf and is_held(chosen, verifier) else None
 
     def checkpoint(chosen: np.ndarray, bound: float) -> Verified | None:
         """Never optimal: the solver has yet to check its bound against its answers."""
         own = Verifier(compiled.apart(), ranks, run)
         if (cost := judge(chosen, own)) is None:
             return None
-        least = goal.sign * (bound + goal.offset) if -math.inf < bound < cost else None
+        least = goal.sign * (bound + goal.offset) if -math.inf < bound < cost and is_bounded else None
         found = _verified(Outcome(chosen), compiled, own, known.notes)
         return replace(found, proved=False, bounds=_padded((*known.bounds, least), len(ranks)))
 
@@ -200,6 +208,16 @@ def _solve_rank(
     upper[goal.ruinous] = 0
     current, ended = replace(program, cost=goal.cost, offset=goal.offset, upper=upper), False
     current = replace(current, lightest=goal.lightest) if isinstance(current, Program) else current
+    is_bounded = True
+    if goal.boundless:
+        assert isinstance(current, Program)
+        endless = replace(_with_some(current, goal.boundless, OBJECTIVE), cost=0 * goal.cost)
+        brief = replace(run.share(_SHARE_FOR_INFINITY), listener=None)
+        outcome = solve(endless, replace(settings, target=None), brief, known.chosen, is_endless)
+        if outcome.chosen is not None:
+            found = _verified(outcome, compiled, verifier, known.notes)
+            return replace(found, proved=known.proved, bounds=(*known.bounds, found.values[position]))
+        is_bounded = outcome.status == "infeasible"
     aside = f"objective {position + 1}" if position else None
     telling = run.translating(lambda news: replace(news.scaled(goal.sign, goal.sign * goal.offset), aside=aside))
     if settings.target is not None:
@@ -221,6 +239,8 @@ def _solve_rank(
     value = found.values[position]
     if blur := goal.blur(value):
         status, least, found = "feasible", least - blur, replace(found, notes=(*found.notes, _BLURRED))
+    if not is_bounded:
+        status, least = "feasible", -math.inf
     proved = status == "optimal" or (status == "infeasible" and goal.sign * value == math.inf)
     bound = value if proved else goal.sign * min(least, goal.sign * value) if math.isfinite(least) else None
     return replace(
@@ -231,6 +251,12 @@ def _solve_rank(
         lp=None if outcome.lp is None else outcome.lp + goal.offset,
         weights=outcome.weights,
     )
+
+
+def _with_some(program: Program, columns: Sequence[int], rule: str) -> Program:
+    """One of the columns must be 1."""
+    row = np.bincount(np.array(columns, np.intp), minlength=len(program.cost)) * 1.0
+    return program.with_rows(csr_array(row[None]), np.ones(1), rule)
 
 
 def _padded(bounds: tuple[float | None, ...], count: int) -> tuple[float | None, ...]:
@@ -262,6 +288,8 @@ def _verified(outcome: Outcome, compiled: Compiled, verifier: Verifier, notes: t
 def _holding(program: Program, compiled: Compiled, rank: int, value: float) -> Program:
     """With a row that keeps an objective as good as this value."""
     goal = compiled.goals[rank]
+    if goal.sign * value == -math.inf:
+        return _with_some(program, goal.boundless, f"objective {rank + 1}")
     if not math.isfinite(value):
         return program
     upper = program.upper.copy()

@@ -21,8 +21,13 @@ class _Separators(dict[int, str]):
 _SEPARATORS = _Separators()
 
 
+def spaced(text: str) -> str:
+    """Its words in lower case, with only spaces between them."""
+    return unicodedata.normalize("NFC", text.lower()).translate(_SEPARATORS)
+
+
 def words(text: str) -> list[str]:
-    return unicodedata.normalize("NFC", text.lower()).translate(_SEPARATORS).split()
+    return spaced(text).split()
 
 
 def rouge_l(texts: Sequence[str], i: np.ndarray, j: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from logicover.ground.budget import Budget
 from logicover.ground.columns import Layout
 from logicover.ground.queries import Search
 from logicover.model.affine import Affine
-from logicover.model.program import OnePiece, Options, RowBlock, RowKind
+from logicover.model.program import CurveHelpers, OnePiece, Options, RowBlock, RowKind
 from logicover.model.unlisted import Unlisted
 from logicover.query.bindings import Found
 from logicover.query.evaluator import Evaluator
@@ -40,6 +40,7 @@ class Weights:
     total: float = 0.0
     whole: bool = True
     heavy: float = math.inf
+    nans: int = 0  # functions of a count that are NaN somewhere
 
     def note(self, values: np.ndarray, cancelling: Any = False) -> None:
         sizes = np.where(np.isfinite(values), np.abs(values), 0)
@@ -58,6 +59,7 @@ class Assembly:
         self.blocks: list[RowBlock] = []
         self.options: list[Options] = []
         self.unlisted: list[Unlisted] = []
+        self.curves: list[CurveHelpers] = []
         self.connected: list[OnePiece] = []
         self.lower, self.upper = np.zeros(layout.size), np.ones(layout.size)
         self.continuous = np.zeros(layout.size, bool)

@@ -29,8 +29,8 @@ def census(form: NormalForm, layout: Layout, run: Run) -> dict[str, Estimate]:
             add_rule(assembly := fresh(replace(form, rules=(normal,))), normal, factors=False)
             sizes[normal.rule.name] = _size_of(assembly)
     assembly = fresh(form)
-    for objective in form.objectives:
-        add_goal(assembly, objective)
+    for objective, term in zip(form.objectives, form.terms, strict=True):
+        add_goal(assembly, objective, term)
     return sizes | {OBJECTIVE: _size_of(assembly)}
 
 

@@ -24,22 +24,27 @@ def require(scope: Scope, literal: n.Node, escape: Affine) -> None:
     assert isinstance(test, n.Compare)
     strict = (test.op in "<>") != negated
     large, small = (test.left, test.right) if (test.op in ">≥") != negated else (test.right, test.left)
-    (above, below), _ = terms.lowered(scope, (large, 1), (small, -1))
+    (above, below), weights = terms.lowered(scope, (large, 1), (small, -1))
+    if negated and weights.nans:
+        raise terms.may_be_nan(test)
     # An infinite or NaN constant decides the comparison, whatever the choice.
     decided = ~(np.isfinite(above.constant) & np.isfinite(below.constant))
     holds = (np.greater if strict else np.greater_equal)(above.constant, -below.constant)
     by_nan = negated & (np.isnan(above.constant) | np.isnan(below.constant))
     failing = np.flatnonzero(decided & ~holds & ~by_nan)
     scope.take(failing).at_least_zero(escape.take(failing).shifted(-1))
-    (above, ruinous_above), (below, ruinous_below) = above.split(), below.split()
-    _forbid(scope, ruinous_above + ruinous_below, ~decided | (holds & strict), escape)
+    (above, infinite_above), (below, infinite_below) = above.split(), below.split()
+    infinite = infinite_above + infinite_below
+    _forbid(scope, infinite, ~decided | (holds & strict), escape)
+    # A column that makes the difference infinitely large settles the comparison.
+    escape += Affine.of(np.zeros(scope.size), infinite.rows, infinite.matrix.indices, infinite.matrix.data > 0)
     rows = np.flatnonzero(~decided)
     _require_finite(scope.take(rows), test, strict, above.take(rows), below.take(rows), escape.take(rows), large)
 
 
 def _forbid(scope: Scope, ruinous: Affine, matters: np.ndarray, escape: Affine) -> None:
     """A column that would make its side infinite can be 1 only with an escape."""
-    entries = np.flatnonzero(matters[ruinous.rows])
+    entries = np.flatnonzero(matters[ruinous.rows] & (ruinous.matrix.data < 0))
     rows, columns = ruinous.rows[entries], Affine.of_columns(ruinous.matrix.indices[entries])
     scope.take(rows).at_least_zero(escape.take(rows) + -columns)
 

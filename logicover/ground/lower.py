@@ -15,13 +15,13 @@ from logicover.ground.rows import add_clause
 from logicover.ground.scope import Scope
 from logicover.ground.vectors import banned_by, cost_vector, require_finite_costs
 from logicover.logic.classify import NormalForm, NormalRule
-from logicover.logic.pipeline import normalise_term
 from logicover.model.affine import Affine
 from logicover.model.program import Program
 from logicover.model.units import common_unit
 from logicover.query.evaluator import Evaluator
 from logicover.query.values import Frame
 from logicover.runtime.run import Run
+from logicover.syntax.nodes import Node
 from logicover.syntax.statements import Objective
 from logicover.tolerance import LARGEST_EXACT, ROUNDING, allowance, is_whole
 
@@ -30,7 +30,10 @@ _UNSEEN = 1e-8  # of the least cost
 
 @dataclass(frozen=True, eq=False)
 class Goal:
-    """An objective, times its `sign`, is the least `cost @ w + offset`; or ∞ if a `ruinous` helper has to be 1."""
+    """An objective, times its `sign`, is the least `cost @ w + offset`; or ∞ if a `ruinous` helper has to be 1.
+
+    It is −∞ if a `boundless` helper can be 1, and no ruinous one is.
+    """
 
     cost: np.ndarray
     offset: float
@@ -38,6 +41,7 @@ class Goal:
     ruinous: np.ndarray
     whole: bool = True  # whether each column that has a cost is a whole number at its best
     lightest: float = 1.0  # of its terms, if under 1
+    boundless: tuple[int, ...] = ()
 
     def blur(self, value: float) -> float:
         """The rounding of a constant that the costs cancel, if that could hide a better answer than this; else 0."""
@@ -72,7 +76,11 @@ def ground(
     assembly = Assembly(Evaluator(layout.store, layout.candidates, run), layout, budget, lists_all)
     for normal in form.rules:
         add_rule(assembly, normal, form.factors)
-    goals = [weighted_size(form, layout, run)] if form.factors else [add_goal(assembly, o) for o in form.objectives]
+    goals = (
+        [weighted_size(form, layout, run)]
+        if form.factors
+        else [add_goal(assembly, *pair) for pair in zip(form.objectives, form.terms, strict=True)]
+    )
     width = len(assembly.lower)
     goals = [replace(goal, cost=np.append(goal.cost, np.zeros(width - len(goal.cost)))) for goal in goals]
     upper = np.append(allowed, assembly.upper[layout.size :])
@@ -92,6 +100,7 @@ def ground(
         unlisted=tuple(assembly.unlisted),
         lightest=goals[0].lightest,
         connected=tuple(assembly.connected),
+        curves=tuple(assembly.curves),
     )
     return program, goals
 
@@ -105,9 +114,9 @@ def add_rule(assembly: Assembly, normal: NormalRule, factors: bool) -> None:
             add_clause(assembly, normal.rule, clause, Frame(1))
 
 
-def add_goal(assembly: Assembly, objective: Objective) -> Goal:
+def add_goal(assembly: Assembly, objective: Objective, term: Node) -> Goal:
     sign = -1 if objective.maximize else 1
-    (gain,), weights = terms.lowered(Scope(assembly, objective, Frame(1)), (normalise_term(objective.term), -sign))
+    (gain,), weights = terms.lowered(Scope(assembly, objective, Frame(1)), (term, -sign))
     cost = -gain
     vector, offset = np.zeros(len(assembly.lower)), float(cost.constant[0])
     vector[cost.matrix.indices] = cost.matrix.data
@@ -119,7 +128,8 @@ def add_goal(assembly: Assembly, objective: Objective) -> Goal:
         np.where(np.isinf(vector), 0, vector),
         offset,
         sign,
-        np.flatnonzero(np.isinf(vector)),
+        np.flatnonzero(vector == np.inf),
         whole,
         min(weights.lightest, 1.0),
+        tuple(np.flatnonzero(vector == -np.inf)),
     )

@@ -1,4 +1,4 @@
-"""Lowers a term that is linear in the choice.
+"""Lowers a term that depends on the choice.
 
 Everything is turned so that larger is better: `at_most` gives an expression that never exceeds weight × term, and
 equals it at the best values of its helpers. The formulas that multiply a term are carried down to its leaves, so a
@@ -15,11 +15,12 @@ from operator import add
 import numpy as np
 
 from logicover.errors import DataError, SpecError
-from logicover.ground import extremes, formulas
+from logicover.ground import curves, envelopes, extremes, formulas
 from logicover.ground.assembly import Weights
 from logicover.ground.scope import Scope, apart
 from logicover.logic.clauses import memberships
-from logicover.logic.linearity import capped_extremes, is_indicator, is_over_choice
+from logicover.logic.curves import curve_of, sole_count
+from logicover.logic.linearity import capped_extremes, is_indicator, is_linear_operation, is_over_choice, merged
 from logicover.logic.negation import push_negation
 from logicover.model.affine import Affine
 from logicover.model.objective import heavy_above
@@ -50,32 +51,76 @@ def at_most(scope: Scope, term: n.Node, weight: np.ndarray, conditions: Conditio
         rows = np.flatnonzero(weight)
         return at_most(scope.take(rows), term, weight[rows], conditions).summed(rows, scope.size)
     if not term.mentions_choice:
-        return _leaf(scope, weight * scope.numbers(term), conditions, term)
+        return leaf(scope, weight * scope.numbers(term), conditions, term)
     if is_formula(term):
         return _under(scope, (), conjuncts(push_negation(term)), n.Number(1.0), weight, conditions)
     match term:
         case n.Negate(operand):
             return at_most(scope, operand, -weight, conditions)
-        case n.Arithmetic():
+        case n.Arithmetic() if is_linear_operation(term):
             return _arithmetic(scope, term, weight, conditions)
         case n.If(condition, then, otherwise):
             cases = (push_negation(condition), then), (formulas.opposite(condition), otherwise)
             return reduce(add, (_under(scope, (), conjuncts(test), part, weight, conditions) for test, part in cases))
-        case n.Bars(operand) | n.Call("abs", (operand,)):
-            _require_sign(term, weight, -1)
-            return _least(scope, [_part(scope, operand, side * weight, conditions) for side in (1, -1)])
-        case n.Call(name) if capped := capped_extremes(term):
-            _require_sign(term, weight, 1 if name == "max" else -1)
-            return extremes.best_of(scope, capped, weight, conditions, term)
-        case n.Call(name, arguments):
-            _require_sign(term, weight, 1 if name == "min" else -1)
-            return _least(scope, [_part(scope, argument, weight, conditions) for argument in arguments])
-        case n.Aggregate():
+        case n.Aggregate(op="count" | "sum" | "mean"):
             return _aggregate(scope, term, weight, conditions)
-    raise TypeError(term)
+        case n.Aggregate() | n.Bars() | n.Call("abs" | "min" | "max"):
+            return _extreme(scope, merged(term), weight, conditions)
+    if count := sole_count(term):
+        return curves.of_count(scope, term, count, weight, conditions)
+    if curve := curve_of(term):
+        return curves.of_sum(scope, term, curve, weight, conditions)
+    raise SpecError("this is not linear in the choice", term.span)
 
 
-def _leaf(scope: Scope, values: np.ndarray, conditions: Conditions, place: n.Node) -> Affine:
+def bounded(
+    scope: Scope, term: n.Node, weight: np.ndarray, place: n.Node, ruinous: bool = False, fixed: bool = False
+) -> tuple[Affine, Affine]:
+    """A function's argument, and its infinite entries. It may have some if `ruinous`, and be infinite if `fixed`."""
+    sums, infinite = _never_nan(scope, term, weight, ()).split()
+    if (infinite.matrix.data > 0).any() or (infinite.matrix.nnz and not ruinous):
+        raise uncapped(place)
+    if not (fixed or np.isfinite(sums.constant).all()):
+        raise DataError("what stands under this is infinite or NaN whatever is chosen", place.span)
+    return sums, infinite
+
+
+def uncapped(place: n.Node) -> SpecError:
+    message = "a term under this can be infinite, as a `min` or `max` over no member is"
+    return SpecError(message, place.span, help="cap that term, as in `max(0, max(c ∈ S: …))`")
+
+
+def _never_nan(scope: Scope, term: n.Node, weight: np.ndarray, conditions: Conditions) -> Affine:
+    """For the places where a NaN is not as bad as −∞, which is what it is lowered to."""
+    before, found = scope.assembly.weights.nans, at_most(scope, term, weight, conditions)
+    if scope.assembly.weights.nans > before:
+        raise may_be_nan(term)
+    return found
+
+
+def may_be_nan(place: n.Node) -> SpecError:
+    return SpecError(
+        "this is NaN at some count, which cannot be allowed for here", place.span, help="guard it with `if`"
+    )
+
+
+def weighted(scope: Scope, gain: Affine, weight: np.ndarray, conditions: Conditions, place: n.Node) -> Affine:
+    """Of a finite expression times a positive weight, where the conditions hold."""
+    gain = gain.scaled(weight)
+    low, high = scope.assembly.range_of(gain)
+    scope.assembly.weights.note(np.append(gain.matrix.data, gain.constant))
+    if not conditions:
+        return gain
+    sides = gain.shifted(-low) + leaf(scope, low, conditions, place), leaf(scope, high, conditions, place)
+    return envelopes.least(scope, [(scope, np.arange(scope.size), side) for side in sides], place)
+
+
+def excuse(scope: Scope, conditions: Conditions) -> Affine:
+    """A whole expression that can be positive exactly where some condition fails."""
+    return formulas.witness(scope, formulas.opposite(all_of(conditions)))
+
+
+def leaf(scope: Scope, values: np.ndarray, conditions: Conditions, place: n.Node) -> Affine:
     weights = scope.assembly.weights
     if not conditions:
         weights.note(values)
@@ -147,12 +192,7 @@ def _scaled(scope: Scope, term: n.Node, weight: np.ndarray, conditions: Conditio
     for odd in weight[np.isinf(weight)][:1]:
         raise DataError(f"this makes a weight of {odd}, but it must be finite", place.span)
     nan = np.isnan(weight)
-    return at_most(scope, term, np.where(nan, 0, weight), conditions) + _leaf(scope, weight * 0, conditions, place)
-
-
-def _require_sign(term: n.Node, weight: np.ndarray, sign: int) -> None:
-    if (weight * sign < 0).any():
-        raise SpecError("this term has a negative weight, which makes it not linear in the choice", term.span)
+    return at_most(scope, term, np.where(nan, 0, weight), conditions) + leaf(scope, weight * 0, conditions, place)
 
 
 def _aggregate(scope: Scope, term: n.Aggregate, weight: np.ndarray, conditions: Conditions) -> Affine:
@@ -161,48 +201,44 @@ def _aggregate(scope: Scope, term: n.Aggregate, weight: np.ndarray, conditions: 
         return _under(scope, binders, [*tests, *conjuncts(push_negation(body))], n.Number(1.0), weight, conditions)
     if term.op == "sum":
         return _under(scope, binders, tests, body, weight, conditions)
-    if term.op == "mean":
-        count = scope.numbers(n.Aggregate(binders, term.where, n.Truth(True), "count", span=term.span))
-        total = _under(scope, binders, tests, body, weight / np.maximum(count, 1), conditions)
-        return total + _leaf(scope, np.where(count == 0, np.nan, 0.0), conditions, term)
-    if is_over_choice(term):
-        _require_sign(term, weight, 1 if term.op == "max" else -1)
-        return extremes.best_of(scope, [term], weight, conditions, term)
-    _require_sign(term, weight, -1 if term.op == "max" else 1)
-    inner, owners = scope.extended(binders, tests)
-    if conditions and len(np.unique(owners)) < scope.size:
-        raise DataError(
-            f"this `{term.op}` is over nothing, so it is infinite, and no choice can multiply it", term.span
-        )
-    return _least(scope, [(inner, owners, at_most(inner, body, weight[owners], conditions))], over_nothing=np.inf)
+    count = scope.numbers(n.Aggregate(binders, term.where, n.Truth(True), "count", span=term.span))
+    total = _under(scope, binders, tests, body, weight / np.maximum(count, 1), conditions)
+    return total + leaf(scope, np.where(count == 0, np.nan, 0.0), conditions, term)
 
 
-Part = tuple[Scope, np.ndarray, Affine]
-"""Expressions, each for the row of a scope that owns it."""
-
-
-def _part(scope: Scope, term: n.Node, weight: np.ndarray, conditions: Conditions) -> Part:
-    return scope, np.arange(scope.size), at_most(scope, term, weight, conditions)
-
-
-def _least(scope: Scope, parts: list[Part], over_nothing: float = np.nan) -> Affine:
-    """A helper for each row that is at most each of its expressions. Those that are NaN are skipped."""
-    assembly, size = scope.assembly, scope.size
-    low, high, whole = np.full(size, np.inf), np.full(size, over_nothing), np.ones(size, bool)
-    ruinous, finite = Affine.fixed(np.zeros(size)), []
-    for inner, owners, expression in parts:
-        expression, infinite = expression.split()
-        ruinous += infinite.summed(owners, size)
-        least, most = assembly.range_of(expression)
-        np.fmin.at(low, owners, least)
-        np.fmin.at(high, owners, most)
-        np.logical_and.at(whole, owners, assembly.is_whole(expression) & ~(expression.constant % 1 > 0))
-        finite.append((inner, owners, expression))
-    varying = np.flatnonzero(np.isfinite(high))
-    columns = np.full(size, -1)
-    columns[varying] = assembly.new_helpers(len(varying), low[varying], high[varying], True, whole[varying])
-    for inner, owners, expression in finite:
-        rows = np.flatnonzero(np.isfinite(expression.constant) & (columns[owners] >= 0))
-        helpers = columns[owners[rows]]
-        inner.take(rows).defining(helpers).at_least_zero(expression.take(rows) + -Affine.of_columns(helpers))
-    return Affine.of_columns(columns).shifted(np.where(np.isfinite(high), 0, high)) + ruinous
+def _extreme(scope: Scope, term: n.Node, weight: np.ndarray, conditions: Conditions) -> Affine:
+    """By its weight's sign, each row wants either the least or the greatest of the weighted parts."""
+    name = term.op if isinstance(term, n.Aggregate) else term.name if isinstance(term, n.Call) else "abs"
+    wants_least = (weight > 0) == (name == "min")
+    if wants_least.any() and not wants_least.all():
+        return reduce(add, (at_most(scope, term, weight * rows, conditions) for rows in (wants_least, ~wants_least)))
+    if not scope.size:
+        return Affine.fixed(weight)
+    is_over_members = isinstance(term, n.Aggregate) and is_over_choice(term)
+    if capped := [term] if is_over_members else capped_extremes(term) if isinstance(term, n.Call) else []:
+        if wants_least.all():
+            return envelopes.worst_of(scope, capped, weight, conditions, term)
+        if any(isinstance(each, n.Aggregate) and each.mentions_choice and each.body.mentions_choice for each in capped):
+            raise SpecError("this term has a negative weight, which makes it not linear in the choice", term.span)
+        return extremes.best_of(scope, capped, weight, conditions, term)
+    if not wants_least.all() and (count := sole_count(term)):
+        return curves.of_count(scope, term, count, weight, conditions)
+    everyone = np.arange(scope.size)
+    if isinstance(term, n.Aggregate):
+        inner, owners = scope.extended(term.binders, conjuncts(term.where and push_negation(term.where)))
+        cases, over_nothing = [(inner, owners, term.body)], np.inf
+        if conditions and len(np.unique(owners)) < scope.size:
+            message = f"this `{term.op}` is over nothing, so it is infinite, and no choice can multiply it"
+            raise DataError(message, term.span)
+    else:
+        parts = [*term.children, *([n.Negate(term.children[0], span=term.span)] if name == "abs" else [])]
+        cases, over_nothing = [(scope, everyone, part) for part in parts], np.nan
+    if wants_least.all():
+        lowered = [
+            (inner, owners, _never_nan(inner, part, weight[owners], conditions)) for inner, owners, part in cases
+        ]
+        return envelopes.least(scope, lowered, term, over_nothing)
+    if name == "abs":
+        raise SpecError("this term has a negative weight, which makes it not linear in the choice", term.span)
+    cases.sort(key=lambda case: not case[2].mentions_choice)
+    return weighted(scope, envelopes.greatest(scope, cases, weight, term), np.ones(scope.size), conditions, term)

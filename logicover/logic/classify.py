@@ -9,6 +9,7 @@ from logicover.logic.clauses import Clause, DoesNotFactor, read_clause
 from logicover.logic.cnf import clauses_of
 from logicover.logic.costs import Cost, costs_in
 from logicover.logic.linearity import LARGER, SMALLER, require_linear
+from logicover.logic.means import Size, fixed_sizes, without_means
 from logicover.logic.pipeline import normalise, normalise_term
 from logicover.logic.reaches import FreeCover, free_choice, read_free_cover, refusal
 from logicover.logic.threshold import Threshold, find_threshold
@@ -39,6 +40,7 @@ class NormalForm:
     obstacle: Obstacle | None = None
     threshold: Threshold | None = None  # if an objective is a param
     free_cover: FreeCover | None = None  # if the centres may lie anywhere
+    terms: tuple[n.Node, ...] = ()  # of the objectives, normalised
 
     @property
     def factors(self) -> bool:
@@ -60,17 +62,20 @@ def classify(module: Module) -> NormalForm:
     if mixtures := module.all(Mixture):
         return NormalForm("mixture", (), objectives, obstacle=Obstacle("a mixture chooses weights", mixtures[0].span))
     obstacles: list[Obstacle] = []
-    rules = tuple(_normal_rule(rule, obstacles) for rule in module.all(Rule))
-    costs, free = _costs(objectives, obstacles), free_choice(module)
+    formulas = [normalise(rule.formula) for rule in module.all(Rule)]
+    sizes = fixed_sizes(formulas)
+    rules = tuple(_normal_rule(*pair, sizes, obstacles) for pair in zip(module.all(Rule), formulas, strict=True))
+    terms = tuple(without_means(normalise_term(objective.term), sizes) for objective in objectives)
+    costs, free = _costs(objectives, terms, obstacles), free_choice(module)
     if obstacles:
         first = min(obstacles, key=lambda o: o.span.start)
         if free:
             raise refusal(
                 free, "free centres allow only hits, and one objective that minimises their number", first.span
             )
-        return NormalForm("general", rules, objectives, obstacle=first, threshold=find_threshold(module))
+        return NormalForm("general", rules, objectives, obstacle=first, threshold=find_threshold(module), terms=terms)
     gated = any(clause and clause.has_gates for rule in rules for _, clause in rule.clauses)
-    form = NormalForm("monotone" if gated else "cover", rules, objectives, costs)
+    form = NormalForm("monotone" if gated else "cover", rules, objectives, costs, terms=terms)
     return replace(form, free_cover=read_free_cover(free, form.clauses, objectives[0], costs)) if free else form
 
 
@@ -92,9 +97,10 @@ def _obstacle(error: DoesNotFactor, statement: Rule | Objective) -> Obstacle:
     return Obstacle(error.reason, part if part and whole.start <= part.start < whole.end else whole)
 
 
-def _normal_rule(rule: Rule, obstacles: list[Obstacle]) -> NormalRule:
+def _normal_rule(rule: Rule, normal: n.Node, sizes: list[Size], obstacles: list[Obstacle]) -> NormalRule:
     clauses: list[tuple[n.Node, Clause | None]] = []
-    for disjunction in clauses_of(normalise(rule.formula)):
+    summed = without_means(normal, sizes)
+    for disjunction in clauses_of(normal if summed is normal else normalise(summed)):
         formula = disjunction.formula(rule.formula)
         try:
             clauses.append((formula, read_clause(disjunction)))
@@ -105,10 +111,9 @@ def _normal_rule(rule: Rule, obstacles: list[Obstacle]) -> NormalRule:
     return NormalRule(rule, tuple(clauses))
 
 
-def _costs(objectives: tuple[Objective, ...], obstacles: list[Obstacle]) -> tuple[Cost, ...]:
+def _costs(objectives: tuple[Objective, ...], terms: tuple[n.Node, ...], obstacles: list[Obstacle]) -> tuple[Cost, ...]:
     costs: list[Cost] = []
-    for rank, objective in enumerate(objectives):
-        term = normalise_term(objective.term)
+    for rank, (objective, term) in enumerate(zip(objectives, terms, strict=True)):
         require_linear(term, LARGER if objective.maximize else SMALLER)
         try:
             if isinstance(term, n.ParamRef):

@@ -1,4 +1,4 @@
-"""Refuses what is not linear in the choice, at its place.
+"""Refuses, at its place, what is neither linear in the choice nor a curve that is used the right way round.
 
 A direction says what helps the rule or the objective: a larger value (1), a smaller one (−1), or either (0). A weight
 that comes from the data is taken to be positive here, since its sign is not yet known.
@@ -6,13 +6,20 @@ that comes from the data is taken to be positive here, since its sign is not yet
 
 from __future__ import annotations
 
+from dataclasses import replace
+from typing import TypeVar
+
 from logicover.errors import SpecError
+from logicover.logic.curves import curve_of, misses, sole_count
 from logicover.logic.pipeline import normalise_term
 from logicover.logic.sets import hull
 from logicover.syntax import nodes as n
-from logicover.syntax.shapes import is_formula, is_pick
+from logicover.syntax.scope import names_in, rename_binders
+from logicover.syntax.shapes import all_of, is_formula, is_pick
 
 LARGER, SMALLER, EITHER = 1, -1, 0
+
+Node = TypeVar("Node", bound=n.Node)
 
 
 def require_linear(node: n.Node, direction: int) -> None:
@@ -41,23 +48,45 @@ def _parts(node: n.Node, direction: int) -> list[tuple[n.Node, int]]:
             return []
         case n.Member(item, n.Range() | n.SetLiteral() as members) if not members.mentions_choice:
             return [(item, EITHER)]
-        case n.Arithmetic():
+        case n.Arithmetic() if is_linear_operation(node):
             return _operands(node, direction)
-        case n.Bars(operand) | n.Call("abs", (operand,)):
-            _require_direction("an absolute value", node, direction, SMALLER)
-            return [(operand, EITHER)]
         case n.Call() if capped := capped_extremes(node):
             return [(argument, direction) for argument in capped]
-        case n.Call("min" | "max" as name, arguments):
-            _require_direction(f"`{name}` of terms", node, direction, LARGER if name == "min" else SMALLER)
-            return [(argument, direction) for argument in arguments]
         case n.Connected((binder, _)):
             if (widest := hull(binder.range)).mentions_choice and not isinstance(widest, n.Chosen):
                 raise _refusal("this range", binder.range)
             return [(normalise_term(n.Member(n.Var(binder.name), binder.range, span=binder.span)), EITHER)]
         case n.Binding():
-            return _bound_parts(node, direction)
-    raise _refusal("this", node)
+            return _bound_parts(merged(node), direction)
+    if count := sole_count(node):
+        return [(count, LARGER)]
+    return _arguments(node, direction)
+
+
+def _arguments(node: n.Node, direction: int) -> list[tuple[n.Node, int]]:
+    """Of a function that is not of one count."""
+    match node:
+        case n.Bars(operand) | n.Call("abs", (operand,)):
+            _require_direction("an absolute value", node, direction, SMALLER)
+            return [(operand, EITHER)]
+        case n.Call("min" | "max" as name, arguments):
+            is_plain = direction == (LARGER if name == "min" else SMALLER) or (
+                len(arguments) == 2 and not all(a.mentions_choice for a in arguments)
+            )
+            return [(argument, direction if is_plain else EITHER) for argument in arguments]
+    if curve := curve_of(node):
+        what = {"power": "a root or power", "log": "`log`", "square": "a square", "exp": "an exponential"}[curve.kind]
+        _require_direction(f"{what} of a weighted sum", node, direction, LARGER if curve.is_concave else SMALLER)
+        if curve.kind == "square":
+            return [(miss, SMALLER) for miss in misses(curve.argument)]
+        return [(curve.argument, LARGER if curve.is_concave else EITHER if curve.constant else SMALLER)]
+    names = {
+        "*": "a product of two sums over a choice",
+        "/": "a division by a choice",
+        "%": "a remainder",
+        "^": "a power",
+    }
+    raise _refusal(names[node.op] if isinstance(node, n.Arithmetic) else "this", node)
 
 
 def _require_direction(what: str, node: n.Node, direction: int, needed: int) -> None:
@@ -70,15 +99,28 @@ def _operands(node: n.Arithmetic, direction: int) -> list[tuple[n.Node, int]]:
     op, left, right = node.op, node.left, node.right
     if op in "+-":
         return [(left, direction), (right, direction if op == "+" else -direction)]
-    if op == "*" and left.mentions_choice and right.mentions_choice:
-        if not (is_indicator(left) or is_indicator(right)):
-            raise _refusal("a product of two sums over a choice", node)
+    if left.mentions_choice and right.mentions_choice:
         return [(left, direction), (right, direction)]
-    if op not in "*/" or (op == "/" and right.mentions_choice):
-        raise _refusal({"/": "a division by a choice", "%": "a remainder", "^": "a power"}[op], node)
     term, factor = (left, right) if left.mentions_choice else (right, left)
     negative = isinstance(factor, n.Negate)
     return [(term, -direction if negative else direction)]
+
+
+def is_linear_operation(node: n.Arithmetic) -> bool:
+    if node.op == "*":
+        return any(not part.mentions_choice or is_indicator(part) for part in node.children)
+    return node.op in "+-" or (node.op == "/" and not node.right.mentions_choice)
+
+
+def merged(node: Node) -> Node:
+    """An extreme of extremes of the same kind over a choice, as one."""
+    match node:
+        case n.Aggregate(binders, outer, body, "min" | "max" as op) if isinstance(inner := merged(body), n.Aggregate):
+            if inner.op == op and is_over_choice(inner):
+                inner = rename_binders(inner, names_in(replace(node, body=n.Truth(True))))
+                where = all_of([outer, inner.where]) if outer or inner.where else None
+                return replace(node, binders=binders + inner.binders, where=where, body=inner.body)
+    return node
 
 
 def is_indicator(node: n.Node) -> bool:
@@ -95,7 +137,7 @@ def is_over_choice(node: n.Binding) -> bool:
 def capped_extremes(call: n.Call) -> list[n.Node]:
     """The arguments of a `min` of constants and of `min`s over a choice, which is itself one; likewise for `max`."""
     found: list[n.Node] = []
-    for argument in call.arguments:
+    for argument in map(merged, call.arguments):
         alike = isinstance(argument, n.Aggregate) and argument.op == call.name and is_over_choice(argument)
         if alike or not argument.mentions_choice:
             found.append(argument)
@@ -117,9 +159,10 @@ def _bound_parts(node: n.Binding, direction: int) -> list[tuple[n.Node, int]]:
     if isinstance(node, n.Aggregate) and node.op in ("min", "max"):
         opens = LARGER if node.op == "max" else SMALLER
         if over_choice and node.body.mentions_choice:
-            raise _refusal(f"`{node.op}` over a choice of terms that depend on a choice", node)
-        _require_direction(f"`{node.op}`", node, direction, opens if over_choice else -opens)
-        tests = LARGER
+            _require_direction(f"`{node.op}` over a choice of terms that depend on a choice", node, direction, -opens)
+        tests, direction = direction * opens, direction if direction == -opens else EITHER
     elif isinstance(node, n.Aggregate) and node.op == "mean" and over_choice:
-        raise _refusal("a mean over a choice", node, "compare a sum instead, as in `sum(c ∈ S: c.age - 40) ≥ 0`")
+        raise _refusal(
+            "a mean over a choice", node, "compare it with data, or fix the size of its set with a rule `|S| = k`"
+        )
     return [(node.body, direction), *([(node.where, tests)] if node.where else [])]

@@ -11,8 +11,10 @@ from typing import Protocol
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
+from logicover.errors import Span
 from logicover.model.affine import Affine
 from logicover.model.connectivity import Connectivity
+from logicover.model.curves import Curves
 from logicover.model.objective import Precision
 from logicover.model.unlisted import Unlisted
 
@@ -59,11 +61,23 @@ class Options:
 
 @dataclass(frozen=True, eq=False)
 class OnePiece:
-    """What one `connected` requires. It has no rows, until `flows.with_flows` gives it some."""
+    """What one `connected` requires. It has no rows, until `export.with_flows` gives it some."""
 
     rule: str
     graph: Connectivity
     bindings: Callable[[np.ndarray], Mapping[str, list[Id]]]  # nodes → each variable's ids, with the member's last
+
+
+@dataclass(frozen=True, eq=False)
+class CurveHelpers:
+    """Helpers that are at most some curves. They have no rows, until `export.with_curves` gives them some."""
+
+    rule: str
+    curves: Curves  # of sums that can fall short of the true ones, where a curve rises
+    above: Affine  # the same sums as they can exceed those, where it falls
+    helpers: slice
+    bindings: Callable[[np.ndarray], Mapping[str, list[Id]]]
+    place: Span | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +108,7 @@ class Program:
     unlisted: tuple[Unlisted, ...] = ()  # whose helpers have no rows to define them
     lightest: float = 1.0  # of the terms that the costs stand for, if under 1
     connected: tuple[OnePiece, ...] = ()
+    curves: tuple[CurveHelpers, ...] = ()
 
     @property
     def precision(self) -> Precision:

@@ -13,7 +13,7 @@ from logicover.model.builder import Builder
 from logicover.model.connectivity import Connectivity
 from logicover.model.minima import minimum
 from logicover.model.nearest import nearest
-from logicover.model.program import Options, Program, RowBlock
+from logicover.model.program import CurveHelpers, Options, Program, RowBlock
 from logicover.model.reductions import Reduction, presolved
 from logicover.model.thresholds import conjunction, threshold
 from logicover.model.unlisted import Held, Unlisted
@@ -48,6 +48,9 @@ class _Reader:
             self._is_option[terms.helpers] = self._is_option[terms.fallbacks[terms.fallbacks >= 0]] = True
             inputs = np.zeros(0, np.intp) if terms.waived is None else terms.waived.matrix.indices
             self._extremes.append((inputs, partial(self._define_unlisted, terms, some)))
+        for each in program.curves:
+            self._is_option[each.helpers] = True
+            self._extremes.append((each.curves.sums.matrix.indices, partial(self._define_curves, each)))
 
     def reduction(self) -> Reduction:
         program, builder = self._program, self._builder
@@ -115,6 +118,10 @@ class _Reader:
 
     def _define_minima(self, columns: np.ndarray, rows: Affine, owners: np.ndarray) -> None:
         self._learn(columns, minimum(self._builder, rows, owners, self._program.upper[columns]))
+
+    def _define_curves(self, own: CurveHelpers) -> None:
+        values = own.curves.defined(self._builder, self._restated(own.curves.sums))
+        self._learn(np.arange(own.helpers.start, own.helpers.stop), values)
 
     def _define_nearest(self, options: Options) -> None:
         """A term with no option gets the cost of its worst, and its fallback is then 1."""

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from logicover.model.affine import Affine
 from logicover.model.blocks import Block
@@ -59,7 +59,7 @@ class View:
 
     @classmethod
     def of(cls, model: Model, *without: type[Block]) -> View:
-        """Without some blocks, it is a relaxation. So it is of a model with `connected`, which needs cuts."""
+        """Without some blocks it is a relaxation, as it is with `connected` or smooth curves, which need cuts."""
         view = Linearisation(model)
         for definition, span in model.spans():
             definition.linearise(view, span)
@@ -70,6 +70,15 @@ class View:
         offset = total(np.append(terms.constant[terms.constant != 0], model.offset))
         return cls(
             model, rows.over(width), 0.0 - rows.constant, cost, offset, view.columns, view.fills, view.expressions
+        )
+
+    def requiring(self, rows: Affine) -> View:
+        """With more rows on the model's values."""
+        if not rows.size:
+            return self
+        rows = rows.substituted(self.expressions)
+        return replace(
+            self, A=vstack([self.A, rows.over(len(self.cost))], "csr"), nu=np.append(self.nu, -rows.constant)
         )
 
     def columns_at(self, chosen: np.ndarray) -> np.ndarray:

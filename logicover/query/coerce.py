@@ -104,6 +104,13 @@ def as_points(store: Store, value: Value, node: Node) -> Value:
     return vector_of([as_number(store, value, node)])
 
 
+def require_same_dimension(a: Value, b: Value, node: n.Node) -> None:
+    if a.of.dimension != b.of.dimension:
+        sources = " and ".join(value.origin.column.label for value in (a, b) if value.origin)
+        message = f"the points have {a.of.dimension} and {b.of.dimension} coordinates"
+        raise DataError(f"{message} ({sources})" if sources else message, node.span)
+
+
 def vector_of(components: Sequence[Value]) -> Value:
     columns = np.broadcast_arrays(*(component.data for component in components))
     matrix = np.column_stack([np.atleast_1d(column) for column in columns])

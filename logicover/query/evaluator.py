@@ -22,18 +22,11 @@ from logicover.query.store import Store
 from logicover.query.values import Frame, Kind, Undefined, Value, either, is_undefined, number, only_where, truth
 from logicover.runtime.run import Run
 from logicover.syntax import nodes as n
-from logicover.syntax.shapes import is_formula, negation
-from logicover.syntax.words import SHAPE_PREDICATES
+from logicover.syntax.shapes import is_costly, is_formula, negation
 
 T = TypeVar("T")
 
-_COSTLY = ("rouge_l", *SHAPE_PREDICATES, "overlap", "shared_border")
 _ARITHMETIC = {"*": np.multiply, "/": np.divide, "%": np.mod, "^": np.power}
-
-
-def is_costly(node: n.Node) -> bool:
-    """Whether a node is worth sparing the rows that are already decided or repeated."""
-    return isinstance(node, n.Binding | n.ExternCall | n.Path) or (isinstance(node, n.Call) and node.name in _COSTLY)
 
 
 class Evaluator:

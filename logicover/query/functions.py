@@ -12,13 +12,12 @@ from logicover.errors import DataError
 from logicover.geometry.axes import latitude_among
 from logicover.geometry.metrics import METRICS, Metric
 from logicover.geometry.points import Points
-from logicover.geometry.rouge import rouge_l
-from logicover.query import reads, shapes, whole
-from logicover.query.coerce import as_id_text, as_points, id_of, is_blank, mismatch, quoted
+from logicover.query import likeness, reads, shapes, whole
+from logicover.query.coerce import as_points, id_of, quoted, require_same_dimension
 from logicover.query.store import Store, placed_at
 from logicover.query.values import NO_VALUE, Frame, Kind, Value, either, gather, is_undefined, number, truth, vectors
 from logicover.syntax import nodes as n
-from logicover.syntax.words import SHAPE_FUNCTIONS
+from logicover.syntax.words import LIKENESSES, SHAPE_FUNCTIONS
 
 if TYPE_CHECKING:
     from logicover.query.evaluator import Evaluator
@@ -44,8 +43,8 @@ def call(ev: Evaluator, node: n.Call, frame: Frame) -> Value:
         return shapes.call(ev, node, frame)
     if name == "id":
         return id_of(ev.store, ev.value(arguments[0], frame), node)
-    if name == "rouge_l":
-        return _rouge_l(ev, node, frame)
+    if name in LIKENESSES:
+        return likeness.call(ev, node, frame)
     first = arguments[0]
     value = reads.lookup(ev, first, frame, probing=True) if isinstance(first, n.Lookup) else ev.value(first, frame)
     if name == "missing":
@@ -114,25 +113,6 @@ def _distance(metric: Metric, a: Value, b: Value, node: n.Call) -> Value:
         return number(np.zeros(i.shape), undefined)
     require_same_dimension(a, b, node)
     return number(metric.between(a.of, i.ravel(), b.of, j.ravel()).reshape(i.shape), undefined)
-
-
-def require_same_dimension(a: Value, b: Value, node: n.Node) -> None:
-    if a.of.dimension != b.of.dimension:
-        sources = " and ".join(value.origin.column.label for value in (a, b) if value.origin)
-        message = f"the points have {a.of.dimension} and {b.of.dimension} coordinates"
-        raise DataError(f"{message} ({sources})" if sources else message, node.span)
-
-
-def _rouge_l(ev: Evaluator, node: n.Call, frame: Frame) -> Value:
-    texts = []
-    for argument in node.arguments:
-        value = id_of(ev.store, ev.value(argument, frame), argument)
-        spelt = value.origin and value.origin.column.spelt
-        if value.kind not in (Kind.TEXT, Kind.ANY) and not (spelt or is_blank(ev.store, value)):
-            raise mismatch(value, "a text", argument)
-        texts.append(as_id_text(ev.store, value, argument).full(frame.size))
-    a, b = texts
-    return number(rouge_l(ev.store.words, a.data, b.data) if frame.size else [], either(a.undefined, b.undefined))
 
 
 def call_extern(ev: Evaluator, node: n.ExternCall, frame: Frame) -> Value:

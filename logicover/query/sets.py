@@ -11,7 +11,7 @@ import numpy as np
 from logicover.errors import DataError, LimitError
 from logicover.geometry.proposals import batches, spread
 from logicover.query import bindings
-from logicover.query.coerce import concatenated, quoted, unknown_ids
+from logicover.query.coerce import concatenated, positions_in, quoted, unknown_ids
 from logicover.query.domain import Domain
 from logicover.query.values import (
     Frame,
@@ -186,6 +186,8 @@ def owners_of(ev: Evaluator, chosen: n.Chosen, frame: Frame) -> tuple[np.ndarray
     if owners is None or chosen.index is None:
         return None, None
     index = ev.value(chosen.index, frame)
+    if owners.members.kind is Kind.ELEMENT and index.kind in (Kind.TEXT, Kind.NUMBER):
+        index = positions_in(ev.store, index, owners.members.of, chosen.index)
     found = owners.locate(ev.store, index, chosen.index)
     return found, unknown_ids(ev.store, index, found < 0, f"{chosen.name}[…]", chosen.index)
 

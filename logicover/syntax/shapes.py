@@ -8,6 +8,7 @@ from logicover.errors import Span
 from logicover.syntax import nodes as n
 from logicover.syntax.words import SHAPE_PREDICATES
 
+_COSTLY = ("rouge_l", "jaccard", "levenshtein", *SHAPE_PREDICATES, "overlap", "shared_border")
 MIRRORED = {"<": ">", "≤": "≥", ">": "<", "≥": "≤", "=": "=", "≠": "≠"}
 """`a op b` is `b MIRRORED[op] a`."""
 
@@ -31,6 +32,11 @@ def is_formula(node: n.Node) -> bool:
             return node.name == "missing" or node.name in SHAPE_PREDICATES
     kinds = n.Truth | n.Compare | n.Member | n.Subset | n.Not | n.And | n.Or | n.Implies | n.Iff | n.Forall | n.Exists
     return isinstance(node, kinds | n.Connected)
+
+
+def is_costly(node: n.Node) -> bool:
+    """Whether a node is worth sparing the rows that are already decided or repeated."""
+    return isinstance(node, n.Binding | n.ExternCall | n.Path) or (isinstance(node, n.Call) and node.name in _COSTLY)
 
 
 def is_pick(node: n.Member) -> bool:

@@ -251,6 +251,9 @@ class TypeChecker:
                 need, result = k.A_VALUE, k.FORMULA
             case "rouge_l":
                 need, result = k.A_TEXT, k.NUMBER
+            case "jaccard" | "levenshtein" | "bit_hamming" as name:
+                needs = {"jaccard": k.A_TEXT_OR_VECTOR, "levenshtein": k.A_TEXT_OR_ELEMENT, "bit_hamming": k.A_CODE}
+                need, result = needs[name], k.NUMBER
             case name if name in SHAPE_FUNCTIONS:
                 need, result = k.A_SHAPE, k.FORMULA if name in SHAPE_PREDICATES else k.NUMBER
             case name:

@@ -45,6 +45,8 @@ SHAPE_FUNCTIONS = {
     **dict.fromkeys(("area", "perimeter"), ("a",)),
 }
 POINT_FUNCTIONS = ("dist", "manhattan", "chebyshev", "cosine_dist", "hamming", "dot", "haversine")
+LIKENESSES = ("rouge_l", "jaccard", "levenshtein", "bit_hamming")
+SIMILARITIES = ("dot", "rouge_l", "jaccard")
 NUMBER_FUNCTIONS = ("abs", "sqrt", "exp", "log", "floor", "ceil")
 KERNELS = ("gaussian", "epanechnikov", "disc")
 MIXTURE_OBJECTIVES = {
@@ -55,7 +57,7 @@ MIXTURE_OBJECTIVES = {
 }
 
 FUNCTIONS: dict[str, tuple[str, ...]] = {
-    **dict.fromkeys((*POINT_FUNCTIONS, "rouge_l", "min", "max"), ("a", "b")),
+    **dict.fromkeys((*POINT_FUNCTIONS, *LIKENESSES, "min", "max"), ("a", "b")),
     **dict.fromkeys((*NUMBER_FUNCTIONS, "missing"), ("e",)),
     **MIXTURE_OBJECTIVES,
     **SHAPE_FUNCTIONS,

@@ -146,6 +146,34 @@ def rouge_l(a: str, b: str) -> float:
     return 2 * longest[-1][-1] / (len(left) + len(right)) if left or right else 1.0
 
 
+def _jaccard(a: str | Point, b: str | Point) -> float:
+    left, right = ({*_words(v)} if isinstance(v, str) else {k for k, entry in enumerate(v) if entry} for v in (a, b))
+    return len(left & right) / len(left | right) if left or right else 1.0
+
+
+def _levenshtein(a: str, b: str) -> float:
+    edits = list(range(len(b) + 1))
+    for i, p in enumerate(a):
+        before, edits = edits, [i + 1]
+        for j, q in enumerate(b):
+            edits.append(min(before[j] + (p != q), before[j + 1] + 1, edits[j] + 1))
+    return float(edits[-1])
+
+
+def _bit_hamming(a: float, b: float) -> float | Undefined:
+    if not all(-(2**63) <= code < 2**64 and code % 1 == 0 for code in (a, b)):
+        return UNDEFINED
+    return float(((int(a) ^ int(b)) % 2**64).bit_count())
+
+
+OF_TEXTS: dict[str, Callable[..., float | Undefined]] = {
+    "rouge_l": rouge_l,
+    "jaccard": _jaccard,
+    "levenshtein": _levenshtein,
+    "bit_hamming": _bit_hamming,
+}
+
+
 def of_shapes(name: str, texts: Sequence[str | None]) -> bool | float | Undefined:
     """Of WKT in longitude and latitude."""
     import shapely

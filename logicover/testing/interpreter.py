@@ -351,7 +351,7 @@ class Interpreter:
             values = [self.value(argument, env) for argument in node.arguments]
             texts = [self._world.shapes[v.set][v.position] if isinstance(v, Element) else v for v in values]
             return UNDEFINED if UNDEFINED in texts else functions.of_shapes(node.name, texts)
-        if node.name not in ("missing", "fill", "id", "rouge_l"):
+        if node.name not in ("missing", "fill", "id", *functions.OF_TEXTS):
             raise UsageError(f"the interpreter does not evaluate `{node.name}`", node.span)
         values = [self.value(argument, env) for argument in node.arguments]
         if node.name == "missing":
@@ -360,7 +360,10 @@ class Interpreter:
             return values[1] if _is_missing(values[0]) else values[0]
         if UNDEFINED in values:
             return UNDEFINED
-        return float(values[0].position) if node.name == "id" else functions.rouge_l(*values)
+        if node.name == "id":
+            return float(values[0].position)
+        values = [_datum(self._world.points[v.set][v.position]) if isinstance(v, Element) else v for v in values]
+        return UNDEFINED if any(_is_missing(v) and v != "" for v in values) else functions.OF_TEXTS[node.name](*values)
 
     def _extern(self, node: n.ExternCall, env: Environment) -> Any:
         values = [self.value(argument, env) for argument in node.arguments]

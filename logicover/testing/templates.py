@@ -197,7 +197,8 @@ CONDITIONS: Grammar = {
         """label[$x] = label[$x]; label[$x] = label[$x]; label[$x] ≠ label[$x]; tag[$x] = tag[$x]; tag[$x] ≠ tag[$x];
         $x = $x; $x ≠ $x; id($x) = label[$x]; label[$x] + 1 = weight[$x]; $x[0] / $x[1] = 1; link[$x, $x];
         x[0] / x[1] = c[0] / c[1]; link[$x, $x]; ¬link[$x, $x]; link[$x, $x] $op 1; ∃ z ∈ Z: r[x, z] ∧ r[c, z];
-        ∃ z ∈ Z: d[x, z] + d[c, z] ≤ 2; rouge_l(tag[$x], tag[$x]) $above 0.5"""
+        ∃ z ∈ Z: d[x, z] + d[c, z] ≤ 2; rouge_l(tag[$x], tag[$x]) $above 0.5; jaccard($x, $x) $op 0.5;
+        jaccard(tag[$x], tag[$x]) $op 0.5; levenshtein(tag[$x], tag[$x]) $op 1; bit_hamming($x[0], weight[$x]) $op 1"""
     ),
     "single": _kind('flag[$x]; ¬flag[$x]; weight[$x] $op 1; $x ∈ Flagged; tag[$x] = "a"; eps > 1'),
 }

@@ -16,6 +16,7 @@ from logicover.query.store import tidy
 from logicover.query.values import Frame, is_undefined, number
 from logicover.syntax import nodes as n
 from logicover.syntax.shapes import MIRRORED, all_of, conjuncts, literal_number, negation
+from logicover.syntax.words import LIKENESSES, SIMILARITIES
 
 _OPPOSITE = {"<": "≥", "≤": ">", ">": "≤", "≥": "<", "=": "≠", "≠": "="}
 _AT_LEAST_ONE = {("≥", 1), (">", 0), ("≠", 0)}
@@ -117,7 +118,7 @@ def _reaches_among(binder: n.Binder, guards: Sequence[n.Node], parts: Sequence[n
 
 def _nearer(term: n.Node) -> str:
     """The way in which a term moves as a member comes nearer, which picks the bound that matters in `0 < d ≤ eps`."""
-    return "max" if isinstance(term, n.Call) and term.name in ("dot", "rouge_l") else "min"
+    return "max" if isinstance(term, n.Call) and term.name in SIMILARITIES else "min"
 
 
 def _distance_rank(term: n.Node, variable: str) -> int:
@@ -125,7 +126,7 @@ def _distance_rank(term: n.Node, variable: str) -> int:
     if variable not in term.free or term.mentions_choice:
         return 0
     parts = [part for part in term.walk() if variable in part.free]
-    if any(isinstance(p, n.Path) or (isinstance(p, n.Call) and p.name in (*METRICS, "rouge_l")) for p in parts):
+    if any(isinstance(p, n.Path) or (isinstance(p, n.Call) and p.name in (*METRICS, *LIKENESSES)) for p in parts):
         return 3
     return 0 if len(term.free) == 1 else 2 if any(isinstance(part, n.Lookup) for part in parts) else 1
 

@@ -27,6 +27,9 @@ JOINS = (
     "shortest paths",
     "sparse product",
     "spatial tree",
+    "rare items",
+    "segments",
+    "blocks of bits",
 )
 FALLBACK = Tuning(only=frozenset())
 

@@ -39,7 +39,9 @@ class Relaxing:
             clauses = [each for formula, clause in normal.clauses for each in self._clauses(formula, clause)]
             left_out += clauses.count(None)
             rules.append(NormalRule(normal.rule, tuple(each for each in clauses if each)))
-        form = replace(analysis.form, rules=tuple(rules), objectives=analysis.form.objectives[:1])
+        form = replace(
+            analysis.form, rules=tuple(rules), objectives=analysis.form.objectives[:1], terms=analysis.form.terms[:1]
+        )
         return replace(analysis, form=form), left_out
 
     def _clauses(self, formula: n.Node, clause: Clause | None) -> Iterator[tuple[n.Node, Clause | None] | None]:

@@ -114,6 +114,20 @@ class Enclosure:
         return ANYTHING
 
 
+def can_hold_at(sides: Sides, part: n.Node, node: n.Node, value: float) -> np.ndarray:
+    """For each row, whether a conjunct can hold with some candidate at which a term of both has this value."""
+
+    def known(term: n.Node) -> Interval | None:
+        if term == node:
+            return Interval(np.float64(value), np.float64(value))
+        return spanning(sides.value(term)) if sides.side(term) is Side.COLUMN else None
+
+    match part:
+        case n.Compare("≠", left, n.Number(other)) if left == node:  # intervals never prove two terms equal
+            return np.full(sides.rows.size, other != value)
+    return np.broadcast_to(Enclosure(sides, known).can_be(part)[0], sides.rows.size)
+
+
 def _compare(op: str, a: Interval, b: Interval) -> tuple[Any, Any]:
     if op in "=≠":
         # Equal numbers may be spelt as different ids, so nothing is surely equal.

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from logicover.geometry.dijkstra import MARGIN
 from logicover.geometry.proposals import NOTHING, Proposals, batches, spread
 from logicover.geometry.roads import Found
-from logicover.query.joins.intervals import Enclosure, Interval, spanning
+from logicover.query.joins.intervals import can_hold_at
 from logicover.query.joins.pairs import NO_LIMIT, Option, Proposer
 from logicover.query.joins.radius import radii
 from logicover.query.joins.sides import Side, Sides
@@ -44,14 +44,8 @@ class _PathJoin:
         self._forward = sides.side(node.start) is Side.ROW  # whether a search from a row follows the arcs
         self._rows, self._columns = ends_of(sides, node)[:: 1 if self._forward else -1]
         self._sites, self._site_of = np.unique(self._columns, return_inverse=True)
-
-        def unreached(term: n.Node) -> Interval | None:
-            if term == node:
-                return Interval(np.float64(np.inf), np.float64(np.inf))
-            return spanning(sides.value(term)) if sides.side(term) is Side.COLUMN else None
-
         size, (outer, inner) = sides.rows.size, radii(sides, part, node, farthest=np.inf)
-        self.needs_all = np.broadcast_to(Enclosure(sides, unreached).can_be(part)[0], size)
+        self.needs_all = can_hold_at(sides, part, node, np.inf)
         self._outer = np.broadcast_to(np.clip(outer, 0, self._roads.longest) * (1 + MARGIN), size)
         self._inner = np.broadcast_to(inner * (1 - MARGIN), size)
 

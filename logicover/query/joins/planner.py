@@ -9,6 +9,7 @@ import numpy as np
 
 from logicover.geometry.metrics import METRICS
 from logicover.query.joins import equality
+from logicover.query.joins.likeness import likeness_joins
 from logicover.query.joins.measures import measures_in
 from logicover.query.joins.metric import metric_joins
 from logicover.query.joins.pairs import Filtered, Join, Option, Restricted, Union
@@ -23,7 +24,7 @@ from logicover.query.joins.window import window_joins
 from logicover.query.paths import roads_of
 from logicover.query.values import Kind, Undefined
 from logicover.syntax import nodes as n
-from logicover.syntax.shapes import conjuncts
+from logicover.syntax.shapes import conjuncts, is_costly
 
 _NOT_WORTH_PLANNING = 3e6  # nanoseconds
 _CHEAP_PAIRS_A_POINT = 100
@@ -86,6 +87,7 @@ def _options(sides: Sides, parts: list[n.Node], pair_cost: float) -> Iterator[Op
     yield from product_joins(sides, parts, plan)
     yield from path_joins(sides, parts)
     yield from spatial_joins(sides, parts)
+    yield from likeness_joins(sides, parts)
     yield from sorted(
         [
             *([equality.equality_join(sides, groups, pair_cost)] if groups.parts else []),
@@ -109,7 +111,7 @@ def _pair_cost(sides: Sides, parts: list[n.Node]) -> float:
 def _node_cost(sides: Sides, node: n.Node) -> float:
     if isinstance(node, n.Path) and not (roads := roads_of(sides.ev.store, node)).is_tabled:
         return 50 + 100 * roads.size / max(sides.rows.size, sides.columns.size)  # its share of a whole search
-    return 500 if isinstance(node, n.Binding | n.ExternCall) else 5
+    return 500 if is_costly(node) and not isinstance(node, n.Path) else 5
 
 
 def _on(sides: Sides, rows: np.ndarray, columns: np.ndarray, parts: list[n.Node], splits: int) -> Join:

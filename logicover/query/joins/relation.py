@@ -11,7 +11,7 @@ from logicover.data.instance import GRAPH
 from logicover.geometry.proposals import spread
 from logicover.query import sets
 from logicover.query.coerce import positions_in
-from logicover.query.joins.intervals import Enclosure, Interval, spanning
+from logicover.query.joins.intervals import can_hold_at
 from logicover.query.joins.pairs import Option, Proposer
 from logicover.query.joins.runs import runs
 from logicover.query.joins.sides import Side, Sides
@@ -62,12 +62,7 @@ def _as_sparse(sides: Sides, node: n.Node) -> _Sparse | None:
 
 
 def _option(sides: Sides, part: n.Node, node: n.Node, sparse: _Sparse, pair_cost: float) -> Iterator[Option]:
-    def known(term: n.Node) -> Interval | None:
-        if term == node:
-            return Interval(np.float64(sparse.absent), np.float64(sparse.absent))
-        return spanning(sides.value(term)) if sides.side(term) is Side.COLUMN else None
-
-    needs_all = np.broadcast_to(_can_hold(Enclosure(sides, known), part, node, sparse.absent), sides.rows.size)
+    needs_all = can_hold_at(sides, part, node, sparse.absent)
     if needs_all.all():
         return
     stored = _stored_on(Side.ROW, sparse)
@@ -98,14 +93,6 @@ def _matched(stored: np.ndarray, places: np.ndarray, offered: np.ndarray) -> tup
     by_place = np.argsort(offered, kind="stable")
     first, last = (np.searchsorted(offered[by_place], places, side=side) for side in ("left", "right"))
     return np.repeat(stored, last - first), by_place[spread(first, last - first)]
-
-
-def _can_hold(enclosure: Enclosure, part: n.Node, node: n.Node, absent: float) -> np.ndarray:
-    """Whether a conjunct can hold at an absent entry. Intervals never prove two terms equal, as `d ≠ 0` needs."""
-    match part:
-        case n.Compare("≠", left, n.Number(value)) if left == node:
-            return np.asarray(value != absent)
-    return enclosure.can_be(part)[0]
 
 
 def _stored_on(side: Side, sparse: _Sparse) -> np.ndarray:

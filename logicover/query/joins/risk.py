@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logicover.query import sets
+from logicover.query import likeness, sets, shapes
 from logicover.query.coerce import positions_in
 from logicover.query.functions import EXTREMES, UNARY
 from logicover.query.joins.hops import hops_of
@@ -18,10 +18,9 @@ from logicover.query.joins.measures import as_measure
 from logicover.query.joins.sides import Side, Sides
 from logicover.query.paths import as_node
 from logicover.query.prepare import AsFormula, LooseCompare
-from logicover.query.shapes import operands
 from logicover.query.values import gather, is_undefined
 from logicover.syntax import nodes as n
-from logicover.syntax.words import SHAPE_FUNCTIONS
+from logicover.syntax.words import LIKENESSES, SHAPE_FUNCTIONS
 
 _TOTAL = n.And | n.Or | n.Not | n.If | n.Compare | LooseCompare | n.Arithmetic | n.Negate
 
@@ -69,7 +68,8 @@ def _mark(sides: Sides, node: n.Node, risk: Risk) -> bool:
             for part in start, end:
                 mark(part, is_undefined(as_node(sides.ev.store, node, part, sides.value(part)).undefined))
             return True
-        case n.Call(name, (a, b)) if name in SHAPE_FUNCTIONS and sides.opposed(a, b):
+        case n.Call(name, (a, b)) if name in (*SHAPE_FUNCTIONS, *LIKENESSES) and sides.opposed(a, b):
+            operands = shapes.operands if name in SHAPE_FUNCTIONS else likeness.operands
             for part, operand in zip((a, b), operands(sides.ev.store, node, map(sides.value, (a, b))), strict=True):
                 mark(part, is_undefined(operand.undefined))
             return True

@@ -10,7 +10,7 @@ import numpy as np
 
 from logicover.data.shapes import library
 from logicover.geometry.proposals import NOTHING, Proposals
-from logicover.query.joins.intervals import Enclosure, Interval, spanning
+from logicover.query.joins.intervals import can_hold_at
 from logicover.query.joins.pairs import Option, Proposer
 from logicover.query.joins.sides import Side, Sides
 from logicover.query.shapes import operands
@@ -26,20 +26,11 @@ def spatial_joins(sides: Sides, parts: Sequence[n.Node]) -> Iterator[Option]:
     for part in parts:
         for node in sides.linking_parts(part):
             of_shapes = isinstance(node, n.Call) and node.name in SHAPE_FUNCTIONS and len(node.arguments) == 2
-            if of_shapes and sides.opposed(*node.children) and not _can_hold_apart(sides, part, node):
+            if of_shapes and sides.opposed(*node.children) and not can_hold_at(sides, part, node, 0.0).any():
                 assert isinstance(node, n.Call)
                 settled = (part,) if part == node and node.name in SHAPE_PREDICATES else ()
                 cost = _NANOSECONDS_A_SHAPE * (sides.row_count + sides.columns.size) / (1 + len(settled))
                 yield Option("spatial tree", cost, _SpatialJoin(sides, node, bool(settled)).proposer, settled)
-
-
-def _can_hold_apart(sides: Sides, part: n.Node, node: n.Node) -> bool:
-    def apart(term: n.Node) -> Interval | None:
-        if term == node:
-            return Interval(np.float64(0), np.float64(0))
-        return spanning(sides.value(term)) if sides.side(term) is Side.COLUMN else None
-
-    return bool(np.any(Enclosure(sides, apart).can_be(part)[0]))
 
 
 class _SpatialJoin:

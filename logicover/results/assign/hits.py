@@ -112,7 +112,11 @@ def _in_term(term: n.Node, place: Hit, direction: int) -> Iterator[Hit]:
             yield from _in_term(left, place, -direction if isinstance(right, n.Negate) else direction)
             yield from _in_term(right, place, -direction if isinstance(left, n.Negate) else direction)
         case _:
-            keeps = isinstance(term, n.Arithmetic) or (isinstance(term, n.Call) and term.name in ("min", "max"))
+            keeps = (
+                term.op == "+"
+                if isinstance(term, n.Arithmetic)
+                else isinstance(term, n.Call) and term.name in ("min", "max")
+            )
             for child in term.children:
                 yield from _in_term(child, place, direction if keeps else _EITHER)
 

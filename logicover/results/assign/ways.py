@@ -12,6 +12,7 @@ from logicover.query.prepare import prepare, prepare_search
 from logicover.syntax import nodes as n
 from logicover.syntax.scope import inline_lets, substitute
 from logicover.syntax.shapes import all_of, conjuncts
+from logicover.syntax.words import LIKENESSES
 
 
 class Nearness(NamedTuple):
@@ -115,14 +116,14 @@ def _conditions_on_candidates(way: Way) -> tuple[n.Node, ...]:
 
 
 def _distance_in(conditions: Sequence[n.Node], variables: frozenset[str]) -> Nearness | None:
-    """A built-in metric if there is one, else a bounded table, extern or `rouge_l`, else any other bounded term."""
+    """A built-in metric if there is one, else a bounded table, extern or likeness, else any other bounded term."""
     metrics = [metric for part in conditions for metric in _metrics_in(part, variables)]
     bounded = [term for part in conditions for term in _bounded_in(part, variables, 1)]
     return next(iter(metrics + sorted(bounded, key=lambda near: not _is_named(near.term))), None)
 
 
 def _is_named(term: n.Node) -> bool:
-    return isinstance(term, n.Lookup | n.ExternCall) or (isinstance(term, n.Call) and term.name == "rouge_l")
+    return isinstance(term, n.Lookup | n.ExternCall) or (isinstance(term, n.Call) and term.name in LIKENESSES)
 
 
 def _links(node: n.Node, variables: frozenset[str]) -> bool:

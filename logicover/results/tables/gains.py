@@ -31,14 +31,15 @@ def objective_gains(answer: Answer, rank: np.ndarray, run: Run) -> np.ndarray:
             for each in (ev, Evaluator(ev.store, nothing, run))
         ]
         return np.full(len(rank), (ends[0] - ends[1]) / max(len(rank), 1))
-    form = replace(answer.analysis.form, rules=(), objectives=answer.analysis.form.objectives[:1])
+    form = answer.analysis.form
+    form = replace(form, rules=(), objectives=form.objectives[:1], terms=form.terms[:1])
     layout, order = Layout(answer.store.fresh(), answer.selection), np.argsort(rank)
     compiled = compile_layout(replace(answer.analysis, form=form), layout, run, needs_matrix=False)
     program, goal = compiled.program, compiled.goals[0]
     if not (isinstance(program, Program) and program.helpers):
         return goal.sign * goal.cost + 0.0
     upper, ruinous = program.upper.copy(), np.zeros(len(goal.cost))
-    upper[goal.ruinous] = ruinous[goal.ruinous] = 1
+    upper[goal.ruinous] = ruinous[goal.ruinous] = ruinous[list(goal.boundless)] = 1
     held = [_improving(terms, rank, run) for terms in program.unlisted]
 
     def totals(cost: np.ndarray) -> np.ndarray:

@@ -73,7 +73,7 @@ def close_gap(context: Context, post: Post, run: Run, effort: Effort) -> Work:
     without the columns that the best answer rules out, and failing that the problem is split.
     """
     incumbent, cuts = context.incumbent, dict[bytes, tuple[np.ndarray, float]]()
-    boxes, session = [_Box(context.derived(View.of))], None
+    boxes, session, pool = [_Box(context.derived(View.of))], None, context.derived(CutPool)
     splits = int(np.clip(_SPLIT_NONZEROS // (context.model.nonzeros + 1), _FEWEST_SPLITS, _MOST_SPLITS))
 
     def prove(bound: float) -> None:
@@ -83,7 +83,8 @@ def close_gap(context: Context, post: Post, run: Run, effort: Effort) -> Work:
     with ExitStack() as stack:
         while not (incumbent.is_enough or run.stopped):
             box = min(boxes, key=lambda each: each.bound)
-            scaled = Scaled.of(box.view, incumbent.cost)
+            pool.touch([] if incumbent.answer is None else [incumbent.answer])
+            scaled = Scaled.of(box.view.requiring(pool.tangents), incumbent.cost)
             cuts |= incumbent.misjudged
             is_stuck = len(cuts) == box.cuts and scaled.dearest >= box.dearest / 2
             if (is_stuck and (not splits or box.bound == -math.inf)) or (effort.steps and len(cuts) > _MOST_CUTS):
@@ -147,7 +148,7 @@ class _Search:
                 failed = solution.status is Status.FAILED
                 self._post(Offer(note=solution.note, stop=Stop.SOLVER_FAILED if failed else Stop.FINISHED))
                 return solution.status
-            separators, self._seen = pool.separate(self._seen), []
+            separators, has_touched, self._seen = pool.separate(self._seen), pool.touch(self._seen), []
             if not self._context.model.connectivity.holds(self._context.model.values(found.chosen)):
                 if steps and rounds > max(_FEWEST_ROUNDS, _ROUND_NONZEROS // (session.model.A.nnz + 100)):
                     return Status.WORK_LIMIT
@@ -163,6 +164,8 @@ class _Search:
                 return solution.status
             new = [(found.chosen, found.cost)]
             self._cuts[found.chosen.tobytes()] = new[0]
+            if has_touched:  # tangents hold scaled columns, so the model is made again
+                return solution.status
             if self._best.chosen is not None and np.array_equal(self._best.chosen, found.chosen):
                 self._best = Offer()
 

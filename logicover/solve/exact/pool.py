@@ -1,4 +1,4 @@
-"""The cuts for `connected` that the MIP solver's answers have called for so far."""
+"""The cuts for `connected`, and the tangents of curves, that the MIP solver's answers have called for so far."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from logicover.backends.session import Session
 from logicover.model.affine import Affine
+from logicover.model.concave import has_tangents, tangent_cuts
 from logicover.model.model import Model
 from logicover.model.view import View
 from logicover.runtime.run import Run
@@ -22,6 +23,18 @@ class CutPool:
     def __init__(self, model: Model) -> None:
         self._model, self._separators = model, Separators(model) if model.connectivity.size else None
         self.cuts, self._rounds = Affine.fixed(np.zeros(0)), _LP_ROUNDS
+        self.tangents, self._touched = self.cuts, set[bytes]()
+
+    def touch(self, answers: Sequence[np.ndarray]) -> bool:
+        """Add the tangents at the last few of these answers. Returns whether any is new."""
+        new = {each.tobytes(): each for each in answers[-_MOST_ANSWERS:] if each.tobytes() not in self._touched}
+        if not (new and has_tangents(self._model)):
+            return False
+        rows = Affine.stacked(
+            [self.tangents, *(tangent_cuts(self._model, self._model.values(a)) for a in new.values())]
+        )
+        self.tangents, self._touched = rows.take(rows.distinct()[0]), self._touched | new.keys()
+        return True
 
     def separate(self, answers: Sequence[np.ndarray]) -> Affine:
         """New cuts that the last few of these answers break. One that is in pieces always breaks some."""

@@ -65,7 +65,7 @@ def _rate(net: Network, state: State, decision: Any, size: Any, rates: Any) -> f
         if row["kind"] >= EXACTLY_ONE:
             gain += row["weight"] if row["owner"] < 0 else -np.inf
         else:
-            change = energy(row, row["activity"] + amount) - energy(row, row["activity"])
+            change = energy(net, row, row["activity"] + amount) - energy(net, row, row["activity"])
             gain -= row["price"] * amount + (change if state.blocked[decision] == 0 else min(change, 0.0))
     return max(gain, 0.0) / taken if blocks == 0 else 0.0
 

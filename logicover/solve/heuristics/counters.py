@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from logicover.model.curves import LOG, POWER, RAMP, SHORTFALL, TABLE
 from logicover.runtime.jit import inline, lean, subroutine
 from logicover.solve.heuristics.network import (
     AT_MOST_ONE,
     CONFLICTS,
+    CURVE,
     DEPENDENTS,
     EXACTLY_ONE,
     GLOBAL,
@@ -80,8 +82,25 @@ class State(NamedTuple):
         return cls(rows, values[order], np.zeros(size), model.cost[order] * ~defined, blocked, tally, pending, woken)
 
 
+@subroutine
+def _curve(numbers: Any, start: int, activity: float) -> float:
+    """As `Curves.of`."""
+    shape, floor = numbers[start], numbers[start + 1]
+    if shape == TABLE:
+        return numbers[start + 2 + signed(min(max(activity + 0.5, 0.0), floor))]
+    if shape == RAMP:
+        return max(activity, 0.0)
+    if shape == SHORTFALL:
+        return -activity * min(activity, 0.0)
+    above = max(activity, floor)
+    if shape == POWER:
+        root = np.sqrt(above) if numbers[start + 2] == 0.5 else above ** numbers[start + 2]
+        return root if activity >= floor else root * max(activity, 0.0) / floor
+    return np.log(above) + activity / above - 1 if shape == LOG else -np.exp(-above) * (1 + above - activity)
+
+
 @inline
-def energy(row: Any, activity: float) -> float:
+def energy(net: Network, row: Any, activity: float) -> float:
     kind, weight = row["kind"], row["weight"]
     if kind == STEP:
         return weight if activity >= 0 else weight * row["stiffness"] * (row["base"] - activity)
@@ -90,6 +109,8 @@ def energy(row: Any, activity: float) -> float:
     if kind >= PRICED:  # the augmented Lagrangian, but for a constant
         pull = max(weight - row["stiffness"] * (activity - row["base"]), 0.0)
         return 0.5 * pull * pull / row["stiffness"]
+    if kind == CURVE:
+        return weight * _curve(net.curves, signed(row["base"]), activity)
     return weight * (min(activity, 0.0) if kind == HINGE else activity)
 
 
@@ -104,8 +125,8 @@ def _spread(net: Network, state: State, row: Any, old: float, new: float, kept: 
             slope[items[entry]] += row["weight"] * saving
             entry += unsigned(1)
         return signed(entry) - signed(start)
-    shift, amount = kept * energy(row, old) - energy(row, new), np.float64(row["unit"])
-    change = energy(row, new + amount) - kept * energy(row, old + amount) + shift
+    shift, amount = kept * energy(net, row, old) - energy(net, row, new), np.float64(row["unit"])
+    change = energy(net, row, new + amount) - kept * energy(net, row, old + amount) + shift
     if amount != 0:
         if change == 0:
             return 0
@@ -115,7 +136,7 @@ def _spread(net: Network, state: State, row: Any, old: float, new: float, kept: 
         for entry in range(start, stop):
             if amounts[entry] != amount:
                 amount = amounts[entry]
-                change = energy(row, new + amount) - kept * energy(row, old + amount) + shift
+                change = energy(net, row, new + amount) - kept * energy(net, row, old + amount) + shift
             slope[items[entry]] += change
     return signed(stop) - signed(start)
 
@@ -173,7 +194,7 @@ def flip(net: Network, state: State, decision: Any) -> float:
                     tally["broken"] -= step * (kind != AT_MOST_ONE)
                     change -= step * row["weight"]
                     continue
-                rise, moved = energy(row, new) - energy(row, old), 0.0
+                rise, moved = energy(net, row, new) - energy(net, row, old), 0.0
                 if kind in (HARD, PRICED):
                     tally["broken"] += signed(new < 0) - signed(old < 0)
                 elif kind == PIECE:
@@ -182,6 +203,10 @@ def flip(net: Network, state: State, decision: Any) -> float:
                 else:
                     moved = np.float64(new >= 0) - np.float64(old >= 0) if kind == STEP else new - old
                     moved = min(new, 0.0) - min(old, 0.0) if kind == HINGE else moved
+                    if kind == CURVE:
+                        moved = _curve(net.curves, signed(row["base"]), new) - _curve(
+                            net.curves, signed(row["base"]), old
+                        )
                     change -= (row["weight"] - row["cost"]) * moved  # the rows that hold it will speak for themselves
                 change, paid = change + rise, paid + row["cost"] * moved
                 if side == LOCAL:
@@ -228,7 +253,7 @@ def refresh(net: Network, state: State, credit: float, memory: float) -> None:
                 state.tally[0]["work"] += _spread(net, state, row, activity, activity, 0.0)
         elif kind < EXACTLY_ONE:
             reach = max(row["reach"], 1e-300)
-            pull = (energy(row, activity - reach) - energy(row, activity + reach)) / (2 * reach)
+            pull = (energy(net, row, activity - reach) - energy(net, row, activity + reach)) / (2 * reach)
             if kind != HARD or memory == 0 or activity < -2 * reach:  # or no slope would show the way back
                 row["price"] = row["weight"] if kind == PIECE else memory * row["price"] + (1 - memory) * pull
             for entry in range(row["start"], row["stop"]):

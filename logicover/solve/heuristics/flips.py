@@ -63,7 +63,7 @@ def dropping(net: Network, state: State, member: Any, sides: int) -> float:
         for entry in range(net.lists[member, side, 0], net.lists[member, side, 1]):
             row = state.rows[net.items[entry]]
             if row["kind"] < EXACTLY_ONE and row["kind"] != NEAREST:
-                change += energy(row, row["activity"] - net.amounts[entry]) - energy(row, row["activity"])
+                change += energy(net, row, row["activity"] - net.amounts[entry]) - energy(net, row, row["activity"])
     return change
 
 
@@ -74,7 +74,9 @@ def adding(net: Network, state: State, trail: Trail, decision: Any) -> float:
     for entry in range(net.lists[decision, GLOBAL, 0], net.lists[decision, GLOBAL, 1]):
         row, amount = state.rows[net.items[entry]], net.amounts[entry]
         if row["kind"] < EXACTLY_ONE:
-            change += energy(row, row["activity"] + amount) - energy(row, row["activity"]) + row["price"] * amount
+            change += (
+                energy(net, row, row["activity"] + amount) - energy(net, row, row["activity"]) + row["price"] * amount
+            )
         elif row["owner"] < 0:
             change -= row["weight"]
         else:

@@ -107,11 +107,12 @@ def _search(context: Context, post: Post, random: np.random.Generator) -> Work:
             part = presolved(restricted(model, neighbourhood(chosen, usable, int(sizes[neighbourhood])), chosen))
             solved, failures, nonzeros = part.model.nonzeros <= most, failures + 1, min(part.model.nonzeros, most)
             if solved and part.model.decisions:
-                scaled = Scaled.of(view := View.of(part.model), cost)
+                (pool := CutPool(part.model)).touch([chosen[part.columns]])
+                scaled = Scaled.of(view := View.of(part.model).requiring(pool.tangents), cost)
                 session = session or stack.enter_context(context.settings.backend.open(scaled.model, run, most))
                 session.load(scaled.model)
                 start = scaled.start(view, chosen[part.columns])
-                pool, brief = CutPool(part.model), run.within(_SECONDS) if run.timed else run
+                brief = run.within(_SECONDS) if run.timed else run
                 for _ in range(_ROUNDS_OF_CUTS):
                     solution = session.solve_mip(brief, start=start, nodes=_STEPS, steps=_STEPS)
                     found = [] if solution.values is None else [solution.values[: part.model.decisions] > 0.5]
@@ -123,7 +124,7 @@ def _search(context: Context, post: Post, random: np.random.Generator) -> Work:
                     cost
                 ):
                     post(offer := context.priced(part.undo(found[0])))
-                    failures *= offer.cost == np.inf
+                    failures *= offer.cost >= cost
             sizes[neighbourhood] = min(max(sizes[neighbourhood] * (1.3 if solved else 0.7), 4), model.decisions)
             yield MIP_WORK_A_NONZERO * nonzeros + (0 if failures else END_OF_TURN)
 

@@ -15,14 +15,17 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from logicover.model.affine import Affine
 from logicover.model.blocks import AtMostOne, Conflicts, ExactlyOne, Links
+from logicover.model.concave import Concave
+from logicover.model.curves import Curves
 from logicover.model.minima import Minima
 from logicover.model.model import Model
 from logicover.model.nearest import Nearest
+from logicover.model.tables import Tables
 from logicover.model.thresholds import Thresholds
 
-HARD, STEP, HINGE, NEAREST, PRICED, PIECE, EXACTLY_ONE, AT_MOST_ONE = range(8)
-"""The kinds of row: a constraint; a threshold; min(0, row); a cheapest option; a constraint with a multiplier; one
-piece of a minimum; and the two kinds of group."""
+HARD, STEP, HINGE, CURVE, NEAREST, PRICED, PIECE, EXACTLY_ONE, AT_MOST_ONE = range(9)
+"""The kinds of row: a constraint; a threshold; min(0, row); a curve; a cheapest option; a constraint with a
+multiplier; one piece of a minimum; and the two kinds of group."""
 GLOBAL, LOCAL, PAIRS, CONFLICTS, NEEDS, DEPENDENTS = range(6)
 """A value's lists: its rows, the decisions that it shares a cost or a conflict with, and its links both ways."""
 
@@ -38,7 +41,7 @@ _ROW_FIELDS = {
     "start": "u4",
     "stop": "u4",
     "unit": "f4",  # the coefficient, if all are the same
-    "base": "f8",  # the least activity of a threshold, the cap of a cheapest option, or the level that a piece aims at
+    "base": "f8",  # a threshold's least activity, a cheapest option's cap, a piece's aim, or a place in `curves`
     "stiffness": "f8",  # how fast a multiplier's penalty grows; for a threshold, its partial credit
     "price": "f8",
     "reach": "f8",  # about how far one move shifts the activity
@@ -60,6 +63,7 @@ class Network(NamedTuple):
     amounts: np.ndarray
     rows_of: np.ndarray  # for each defined value, its first row and the one after its last
     outermost_first: np.ndarray  # the rows, each before those that define its values
+    curves: np.ndarray  # for each, its shape and then its table's last count and entries, or else its floor and power
 
 
 class Layout(NamedTuple):
@@ -82,6 +86,7 @@ class Layout(NamedTuple):
         kinds = np.concatenate([np.broadcast_to(kind, some.size) for some, kind, _ in parts])
         defined = np.concatenate([np.broadcast_to(values, some.size) for some, _, values in parts])
         rows = _described(model, sums, kinds, defined)
+        rows["base"][kinds == CURVE], curves = _curves(model)
         rows["owner"] = np.where((defined >= 0) & (held[defined] | (kinds == PIECE)), defined, -1)
         order, row_order = _local_order(sums, rows, count, size)
         number = np.argsort(order).astype(np.int32)
@@ -115,7 +120,7 @@ class Layout(NamedTuple):
             ),
             len(parts) + 1,
         )
-        network = Network(count, lists, items, amounts, rows_of, np.argsort(-depth[defined], kind="stable"))
+        network = Network(count, lists, items, amounts, rows_of, np.argsort(-depth[defined], kind="stable"), curves)
         return cls(model, network, rows, sums, order, number, defined)
 
 
@@ -150,6 +155,8 @@ def _parts(model: Model, held: np.ndarray) -> tuple[list[_Part], csr_array]:
             order = np.argsort(owners, kind="stable")
             pieces = Affine.stacked([definition.pieces, Affine.fixed(definition.cap[caps])]).take(order)
             parts.append(_Part(pieces, np.where(hinge, HINGE, PIECE)[owners[order]], values[owners[order]]))
+        elif isinstance(definition, Curves):
+            parts.append(_Part(definition.sums, CURVE, values))
         else:
             assert isinstance(definition, Nearest)
             options = definition.costs, definition.picks.astype(np.int32), definition.starts.astype(np.int32)
@@ -157,6 +164,21 @@ def _parts(model: Model, held: np.ndarray) -> tuple[list[_Part], csr_array]:
                 _Part(Affine.of_matrix(csr_array(options, (definition.size, size)), definition.cap), NEAREST, values)
             )
     return parts, (pairs + pairs.T).tocsr()
+
+
+def _curves(model: Model) -> tuple[np.ndarray, np.ndarray]:
+    """Where each curve starts among their numbers, and those."""
+    lengths, numbers = [np.zeros(1, np.intp)], [np.zeros(0)]
+    for curves in model.definitions:
+        if isinstance(curves, Tables):
+            heads = np.column_stack([np.full(curves.size, curves.shape), np.diff(curves.starts) - 1])
+            numbers.append(np.insert(curves.entries, np.repeat(curves.starts[:-1], 2), heads.ravel()))
+            lengths.append(np.diff(curves.starts) + 2)
+        elif isinstance(curves, Curves):
+            own = (curves.floor, curves.power) if isinstance(curves, Concave) else np.zeros((2, curves.size))
+            numbers.append(np.column_stack([np.full(curves.size, curves.shape), *own]).ravel())
+            lengths.append(np.full(curves.size, 3))
+    return np.cumsum(np.concatenate(lengths))[:-1], np.concatenate(numbers)
 
 
 def _described(model: Model, sums: Affine, kinds: np.ndarray, defined: np.ndarray) -> np.ndarray:
@@ -174,8 +196,8 @@ def _described(model: Model, sums: Affine, kinds: np.ndarray, defined: np.ndarra
         (on_defined > _LONG_NESTED_ROW) | (sums.count(~model.domain.boolean[columns]) > 0)
     )
     rows["kind"], rows["is_global"] = np.where(wide & (kinds == HARD), PRICED, kinds), wide
-    rows["is_nested"] = ~wide & (kinds != NEAREST) & ((on_defined > 0) | (most < 0))
-    rows["calm"] = np.where(wide | (kinds == NEAREST), np.inf, np.maximum(-least, 0) * 1.001)
+    rows["is_nested"] = ~wide & (kinds != NEAREST) & (kinds != CURVE) & ((on_defined > 0) | (most < 0))
+    rows["calm"] = np.where(wide | (kinds == NEAREST) | (kinds == CURVE), np.inf, np.maximum(-least, 0) * 1.001)
     rows["unit"] = np.where((least == most) & (np.abs(least) == 1) & (kinds != NEAREST), least, 0)
     rows["cost"] = np.where(defined >= 0, model.cost[defined], 0)
     rows["base"] = np.select([kinds == NEAREST, kinds == STEP], [sums.constant, low], 0.0)

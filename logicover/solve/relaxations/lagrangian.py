@@ -11,6 +11,7 @@ from scipy.sparse import csr_array, vstack
 
 from logicover.model.affine import Affine
 from logicover.model.blocks import Conflicts
+from logicover.model.concave import has_tangents, tangent_cuts
 from logicover.model.model import Model
 from logicover.model.view import View
 from logicover.solve.core.scheduler import Work
@@ -25,6 +26,7 @@ _WIDE = 8  # columns for each that an answer uses, past which a core pays
 _LONGEST_ROWS, _STEEPEST_ROWS = 3, 24
 _TIMED_ROUNDS, _UNTIMED_ROUNDS = 2000, 100
 _LATE = 0.65  # the share of the time after which a rough relaxation is better than none
+_LEAST_VIOLATION = 0.002  # of a tangent, as a share of the curve's value
 _EPSILON = 2.0**-52
 
 
@@ -36,7 +38,7 @@ class Relaxation:
 
     def __init__(self, model: Model, known: np.ndarray) -> None:
         """`known` is any choice, and best a good one."""
-        self.view = view = View.of(model, Conflicts)
+        self.view = view = View.of(model, Conflicts).requiring(tangent_cuts(model, model.values(known)))
         self.decisions, pairs = model.decisions, model.block(Conflicts).pairs
         self._cliques = Cliques(pairs, model.decisions) if len(pairs) else None
         self._separators = Separators(model) if model.connectivity.size else None
@@ -198,6 +200,9 @@ class Relaxation:
         if self._separators:
             values = expressions.at(self._lower + self._width * self.weights)
             cuts.append(self._separators.violated(values).substituted(expressions))
+        if has_tangents(self.view.model):
+            values = expressions.at(self._lower + self._width * self.weights)
+            cuts.append(tangent_cuts(self.view.model, values, _LEAST_VIOLATION).substituted(expressions))
         return Affine.stacked(cuts)
 
 
