@@ -26,14 +26,11 @@ def _mixed(*parts: np.ndarray | int) -> np.ndarray:
     return keys
 
 
-def _signed(
-    owners: Sequence[np.ndarray], signatures: Sequence[np.ndarray], sketches: np.ndarray, sizes: np.ndarray
-) -> Signed:
-    all_owners = np.concatenate(owners)
-    starts = np.append(0, np.cumsum(np.bincount(all_owners, minlength=len(sizes))))
-    return Signed(
-        starts, np.concatenate(signatures)[np.argsort(all_owners, kind="stable")], sketches, sizes.astype(np.int64)
-    )
+def _signed(parts: Sequence[tuple[np.ndarray, np.ndarray]], sketches: np.ndarray, sizes: np.ndarray) -> Signed:
+    """Each part is some items' numbers, and a signature for each."""
+    owners, signatures = (np.concatenate(column) for column in zip(*parts, strict=True))
+    starts = np.append(0, np.cumsum(np.bincount(owners, minlength=len(sizes))))
+    return Signed(starts, signatures[np.argsort(owners, kind="stable")], sketches, sizes.astype(np.int64))
 
 
 def _in_parts(sign: Callable[[np.ndarray], Signed], lengths: np.ndarray) -> Signed:
@@ -93,7 +90,7 @@ def prefixes(a: csr_array, i: np.ndarray, b: csr_array, j: np.ndarray, least: fl
             later = np.searchsorted(groups, groups, "right") - np.arange(len(kept)) - 1
             first, second = np.repeat(kept, later), kept[spread(np.arange(len(kept)) + 1, later)]
             parts.append((owners[first], _mixed(items[first].astype(np.int64) << 32 | items[second])))
-        return _signed(*zip(*parts, strict=True), _sketches(sets.indices.astype(np.uint64), own), own)
+        return _signed(parts, _sketches(sets.indices.astype(np.uint64), own), own)
 
     columns = _in_parts(lambda some: sign(b[j[some]]), sizes)
     return Scheme(lambda rows: sign(a[i[rows]]), columns, 0.0, (1 - least) / (1 + least))
@@ -137,7 +134,7 @@ def segments(texts: Sequence[str], i: np.ndarray, j: np.ndarray, edits: int) -> 
                 fits = (start + shift >= 0) & (stop + shift <= letters.lengths[own])
                 hashes = letters.hashes(own[fits], start[fits] + shift, stop[fits] + shift)
                 parts.append((own[fits], _mixed(hashes, other[own[fits]] * (edits + 1) + segment)))
-        return _signed(*zip(*parts, strict=True), letters.sketches(), 4 * letters.lengths)
+        return _signed(parts, letters.sketches(), 4 * letters.lengths)
 
     return Scheme(lambda rows: sign(i[rows], edits), _in_parts(lambda some: sign(j[some], 0), lengths), 4.0 * edits)
 

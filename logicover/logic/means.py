@@ -11,7 +11,7 @@ from logicover.logic.curves import unnamed
 from logicover.logic.negation import push_negation
 from logicover.syntax import nodes as n
 from logicover.syntax.scope import names_in, rename_binders, substitute
-from logicover.syntax.shapes import MIRRORED, all_of, any_of, conjuncts, negation
+from logicover.syntax.shapes import MIRRORED, all_of, any_of, conjuncts, literal_number, negation
 
 
 class Size(NamedTuple):
@@ -77,12 +77,16 @@ def _multiplied_through(test: n.Compare) -> n.Node | None:
     if left is None or right is None:
         return None
     sums: n.Node = replace(test, left=left, right=right)
-    for limit in (side for side in test.children if not side.mentions_choice and not isinstance(side, n.Number)):
+    for limit in (side for side in test.children if not side.mentions_choice and not _is_finite(side)):
         finite = n.Compare("<", n.Call("abs", (limit,), span=span), n.Number(math.inf), span=span)
         plain = test.map(lambda side: n.Number(0.0) if side.mentions_choice else side)
         sums = all_of([any_of([negation(finite), sums], span), any_of([finite, plain], span)], span)
     some = n.Exists(mean.binders, None, all_of([mean.where], span), span=span)
     return any_of([push_negation(negation(some)), sums], span) if test.op == "≠" else all_of([some, sums], span)
+
+
+def _is_finite(term: n.Node) -> bool:
+    return (number := literal_number(term)) is not None and math.isfinite(number)
 
 
 def _times_count(term: n.Node, mean: n.Aggregate) -> n.Node | None:

@@ -104,7 +104,7 @@ def as_points(store: Store, value: Value, node: Node) -> Value:
     return vector_of([as_number(store, value, node)])
 
 
-def require_same_dimension(a: Value, b: Value, node: n.Node) -> None:
+def require_same_dimension(a: Value, b: Value, node: Node) -> None:
     if a.of.dimension != b.of.dimension:
         sources = " and ".join(value.origin.column.label for value in (a, b) if value.origin)
         message = f"the points have {a.of.dimension} and {b.of.dimension} coordinates"
