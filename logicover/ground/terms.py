@@ -24,8 +24,9 @@ from logicover.logic.linearity import capped_extremes, is_indicator, is_linear_o
 from logicover.logic.negation import push_negation
 from logicover.model.affine import Affine
 from logicover.model.objective import heavy_above
+from logicover.query.aggregates import support_of
 from logicover.syntax import nodes as n
-from logicover.syntax.shapes import all_of, conjuncts, is_formula, support_of
+from logicover.syntax.shapes import all_of, conjuncts, is_formula
 
 Conditions = tuple[n.Node, ...]
 
@@ -162,8 +163,9 @@ def _under(
     """`sum(binders where tests: term)`"""
     constants, chosen = apart([*memberships(binders), *tests])
     if binders and isinstance(term, n.Lookup):
-        constants.append(n.Compare("≠", term, n.Number(0.0), span=term.span))  # which a sparse table can answer
-    constants += support_of(term) if binders else ()
+        constants.append(n.Compare("≠", term, n.Number(0.0), span=term.span))
+    elif binders:
+        constants += support_of(scope.assembly.ev.store, term)
     inner, owners = scope.extended(binders, constants, chosen)
     return at_most(inner, term, weight[owners], (*conditions, *chosen)).summed(owners, scope.size)
 

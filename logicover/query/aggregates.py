@@ -13,9 +13,10 @@ from logicover.query.cheapest import PairCosts
 from logicover.query.joins.planner import narrowed, plan
 from logicover.query.joins.risk import risk_of
 from logicover.query.joins.sides import Sides
+from logicover.query.store import Store
 from logicover.query.values import Frame, Undefined, Value, either, number, only_where, pick_undefined, truth
 from logicover.syntax import nodes as n
-from logicover.syntax.shapes import conjuncts, support_of
+from logicover.syntax.shapes import conjuncts
 
 if TYPE_CHECKING:
     from logicover.query.evaluator import Evaluator
@@ -70,7 +71,7 @@ def aggregate(ev: Evaluator, node: n.Aggregate, frame: Frame) -> Value:
     _require_an_end(ev, node, frame)
     total = np.full(frame.size, _over_nothing(node) if extreme else 0.0)
     count, doubts = np.zeros(frame.size), Doubts(frame.size)
-    support = support_of(node.body) if node.op == "sum" else ()
+    support = support_of(ev.store, node.body) if node.op == "sum" else ()
     for found in bindings.search(ev, frame, node.binders, (*conjuncts(node.where), *support)):
         term = ev.number(node.body, found.frame).full(found.frame.size)
         doubts.add(found.owners, either(found.undefined, term.undefined))
@@ -82,6 +83,24 @@ def aggregate(ev: Evaluator, node: n.Aggregate, frame: Frame) -> Value:
         if node.op in ("sum", "mean"):
             np.add.at(total, found.owners, term.data)  # term by term, so that the blocks leave no trace in the rounding
     return number(count if node.op == "count" else total / count if node.op == "mean" else total, doubts.codes)
+
+
+def support_of(store: Store, term: n.Node) -> tuple[n.Node, ...]:
+    """That a term of a sum is not 0, if a join can answer that: a factor is a sparse table, or of two shapes."""
+
+    def is_sparse(factor: n.Node) -> bool:
+        match factor:
+            case n.Lookup(name):
+                return store.instance.tables[name].keys is not None
+            case n.Arithmetic("*", left, right):
+                return is_sparse(left) or is_sparse(right)
+            case n.Arithmetic("/", operand, _) | n.Negate(operand):
+                return is_sparse(operand)
+        return isinstance(factor, n.Call) and factor.name in ("overlap", "shared_border")
+
+    return (
+        (n.Compare("≠", term, n.Number(0.0), span=term.span),) if not term.mentions_choice and is_sparse(term) else ()
+    )
 
 
 def _require_an_end(ev: Evaluator, node: n.Aggregate, frame: Frame) -> None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from logicover.data.instance import GRAPH, Table
 from logicover.errors import DataError
@@ -19,6 +20,8 @@ from logicover.syntax.statements import Scalar
 
 if TYPE_CHECKING:
     from logicover.query.evaluator import Evaluator
+
+_MANY_KEYS = 30_000
 
 
 def constant(store: Store, value: Scalar) -> Value:
@@ -75,10 +78,27 @@ def _entries(ev: Evaluator, node: n.Lookup, frame: Frame) -> tuple[Table, Value,
         key = key * elements.size + index.data
     undefined = either(*(index.undefined for index in found))
     key = np.asarray(key if undefined is None else np.maximum(key, 0))
-    rows = key if table.keys is None else find_sorted(table.keys, key)
+    rows = key if table.keys is None else _rows_of(ev.store, table, key)
     with placed_at(node.span):
         value = ev.store.read(table.values, rows, node.span)
     return table, value, None if table.keys is None else rows < 0, undefined
+
+
+def _rows_of(store: Store, table: Table, keys: np.ndarray) -> np.ndarray:
+    """−1 for an absent entry. Many keys that run down the columns are found in the transpose, with few cache misses."""
+    assert table.keys is not None
+    stored, height, width = table.keys, table.sets[0].size, table.sets[-1].size
+    is_large = len(table.sets) == 2 and keys.size > _MANY_KEYS and height + width < 4 * len(stored)
+    if not is_large or (np.diff(keys[:1000] % width) != 0).mean() > 0.5:
+        return find_sorted(stored, keys)
+
+    def transposed() -> tuple[np.ndarray, np.ndarray]:
+        starts = np.searchsorted(stored, np.arange(height + 1) * width)
+        turned = csr_array((np.arange(len(stored)), stored % width, starts), (height, width)).tocsc()
+        return np.repeat(np.arange(width) * height, np.diff(turned.indptr)) + turned.indices, np.append(turned.data, -1)
+
+    (turned_keys, rows), (first, second) = store.about("transposed", table, transposed), np.divmod(keys, width)
+    return rows[find_sorted(turned_keys, second * height + first)]
 
 
 def gaps(value: Value) -> np.ndarray:

@@ -23,6 +23,7 @@ from logicover.solve.cover.methods import solve_cover
 from logicover.solve.cover.worker import COVER, is_cover
 from logicover.solve.exact.mip import is_small, limited_mip
 from logicover.solve.heuristics.greedy import pruned
+from logicover.solve.relaxations.frank_wolfe import is_concave_gain
 from logicover.solve.restating import bisect_bottleneck, search_price, seek_first_answer
 from logicover.solve.settings import LP_METHODS, Settings
 from logicover.solve.stopping import stop_of
@@ -139,6 +140,8 @@ def _search(context: Context) -> None:
         best.verify(prune)
         return
     if method == "auto":
+        if is_large(context) and context.derived(is_concave_gain) and best.answer is None:
+            portfolio.run_together(FIRST_WORKERS)
         if is_small(context) and not context.run.timed:
             portfolio.run_alone(limited_mip(FIRST_MIP_STEPS))
         if best.target is None and not best.is_enough:

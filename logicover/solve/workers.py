@@ -16,6 +16,7 @@ from logicover.solve.heuristics.lns import LNS
 from logicover.solve.medians.interchange import DESCENT, INTERCHANGE, ROUNDING, is_median
 from logicover.solve.medians.stars import Stars
 from logicover.solve.medians.volume import ENTRIES_A_SITE, VOLUME
+from logicover.solve.relaxations.frank_wolfe import FRANK_WOLFE, is_concave_gain
 from logicover.solve.relaxations.lagrangian import RELAXATION
 
 _LARGE, _HUGE = 100_000, 2_500_000  # nonzeros
@@ -42,21 +43,30 @@ def _volume_suffices(context: Context) -> bool:
     return stars.rest.rows().matrix.nnz <= ENTRIES_A_SITE * sites + 1000 or context.model.nonzeros > _HUGE / 3
 
 
+def _tangents_suffice(context: Context) -> bool:
+    """Whether concave gains are so large that only a core of them is worth a search, and no rows of tangents are."""
+    return context.model.nonzeros > _HUGE / 4 and context.derived(is_concave_gain)
+
+
+def _core_suffices(context: Context) -> bool:
+    return _swaps_suffice(context) or (_tangents_suffice(context) and context.incumbent.answer is not None)
+
+
 def _unless(is_needless: Callable[[Context], bool], worker: Worker) -> Worker:
     return replace(worker, accepts=lambda context: not is_needless(context) and worker.accepts(context))
 
 
-RELAXATIONS = (VOLUME, _unless(_volume_suffices, RELAXATION))
+RELAXATIONS = (VOLUME, _unless(_volume_suffices, _unless(_tangents_suffice, RELAXATION)), FRANK_WOLFE)
 FIRST_WORKERS = (DESCENT, _unless(_swaps_suffice, GREEDY))
 WORKERS = (
-    _unless(_swaps_suffice, MIP),
+    _unless(_core_suffices, MIP),
     *FIRST_WORKERS,
     INTERCHANGE,
     ROUNDING,
-    _unless(_swaps_suffice, ANNEALING),
+    _unless(_core_suffices, ANNEALING),
     *RELAXATIONS,
     *FIXINGS,
     COVER,
     _unless(_swaps_suffice, GUIDED),
-    _unless(_swaps_suffice, LNS),
+    _unless(_core_suffices, LNS),
 )

@@ -92,15 +92,3 @@ def negation(node: n.Node) -> n.Node:
         case n.Truth(value):
             return n.Truth(not value, span=node.span)
     return n.Not(node, span=node.span)
-
-
-def support_of(term: n.Node) -> tuple[n.Node, ...]:
-    """Conditions that a join can answer, without which a term is 0 because two shapes do not meet."""
-    match term:
-        case n.Call("overlap" | "shared_border", arguments) if not term.mentions_choice:
-            return (n.Call("intersects", arguments, span=term.span),)
-        case n.Arithmetic("*", left, right):
-            return support_of(left) + support_of(right)
-        case n.Arithmetic("/", operand, _) | n.Negate(operand):
-            return support_of(operand)
-    return ()

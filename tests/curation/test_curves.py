@@ -8,12 +8,15 @@ from itertools import product
 import numpy as np
 import pytest
 from scipy.optimize import Bounds, LinearConstraint, milp
+from solve.test_workers import context_of, offers_of
 
 import logicover as lc
 from logicover.model.concave import Concave, tangent_cuts
 from logicover.model.reading import model_of
 from logicover.solve.heuristics.network import Layout
 from logicover.solve.heuristics.search import LocalSearch
+from logicover.solve.relaxations.frank_wolfe import FRANK_WOLFE, is_concave_gain
+from logicover.solve.relaxations.lagrangian import RELAXATION
 from logicover.syntax.parser import parse_module
 from logicover.syntax.statements import Objective, Rule
 from logicover.testing import World, evaluate
@@ -139,6 +142,19 @@ def test_the_model_its_search_and_its_tangents_agree_with_the_spec(text, seed):
             search = LocalSearch(Layout.of(model), np.flatnonzero(chosen), rng, brief=True)
             assert search.tally["cost"] + program.offset == pytest.approx(expected, abs=1e-9)
     assert text in SMOOTH or not any(isinstance(each, Concave) for each in model.definitions)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(
+    "text", [*SMOOTH[:3:2], *SMOOTH[5:10], "maximize sqrt(sum(x ∈ X where x ∉ S: cost[x] / 3)) + |S| / 2"]
+)
+@pytest.mark.parametrize("worker", [FRANK_WOLFE, RELAXATION], ids=lambda worker: worker.name)
+def test_no_bound_passes_the_optimum(worker, text, seed):
+    program = parsed(HEAD + LETS + text).compile(world(seed).data())._compiled.program
+    model, best = model_of(program).model, min(valid_answers(text, seed)[0].values())
+    assert is_concave_gain(model)
+    bound = max(offer.bound for offer in offers_of(worker, context_of(model)))
+    assert -math.inf < bound <= best - program.offset + 1e-12
 
 
 def test_an_extreme_over_nothing_is_infinite():

@@ -123,8 +123,10 @@ def can_hold_at(sides: Sides, part: n.Node, node: n.Node, value: float) -> np.nd
         return spanning(sides.value(term)) if sides.side(term) is Side.COLUMN else None
 
     match part:
-        case n.Compare("≠", left, n.Number(other)) if left == node:  # intervals never prove two terms equal
-            return np.full(sides.rows.size, other != value)
+        # Two equal terms may be spelt as different ids, but a term of both sides and a number cannot.
+        case n.Compare("≠", left, n.Number(other)):
+            low, high, nan = Enclosure(sides, known).range_of(left)
+            return np.broadcast_to((low != other) | (high != other) | nan, sides.rows.size)
     return np.broadcast_to(Enclosure(sides, known).can_be(part)[0], sides.rows.size)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ class _Axis(NamedTuple):
 
 
 class _Sparse(NamedTuple):
-    keys: np.ndarray
+    ranks: tuple[np.ndarray, ...]  # of the stored entries, along each axis
     axes: list[_Axis]
     absent: float
 
@@ -51,13 +52,15 @@ def _as_sparse(sides: Sides, node: n.Node) -> _Sparse | None:
                 for index, elements in zip(lookup.indices, table.sets, strict=True)
             ]
             is_edge = isinstance(node, AsFormula) and table.reading.layout == GRAPH
-            return _Sparse(table.keys, axes, 0.0 if is_edge else float(table.default or 0))
+            shape = [max(1, axis.size) for axis in axes]
+            ranks = store.about("ranks", table, partial(np.unravel_index, table.keys, shape))
+            return _Sparse(ranks, axes, 0.0 if is_edge else float(table.default or 0))
         case n.Member(item, n.Chosen(name, index) as chosen) if index is not None:
             family = sides.ev.selection[name]
             owners, _ = sets.owners_of(sides.ev, chosen, sides.frame_of(index))
             assert family.owners and owners is not None
             members = _Axis(sides.side(item), family.hull.size, family.hull.locate(store, sides.value(item), item))
-            return _Sparse(family.keys, [_Axis(sides.side(index), family.owners.size, owners), members], 0.0)
+            return _Sparse(family.split(), [_Axis(sides.side(index), family.owners.size, owners), members], 0.0)
     return None
 
 
@@ -65,13 +68,19 @@ def _option(sides: Sides, part: n.Node, node: n.Node, sparse: _Sparse, pair_cost
     needs_all = can_hold_at(sides, part, node, sparse.absent)
     if needs_all.all():
         return
-    stored = _stored_on(Side.ROW, sparse)
     wanted, offered = _asked_on(Side.ROW, sparse, sides.rows.size), _asked_on(Side.COLUMN, sparse, sides.columns.size)
-    stored, candidates = _matched(stored, sparse.keys - stored, offered)
+    stored, places = _stored_on(Side.ROW, sparse), _stored_on(Side.COLUMN, sparse)
+    if (span := int(max(stored.max(initial=0), wanted.max())) + 2) < len(stored) and 2 * len(wanted) < span:
+        kept = np.flatnonzero((np.bincount(wanted + 1, minlength=span)[1:] > 0)[stored])
+        stored, places = stored[kept], places[kept]
+    stored, candidates = _matched(stored, places, offered)
     steps = np.diff(stored)
     if (steps < 0).any() or (np.diff(candidates)[steps == 0] < 0).any():
-        order = np.lexsort((candidates, stored))
-        stored, candidates = stored[order], candidates[order]
+        if stored.max() < 2**31:
+            stored, candidates = np.divmod(np.sort(stored << 32 | candidates), 2**32)
+        else:
+            order = np.lexsort((candidates, stored))
+            stored, candidates = stored[order], candidates[order]
     starts = np.where(needs_all, len(candidates), np.searchsorted(stored, wanted, side="left"))
     stops = np.where(needs_all, len(candidates) + sides.columns.size, np.searchsorted(stored, wanted, side="right"))
 
@@ -96,22 +105,20 @@ def _matched(stored: np.ndarray, places: np.ndarray, offered: np.ndarray) -> tup
 
 
 def _stored_on(side: Side, sparse: _Sparse) -> np.ndarray:
-    """The part of each stored entry's key that one side decides."""
-    stored, stride = np.zeros_like(sparse.keys), 1
-    for axis in reversed(sparse.axes):
-        if axis.side is side:
-            ranks = sparse.keys // stride
-            stored += (ranks if axis is sparse.axes[0] else ranks % max(1, axis.size)) * stride
-        stride *= max(1, axis.size)
+    """Each stored entry's rank along the axes that one side decides."""
+    own = [(axis.size, ranks) for axis, ranks in zip(sparse.axes, sparse.ranks, strict=True) if axis.side is side]
+    stored = own[0][1] if own else np.zeros_like(sparse.ranks[0])
+    for size, ranks in own[1:]:
+        stored = stored * max(1, size) + ranks
     return stored
 
 
 def _asked_on(side: Side, sparse: _Sparse, size: int) -> np.ndarray:
-    """The same part for each row or candidate, or −1."""
+    """The same rank for each row or candidate, or −1."""
     asked, nowhere, stride = np.zeros(size, np.int64), np.zeros(size, bool), 1
     for axis in reversed(sparse.axes):
         if axis.side is side:
             asked += axis.positions * stride
             nowhere |= axis.positions < 0
-        stride *= max(1, axis.size)
+            stride *= max(1, axis.size)
     return np.where(nowhere, -1, asked)

@@ -80,15 +80,41 @@ def rate_all(net: Network, state: State, size: Any, rates: Any, seen: Any) -> No
             rates[decision] = _rate(net, state, decision, size, rates)
 
 
+@inline
+def _sink(heap: Any, count: int, rates: Any) -> None:
+    """The top of a heap, whose rate has fallen."""
+    place, top = 0, heap[0]
+    while 2 * place + 1 < count:
+        child = 2 * place + 1
+        child += child + 1 < count and rates[heap[child + 1]] > rates[heap[child]]
+        if rates[heap[child]] <= rates[top]:
+            break
+        heap[place], place = heap[child], child
+    heap[place] = top
+
+
 @lean
 def add_best(
-    net: Network, state: State, trail: Trail, pieces: Any, size: Any, rates: Any, ranked: Any, most: int
+    net: Network, state: State, trail: Trail, pieces: Any, size: Any, rates: Any, ranked: Any, most: int, lazy: bool
 ) -> int:
-    """Add up to `most` of the ranked decisions, passing over those that earlier ones have robbed. Returns how many."""
-    added = 0
-    for decision in ranked:
+    """Add up to `most` of the ranked decisions, passing over those that earlier ones have robbed. Returns how many.
+
+    If `lazy`, a robbed one takes its new place in the order instead, so that it is always the best that is added.
+    """
+    added, least = 0, rates[ranked[-1]]
+    for turn in range(len(ranked)):
+        decision = ranked[0 if lazy else turn]
         before, rates[decision] = rates[decision], _rate(net, state, decision, size, rates)
-        if rates[decision] < _NEARLY * before:
+        if lazy:
+            while rates[decision] < before:
+                _sink(ranked, len(ranked) - turn, rates)
+                decision = ranked[0]
+                before, rates[decision] = rates[decision], _rate(net, state, decision, size, rates)
+            if rates[decision] < least:
+                break
+            ranked[0] = ranked[len(ranked) - turn - 1]
+            _sink(ranked, len(ranked) - turn - 1, rates)
+        elif rates[decision] < _NEARLY * before:
             continue
         if _admit(net, state, trail, pieces, decision, 0.0):
             added += 1

@@ -138,7 +138,7 @@ def _spread(net: Network, state: State, row: Any, old: float, new: float, kept: 
                 amount = amounts[entry]
                 change = energy(net, row, new + amount) - kept * energy(net, row, old + amount) + shift
             slope[items[entry]] += change
-    return signed(stop) - signed(start)
+    return (signed(stop) - signed(start)) * (4 if amount != row["unit"] and row["kind"] == CURVE else 1)
 
 
 @inline

@@ -159,7 +159,7 @@ class LocalSearch:
             yield self.sweep(1e-9 * scale, 0.0, 1.0, 0.0)[0]
 
     def _add_greedily(self, size: np.ndarray) -> Iterator[int]:
-        layout, count = self.layout, len(size)
+        layout, count, lazy = self.layout, len(size), bool(len(self.layout.network.curves))
         rates, seen, members = np.zeros(count), np.full((count, 2), np.nan), 0
         while True:
             self._call(construction.rate_all, layout.network, self.state, size, rates, seen)
@@ -168,7 +168,8 @@ class LocalSearch:
             if len(ranked) > (band := 256 + count // 32):
                 ranked = ranked[np.argpartition(-rates[ranked], band)[:band]]
             ranked = ranked[np.argsort(-rates[ranked], kind="stable")].astype(np.uint32)
-            members += self._call(construction.add_best, *self._arguments, size, rates, ranked, 1 + members // 8)
+            most = 1 + members // (1 if lazy else 8)
+            members += self._call(construction.add_best, *self._arguments, size, rates, ranked, most, lazy)
             yield 4 * count + 50_000
 
     def sweep(self, heat: float, rise: float, ease: float, credit: float) -> tuple[int, int]:

@@ -148,7 +148,7 @@ class Relaxation:
             columns, entries = (array[A.indptr[row] : A.indptr[row + 1]] for array in (A.indices, A.data))
             without = reduced[columns] + duals[row] * entries
             need = self._nu[row] - entries @ self._lower[columns]
-            duals[row] = _best_dual(without, entries, self._width[columns], need, duals[row])
+            duals[row] = best_dual(without, entries, self._width[columns], need, duals[row])
             reduced[columns] = without - duals[row] * entries
         return self.bound_from(np.maximum(duals, 0))
 
@@ -238,15 +238,19 @@ def _dual_sizes(matrix: csr_array, cost: np.ndarray) -> np.ndarray:
     return found if found.all() else np.where(found > 0, found, 1 / sizes.max(axis=1).toarray())
 
 
-def _best_dual(reduced: np.ndarray, entries: np.ndarray, width: np.ndarray, need: float, otherwise: float) -> float:
+def best_dual(reduced: np.ndarray, entries: np.ndarray, width: np.ndarray, need: float, otherwise: float) -> float:
     """The y ≥ 0 with the greatest `need y + Σ width min(0, reduced − y entries)`, if there is one."""
     slope = need - (entries * width)[(reduced < 0) | ((reduced == 0) & (entries > 0))].sum()
     if slope <= 0:
         return 0.0
     turns = reduced / entries
     order = np.flatnonzero(turns > 0)
+    sizes = np.abs(entries * width)
+    if len(order) and not np.ptp(sizes[order]) and 0 < slope <= sizes[order[0]] * len(order):  # as in a count
+        rank = min(math.ceil(slope / sizes[order[0]]), len(order)) - 1
+        return float(np.partition(turns[order], rank)[rank])
     order = order[np.argsort(turns[order])]
-    place = np.searchsorted(np.cumsum(np.abs(entries * width)[order]), slope)
+    place = np.searchsorted(np.cumsum(sizes[order]), slope)
     return float(turns[order[place]]) if place < len(order) else otherwise
 
 
