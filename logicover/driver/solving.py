@@ -22,6 +22,8 @@ from logicover.driver.subsets import ProgramDriver
 from logicover.driver.timing import Stopwatch, timed_load
 from logicover.ground.budget import TooLarge
 from logicover.ground.columns import Layout
+from logicover.logic.bottleneck import with_threshold
+from logicover.logic.classify import classify
 from logicover.outcome import Stop
 from logicover.runtime.budget import reserve
 from logicover.runtime.run import Run
@@ -29,6 +31,7 @@ from logicover.solve.settings import Settings
 
 AnyProblem = Compiled | PricedFamily | Question | FreeCentres | MixtureProblem
 """A spec with its data. All but `Compiled` have a `description` and a `refusal_of_a_program`."""
+_FEW_CANDIDATES = 200  # for which one program of a bottleneck costs less than one for each limit
 
 
 def compile_problem(
@@ -41,7 +44,11 @@ def compile_problem(
     if analysis.form.threshold:
         return Question.of(analysis, data, params, externs, run)
     loaded, watch = timed_load(analysis.module, data, run)
-    problem = compile_listed(analysis, analysis.layout(loaded, params, externs, run), run, needs_matrix)
+    layout = analysis.layout(loaded, params, externs, run)
+    if not needs_matrix and layout.size > _FEW_CANDIDATES and (module := with_threshold(analysis.module)):
+        question = Question.of_loaded(Analysis(module, classify(module)), loaded, params, externs, run)
+        return replace(question, seconds=watch.lap("compile"), written=analysis)
+    problem = compile_listed(analysis, layout, run, needs_matrix)
     return replace(problem, seconds=watch.lap("compile"))
 
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from logicover.driver.alternatives import best_answers, with_alternatives
+from logicover.driver.analysis import Analysis
 from logicover.driver.answer import Answer
 from logicover.driver.base import Driver
 from logicover.driver.compiling import Compiled
@@ -56,13 +57,17 @@ class SubsetDriver(Driver[Listed, list[Verified]]):
     def result(self, found: list[Verified], run: Run) -> Record:
         return with_alternatives(self.result_of(found[0], run), self.problem.layout, found, self.options.alternatives)
 
-    def subset_record(self, best: Verified, layout: Layout, run: Run, **own: Any) -> Record:
+    def subset_record(
+        self, best: Verified, layout: Layout, run: Run, written: Analysis | None = None, **own: Any
+    ) -> Record:
+        """`written` is the user's spec, if the problem restates it."""
+        analysis = written or self.problem.analysis
         own["fingerprints"] = fingerprints(layout.candidates)
         if best.chosen is None:
             return self.record(best, **own)
         if (self.limits.kept & ~best.chosen).any() or (best.chosen & ~self.limits.allowed).any():
             raise InternalError("the answer ignores a kept or dropped member")
-        for objective, value in zip(self.problem.analysis.form.objectives, best.values, strict=False):
+        for objective, value in zip(analysis.form.objectives, best.values, strict=False):
             if math.isinf(value):
                 for warning in unreached(
                     Evaluator(layout.store, layout.selection(self.limits.allowed), run), objective
@@ -70,7 +75,7 @@ class SubsetDriver(Driver[Listed, list[Verified]]):
                     layout.store.instance.warn(warning)
         ev = Evaluator(layout.store, layout.selection(best.chosen), run)
         forced = layout.selection(self.limits.kept), layout.selection(~self.limits.allowed)
-        answer = Answer(self.problem.analysis, layout.store, ev.selection, *forced)
+        answer = Answer(analysis, layout.store, ev.selection, *forced)
         return self.record(best, ev, selected=layout.ids(best.chosen), answer=answer, **own)
 
 

@@ -157,6 +157,31 @@ def test_no_bound_passes_the_optimum(worker, text, seed):
     assert -math.inf < bound <= best - program.offset + 1e-12
 
 
+BOTTLENECKS = [
+    "|S| = 3\nmaximize min(a, b ∈ S where a ≠ b: abs(v[a] - v[b]))",
+    "|S| ≤ 2\nminimize max(f ∈ F: min(x ∈ S where near[x, f]: w[x, f]))\nminimize spent",
+    "|S| ≤ 2\nmaximize min(f ∈ F: (1 + id(f)) * max(x ∈ S: w[x, f]))",
+    "spent ≥ 15\nminimize max(max(x ∈ S: v[x]), max(x ∈ X where x ∉ S: cost[x] - 5))",
+    "minimize max(x ∈ S: v[x])\nmaximize |S|",
+    "|S| ≤ 3\nmaximize reached\nmaximize min(a, b ∈ S where a ≠ b: cost[a] + cost[b])\nminimize spent",
+    "|S| ≥ 7\nminimize max(x ∈ S: v[x])",
+]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("text", BOTTLENECKS)
+def test_a_bottleneck_is_the_same_when_it_is_searched_as_a_limit(text, seed, monkeypatch):
+    spec, data = parsed(HEAD + LETS + text), world(seed).data()
+    direct = spec.solve(data)
+    monkeypatch.setattr("logicover.driver.solving._FEW_CANDIDATES", 0)
+    limited = spec.solve(data)
+    assert (limited.status, limited.objectives, limited.params) == (direct.status, direct.objectives, {})
+    if limited.status == "optimal":
+        assert limited.bounds == limited.objectives
+        assert limited.report()["rule"].to_pylist() == direct.report()["rule"].to_pylist()
+        assert limited.table().column_names == direct.table().column_names
+
+
 def test_an_extreme_over_nothing_is_infinite():
     result = parsed(HEAD + "minimize max(x ∈ S: v[x])\nmaximize |S|").solve(world(0).data())
     assert (result.status, result.objective, result.selected) == ("optimal", -math.inf, {"S": []})

@@ -27,9 +27,9 @@ class RadiusDriver(SubsetDriver[Question]):
 
     def result_of(self, best: Verified, run: Run) -> Record:
         threshold, layout = self.problem.threshold, self.problem.layout
-        if best.chosen is None:
+        if best.chosen is None or self.problem.written:
             params = {name: value for name, value in layout.store.instance.params.items() if name != threshold.name}
-            return self.subset_record(best, layout, run, params=params)
+            return self.subset_record(best, layout, run, self.problem.written, params=params)
         value = best.values[threshold.rank]
         if math.isinf(value):
             best = replace(best, notes=(*best.notes, f"no finite value of `{threshold.name}` was found to do"))

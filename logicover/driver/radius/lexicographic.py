@@ -64,13 +64,13 @@ def best_lexicographic(
             if fewer.sum() < bracket.answer.sum():
                 bracket.offer(fewer, alone.tightest(fewer, bracket.bound, bracket.cost, run.unstoppable()), slack=0.0)
     after = Verified(bracket.answer, proved=not later)
-    if later and bracket.cost > -math.inf:
+    if later and (bracket.cost > -math.inf or question.written):
         rest = question.restated(rules, objectives[rank:])
         after = rest.answer_at(bracket.cost, settings, run, math.inf, limits, bracket.answer, range(1, len(later) + 1))
         if after.chosen is not None:
             bracket.answer = after.chosen
             bracket.cost = alone.tightest(after.chosen, bracket.bound, bracket.cost, run.unstoppable())
-    if bracket.cost == -math.inf:
+    if bracket.cost == -math.inf and not question.written:
         message = f"every value of `{threshold.name}` can be met, so there is no best one"
         raise SpecError(message, objectives[rank].term.span, help="is a rule on the size of the choice missing?")
     keep(None)

@@ -46,14 +46,21 @@ class Question:
     externs: Externs
     layout: Layout  # with the param at some finite value
     seconds: dict[str, float]
+    written: Analysis | None = None  # the spec as it was given, if the param only stands for its bottleneck
 
     @classmethod
     def of(cls, analysis: Analysis, data: Any, params: Mapping[str, Any], externs: Externs, run: Run) -> Question:
         loaded, watch = timed_load(analysis.module, data, run)
+        return replace(cls.of_loaded(analysis, loaded, params, externs, run), seconds=watch.lap("compile"))
+
+    @classmethod
+    def of_loaded(
+        cls, analysis: Analysis, loaded: Loaded, params: Mapping[str, Any], externs: Externs, run: Run
+    ) -> Question:
         layout = analysis.layout(loaded, dict.fromkeys(analysis.form.searched_params, 0.0) | {**params}, externs, run)
         question = cls(analysis, loaded, params, externs, layout, {})
         question._require_loosening_weights(run)
-        return replace(question, seconds=watch.lap("compile"))
+        return question
 
     @property
     def threshold(self) -> Threshold:
