@@ -4,6 +4,7 @@ import math
 import shutil
 import sys
 import time
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,15 @@ def best_time(work, repeats):
         answer = work()
         best = min(best, time.perf_counter() - started)
     return best, answer
+
+
+def peak_of(work):
+    """The most bytes that Python and NumPy held at once."""
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
 
 
 class Table:

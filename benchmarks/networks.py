@@ -2,13 +2,12 @@
 
 import math
 import sys
-import tracemalloc
 from functools import partial
 
 import geopandas
 import numpy as np
 import shapely
-from common import Table, best_time
+from common import Table, best_time, peak_of
 from scipy.sparse import csr_array, vstack
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import Delaunay, cKDTree
@@ -62,14 +61,6 @@ def pairs_by_sjoin(left, right, predicate):
     """On copies, since a frame keeps the index that it has built."""
     copies = (geopandas.GeoDataFrame(geometry=np.array(each.geometry), crs=each.crs) for each in (left, right))
     return len(geopandas.sjoin(*copies, predicate=predicate))
-
-
-def peak_of(work):
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
 
 
 def main():
