@@ -7,6 +7,7 @@ import numpy as np
 
 from logicover.solve.core.worker import Context, Worker
 from logicover.solve.cover.worker import COVER
+from logicover.solve.exact.cores import CORES
 from logicover.solve.exact.fixing import FIXINGS
 from logicover.solve.exact.mip import MIP
 from logicover.solve.heuristics.annealing import ANNEALING
@@ -67,6 +68,7 @@ WORKERS = (
     *RELAXATIONS,
     *FIXINGS,
     COVER,
+    CORES,
     _unless(_swaps_suffice, GUIDED),
     _unless(_core_suffices, LNS),
 )

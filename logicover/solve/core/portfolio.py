@@ -104,7 +104,8 @@ class Portfolio:
             (turn, since), before = playing[task], incumbent.cost - incumbent.bound
             ended = turn.done()
             while task.offers:
-                self.accept(task.offers.popleft())
+                self.accept(offer := task.offers.popleft())
+                task.share = offer.share or task.share
             gain = before - (incumbent.cost - incumbent.bound) if before < math.inf else 0.0
             if ended:
                 task.done = turn.result()

@@ -39,6 +39,7 @@ class Offer(NamedTuple):
     note: str = ""
     stop: Stop = Stop.FINISHED
     proof: Proof | None = None
+    share: float | None = None  # the worker's claim on the threads from now on
 
 
 @dataclass(eq=False)

@@ -1,15 +1,19 @@
-"""Workers that raise the bound: by multipliers on the whole, and by branching on small components."""
+"""Workers that raise the bound: by multipliers on the whole, and by branching or cores on components."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
+from logicover.runtime.run import Run
 from logicover.solve.core.scheduler import Work
 from logicover.solve.cover.search.branching import Branching
 from logicover.solve.cover.search.lagrangian import Lagrangian
 from logicover.solve.cover.search.stage import CLOSE_ENOUGH, Offer, Post, Stage
+from logicover.solve.exact import cores
+from logicover.tolerance import LARGEST_EXACT
 
 _MOST_STEPS = 20_000
 _PRECISION = 3e-5
@@ -34,6 +38,26 @@ def open_components(stage: Stage) -> list[tuple[int, int]]:
     sizes = np.diff(stage.cover.row_start[stage.order.row_ends].astype(np.int64))
     numbers = np.flatnonzero(~stage.solved)
     return [(int(number), int(sizes[number])) for number in numbers[np.argsort(sizes[numbers], kind="stable")]]
+
+
+def extract_cores(stage: Stage, post: Post, claim: Callable[[float], None], run: Run) -> Work:
+    def formula(number: int) -> cores.Formula:
+        cover = stage.order.component(stage.cover, number).cover
+        return cores.Formula(cover.matrix(), cover.need, cover.price)
+
+    def answer(number: int) -> np.ndarray:
+        return stage.best[stage.order.columns_of(number)]
+
+    def rival(number: int) -> float | None:
+        return None if stage.has_solved(number) else float(stage.bounds[number])
+
+    def report(number: int, search: cores.CoreSearch, has_ended: bool) -> None:
+        if has_ended or search.bound > stage.bounds[number]:
+            post(Offer(component=number, bound=search.bound, members=search.best if has_ended else None))
+
+    if stage.whole and stage.cover.price.sum() < LARGEST_EXACT:
+        numbers = [number for number, size in open_components(stage) if size <= cores.MOST_NONZEROS]
+        yield from cores.raise_bounds(cores.Components(numbers, formula, answer, rival, report, claim), run)
 
 
 def branch(stage: Stage, post: Post, most_work: float) -> Work:

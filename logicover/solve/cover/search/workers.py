@@ -16,10 +16,11 @@ from logicover.solve.core.scheduler import Scheduler, Task, Work
 from logicover.solve.cover.search.lns import branch_on_neighbourhoods, solve_neighbourhoods
 from logicover.solve.cover.search.local_search import follow_multipliers, walk
 from logicover.solve.cover.search.mips import Prover
-from logicover.solve.cover.search.proving import branch, relax
+from logicover.solve.cover.search.proving import branch, extract_cores, relax
 from logicover.solve.cover.search.regions import Regions
 from logicover.solve.cover.search.remote import RemoteSearch, Start, Venue
 from logicover.solve.cover.search.stage import Offer, Post, Stage
+from logicover.solve.exact.cores import HOPEFUL
 
 _LARGE = 400_000  # the size from which one search for each region beats several on the whole
 _TALL = 1200  # the rows from which neighbourhoods are a small part of the whole
@@ -93,9 +94,19 @@ class CoverScheduler(Scheduler):
         self._branching = self._add(lambda post, _: branch(stage, post, most), 0.7)
         self._branching.ready = lambda: self._has_multipliers() or (self._winding_up() and stage.relaxation is not None)
         self._branching.urgent = lambda: self._winding_up() or self._is_closing_components()
+        self._cores = self._add(lambda post, _: extract_cores(stage, post, self._claim, self._run), HOPEFUL)
+        self._cores.ready = self._cores_may_start
+        self._cores.urgent = self._winding_up
         self._solving = self._add(lambda post, _: self.prover.work(post), 1.0)
         self._solving.ready = lambda: self.prover.busy or self._branching_has_had_its_chance()
         self._solving.urgent = lambda: self.prover.busy or self._winding_up()
+
+    def _cores_may_start(self) -> bool:
+        """Once there is a bound to measure them against, and branching has closed the easy components."""
+        return self._branching.done or (self._branching.ready() and not self._is_closing_components())
+
+    def _claim(self, share: float) -> None:
+        self._cores.share = share
 
     def _add_independent(self, start: Start, share: float) -> Task:
         """One that needs nothing but the stage, and so may play on a cluster."""
@@ -125,7 +136,7 @@ class CoverScheduler(Scheduler):
 
     def _branching_has_had_its_chance(self) -> bool:
         if not self._run.timed:
-            return self._branching.done and self._effort.exhausted
+            return self._branching.done and self._cores.done and self._effort.exhausted
         worked = self._effort.done - self._started_at
         return self._has_multipliers() and worked > _PATIENCE and self._effort.stalled(_PATIENCE / 2)
 

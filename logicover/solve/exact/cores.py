@@ -1,0 +1,336 @@
+"""Core-guided bounds, by the OLL algorithm on a SAT solver (Morgado, Dodaro and Marques-Silva).
+
+The solver is asked for an answer that pays nothing more. It names a *core*: some costs of which one must be paid. That
+raises the bound, and the costs are replaced by a count of them, whose next step is paid for in their place.
+"""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_right
+from collections.abc import Callable, Generator, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import block_array, csr_array
+from scipy.sparse.csgraph import connected_components
+
+from logicover.model.thresholds import Thresholds
+from logicover.model.view import View
+from logicover.runtime.run import Run
+from logicover.solve.core.scheduler import SECONDS_A_UNIT, Work
+from logicover.solve.core.worker import Context, Offer, Post, Worker
+
+MOST_NONZEROS = 250_000
+HOPEFUL, HOPELESS = 10.0, 0.02  # shares of the turns
+_BYTES_A_LITERAL = 100
+_LITERALS_A_NONZERO = 8  # a weight is that many copies of its literal
+_QUOTA, _UNTIMED_WORK = 2e7, 1.5e9
+_LEAST_PATIENCE, _PATIENCE = 2e8, 6  # times the work that the last core took in all
+_WORK_A_PROPAGATION, _WORK_A_CONFLICT, _WORK_A_LITERAL = 30, 6000, 100
+_PROPAGATIONS_A_CALL, _CONFLICTS_A_CALL, _BRIEF_CONFLICTS = 400_000, 3000, 1000
+
+
+class Formula(NamedTuple):
+    """Minimise `cost @ x` over Booleans with `rows @ x ≥ need`. All numbers are whole."""
+
+    rows: csr_array
+    need: np.ndarray
+    cost: np.ndarray
+
+
+class CoreSearch:
+    """`bound` is on the cost above that of each variable's cheaper value. Variable i is the literal i + 1."""
+
+    def __init__(self, formula: Formula) -> None:
+        # Its calls stop at a budget and let go of the GIL, which those of CaDiCaL do not; and it has counts built in.
+        from pysat.solvers import Gluecard3
+
+        self.bound: float = 0
+        self.best: np.ndarray | None = None  # the latest answer, which is optimal once the search has ended
+        self.work = self.literals = self._solver_work = 0
+        self._solver, self._formula, self._top = Gluecard3(), formula, len(formula.cost)
+        self._weights = {-(i + 1) * (1 if c > 0 else -1): int(abs(c)) for i, c in enumerate(formula.cost) if c}
+        self._counts: dict[int, tuple[Any, int]] = {}  # for a literal that says so, the count and the most it may be
+        self._places = [float(place) for place in range(self._top + 1)]  # of each variable, or of those it stands for
+        self._rises: list[tuple[int, float]] = [(0, 0)]  # the work done by each bound
+        self.steps = self._search()
+
+    def follow(self, answer: np.ndarray) -> None:
+        """Try these values first."""
+        self._solver.set_phases((np.arange(1, len(answer) + 1) * np.where(answer, 1, -1)).tolist())
+
+    def is_on_course(self, rival: float, work_left: float) -> bool:
+        """Whether the bound is still rising, and is past a rival's or will be soon at its recent pace."""
+        if self.work < _QUOTA:
+            return True
+        if self.bound >= rival:
+            return self.work < _PATIENCE * max(self._rises[-1][0], _LEAST_PATIENCE)
+        gain = self.bound - self._rises[bisect_right(self._rises, (self.work / 2, math.inf)) - 1][1]
+        return rival - self.bound < gain * min(4 + 10 * gain / max(self.bound, 1), work_left / self.work / 2)
+
+    def _search(self) -> Work:
+        """The dearest costs come first. Cores are counted only once no more are disjoint, which keeps them small."""
+        conflicts = yield from self._load()
+        yield from self._merge_cliques(conflicts)
+        weights, waiting = self._weights, list[tuple[list[int], int]]()
+        level = max(weights.values(), default=0) / 2
+        while True:
+            assumed = [literal for literal, weight in weights.items() if weight > level]
+            while (is_met := (yield from self._solve(assumed))) is None:
+                pass
+            if is_met:
+                values = np.array(self._solver.get_model()[: len(self._formula.cost)]) > 0
+                self.best = np.append(values, self._formula.cost[len(values) :] < 0)
+                if len(assumed) == len(weights) and not waiting:
+                    return
+                level = level if waiting else max(weight for weight in weights.values() if weight <= level) / 2
+                while waiting:
+                    yield from self._count(*waiting.pop(0))
+            elif core := (yield from self._minimal(self._solver.get_core() or [])):
+                waiting.append((core, self._pay(core, 1)))
+            else:
+                self.bound = math.inf
+                return
+
+    def _load(self) -> Generator[int, None, dict[int, set[int]]]:
+        """Returns, for each cost's literal, those of which no answer has both."""
+        rows, conflicts = self._formula.rows, {literal: set[int]() for literal in self._weights}
+        needs = (self._formula.need - rows.minimum(0).sum(1)).astype(np.int64).tolist()
+        literals = (np.sign(rows.data).astype(np.int64) * (rows.indices + 1)).tolist()
+        copies = np.minimum(np.abs(rows.data), np.repeat(needs, np.diff(rows.indptr))).astype(np.int64).tolist()
+        for need, start, stop in zip(needs, rows.indptr[:-1].tolist(), rows.indptr[1:].tolist(), strict=True):
+            row, times = literals[start:stop], copies[start:stop]
+            if need <= 0:
+                continue
+            if (spare := sum(times) - need) < 0 or min(times) == need:
+                self._add([row if spare >= 0 else []])
+            else:
+                more = [self._implied_by([-one]) for one, n in zip(row, times, strict=True) for _ in range(n - 1)]
+                self._solver.add_atmost([-one for one in row] + more, spare)
+            if 0 <= spare < 2 * min(times) and len(row) <= 64:
+                for one in (clique := {-one for one in row} & conflicts.keys()):
+                    conflicts[one] |= clique - {one}
+            yield self._worked(_WORK_A_LITERAL * (3 + len(row)))
+        return conflicts
+
+    def _merge_cliques(self, conflicts: dict[int, set[int]]) -> Work:
+        """Of costs that exclude one another all but one are paid, which cores would find only slowly."""
+
+        def fewest_first(literals: Iterable[int]) -> list[int]:
+            return sorted(literals, key=lambda literal: (len(conflicts[literal]), abs(literal)))
+
+        for first in fewest_first(conflicts):
+            while first in self._weights:
+                clique = [first]
+                for other in fewest_first(conflicts[first]):
+                    if other in self._weights and conflicts[other].issuperset(clique):
+                        clique.append(other)
+                if len(clique) == 1:
+                    break
+                self._weights[-self._implied_by([-one for one in clique])] = self._pay(clique, len(clique) - 1)
+                yield self._worked(_WORK_A_LITERAL * (10 + len(conflicts[first])))
+
+    def _minimal(self, core: list[int]) -> Generator[int, None, list[int]]:
+        needed: list[int] = []
+        while core and len(core) + len(needed) > 1:
+            last = core.pop()
+            if (yield from self._solve(needed + core, _BRIEF_CONFLICTS)) is False:
+                smaller = set(self._solver.get_core() or ())
+                core = [literal for literal in core if literal in smaller]
+            else:
+                needed.append(last)
+        return needed + core
+
+    def _pay(self, literals: list[int], times: int) -> int:
+        """Move their least weight to the bound, for as many of them as must fail. Returns that weight."""
+        weight = min(self._weights[literal] for literal in literals)
+        for literal in literals:
+            self._weights[literal] -= weight
+            if not self._weights[literal]:
+                del self._weights[literal]
+        self._raise(times * weight)
+        return weight
+
+    def _count(self, core: list[int], weight: int) -> Work:
+        """One failure in a core is paid for. Charge for each further one."""
+        from pysat.card import ITotalizer
+
+        for count, most in (self._counts[literal] for literal in core if literal in self._counts):
+            self._charge(self._at_most(count, most + 1), weight)
+        self._add([[-literal for literal in core]])
+        if len(core) > 1:
+            # The count is a tree, and the solver learns most from branches that are neighbours.
+            inputs = sorted((-literal for literal in core), key=lambda literal: self._places[abs(literal)])
+            count, most = ITotalizer(inputs, 1, self._top), 1
+            self._name(count.top_id, inputs)
+            self._add(count.cnf.clauses)
+            while (limit := self._at_most(count, most)) and (yield from self._solve([limit])) is False:
+                self._raise(weight)
+                most += 1
+            self._charge(limit, weight)
+
+    def _at_most(self, count: Any, most: int) -> int:
+        """A literal that says so, or 0 if it cannot be more."""
+        if most >= len(count.lits):
+            return 0
+        count.cnf.clauses = []
+        count.increase(most, self._top)
+        self._name(count.top_id, count.lits)
+        self._add(count.cnf.clauses)
+        self._counts[-count.rhs[most]] = count, most
+        return int(-count.rhs[most])
+
+    def _charge(self, literal: int, weight: int) -> None:
+        if literal:
+            self._weights[literal] = self._weights.get(literal, 0) + weight
+
+    def _raise(self, amount: int) -> None:
+        self.bound += amount
+        self._rises.append((self.work, self.bound))
+
+    def _implied_by(self, literals: list[int]) -> int:
+        """A new variable that is true if they all are."""
+        self._name(self._top + 1, literals)
+        self._add([[*(-literal for literal in literals), self._top]])
+        return self._top
+
+    def _name(self, top: int, literals: list[int]) -> None:
+        """Take in the new variables up to `top`, which stand for these literals."""
+        place = sum(self._places[abs(literal)] for literal in literals) / len(literals)
+        self._places += [place] * (top - self._top)
+        self._top = len(self._places) - 1
+
+    def _add(self, clauses: list[list[int]]) -> None:
+        for clause in clauses:
+            self._solver.add_clause(clause)
+            self.literals += len(clause)
+
+    def _solve(self, assumed: list[int], conflicts: int = _CONFLICTS_A_CALL) -> Generator[int, None, bool | None]:
+        """None if the budget ran out. It is small, so that no turn overruns and the run can be stopped."""
+        self._solver.conf_budget(conflicts)
+        self._solver.prop_budget(_PROPAGATIONS_A_CALL + 10 * self._top)
+        is_met: bool | None = self._solver.solve_limited(assumed, expect_interrupt=True)
+        done, before = self._solver.accum_stats(), self._solver_work
+        self._solver_work = _WORK_A_PROPAGATION * done["propagations"] + _WORK_A_CONFLICT * done["conflicts"]
+        yield self._worked(_WORK_A_PROPAGATION * (100 + len(assumed)) + self._solver_work - before)
+        return is_met
+
+    def _worked(self, work: int) -> int:
+        self.work += work
+        return work
+
+
+class Components(NamedTuple):
+    """Independent problems by number, as their owner sees them."""
+
+    numbers: list[int]  # smallest first
+    formula: Callable[[int], Formula]
+    answer: Callable[[int], np.ndarray]  # the best that is known, for the first of its variables
+    rival: Callable[[int], float | None]  # the bound that others have for one, or None once it is solved
+    report: Callable[[int, CoreSearch, bool], None]  # after a rise, and with True at the search's end
+    claim: Callable[[float], None]  # a share of the turns
+
+
+def raise_bounds(components: Components, run: Run) -> Work:
+    """Those that are on course get a quota of work in each pass. Untimed, it ends when none is."""
+    searches: dict[int, CoreSearch | None] = dict.fromkeys(components.numbers)
+    total = 0
+
+    def is_hopeful(number: int) -> bool:
+        left = run.remaining / SECONDS_A_UNIT if run.timed else _UNTIMED_WORK - total
+        search, rival = searches[number], components.rival(number)
+        return rival is not None and (search is None or search.is_on_course(rival, left))
+
+    while searches := {number: search for number, search in searches.items() if components.rival(number) is not None}:
+        hopeful = list(filter(is_hopeful, searches))
+        components.claim(HOPEFUL if hopeful else HOPELESS)
+        if not (hopeful or run.timed):
+            return
+        room = run.memory / 4 / _BYTES_A_LITERAL - sum(search.literals for search in searches.values() if search)
+        for number in hopeful or list(searches):
+            search = searches[number] = searches[number] or CoreSearch(components.formula(number))
+            until, reported, held = search.work + _QUOTA, search.bound, search.literals
+            search.follow(components.answer(number))
+            for work in search.steps:
+                if search.bound > reported:
+                    reported = search.bound
+                    components.report(number, search, False)
+                yield work
+                total += work
+                if search.literals - held > room or (total > _UNTIMED_WORK and not run.timed):
+                    return
+                if search.work >= until or components.rival(number) is None:
+                    room -= search.literals - held
+                    break
+            else:
+                components.report(number, search, True)
+                del searches[number]
+
+
+def _is_boolean(context: Context) -> bool:
+    """Whether the rules are clauses and counts, and the costs are whole in some unit."""
+    model = context.model
+    if model.nonzeros > MOST_NONZEROS or model.connectivity.size or model.objective.unit is None:
+        return False
+    if not all(isinstance(definition, Thresholds) for definition in model.definitions):
+        return False
+    view = context.derived(View.of)
+    weights = np.abs(view.A.data)
+    is_small = weights.sum() <= _LITERALS_A_NONZERO * len(weights) and np.abs(view.nu).max(initial=0) < 2**31
+    are_free = not view.columns.lower.any() and view.columns.upper.all()
+    return bool(is_small and are_free and np.array_equal(weights, np.rint(weights)))
+
+
+def _on_model(context: Context, post: Post, random: np.random.Generator) -> Work:
+    if not _is_boolean(context):
+        return
+    view, objective, incumbent = context.derived(View.of), context.model.objective, context.incumbent
+    unit, width = objective.unit or 1.0, len(view.cost)
+    count, labels = connected_components(block_array([[None, view.A.T], [view.A, None]]), directed=False)
+    sizes, order = np.bincount(labels), np.argsort(labels, kind="stable")
+    parts = [(each[each < width], each[each >= width] - width) for each in np.split(order, np.cumsum(sizes)[:-1])]
+    cost, best, bounds = np.rint(view.cost / unit), view.cost < 0, np.zeros(count)
+    is_open, own = np.array([len(rows) > 0 for _, rows in parts]), 0.0
+    open_size = sizes[is_open].sum()
+
+    def formula(number: int) -> Formula:
+        columns, rows = parts[number]
+        return Formula(view.A[rows][:, columns], np.ceil(view.nu[rows]), cost[columns])
+
+    def answer(number: int) -> np.ndarray:
+        known = best[:0] if incumbent.answer is None else incumbent.answer
+        return known[parts[number][0][parts[number][0] < len(known)]]
+
+    def rival(number: int) -> float:
+        """What the others' bound has over this one is shared out by size."""
+        ahead = max((incumbent.bound - objective.floor) / unit - own - 0.5, 0)
+        return float(bounds[number] + ahead * sizes[number] / open_size)
+
+    def report(number: int, search: CoreSearch, has_ended: bool) -> None:
+        nonlocal own, open_size
+        own, bounds[number] = own + (search.bound - bounds[number]), search.bound
+        excess = unit * own  # the incumbent rounds a bound up to the unit again
+        post(Offer(bound=objective.floor + excess * (1 - 2.0**-40) - 2.0**-50 * abs(objective.floor)))
+        if has_ended and search.best is not None and own < math.inf:
+            best[parts[number][0]], is_open[number], open_size = search.best, False, open_size - sizes[number]
+
+    numbers = sorted(np.flatnonzero(is_open).tolist(), key=sizes.__getitem__)
+    components = Components(numbers, formula, answer, rival, report, lambda share: post(Offer(share=share)))
+    for work in raise_bounds(components, context.run):
+        if own == math.inf:
+            return
+        yield work
+    if own < math.inf and not (is_open.any() and incumbent.answer is None):
+        columns = labels[: context.model.decisions]
+        known = best[: len(columns)] if incumbent.answer is None else incumbent.answer
+        post(context.priced(np.where(is_open[columns], known, best[: len(columns)])))
+
+
+CORES = Worker(
+    "cores",
+    _on_model,
+    HOPEFUL,
+    accepts=lambda context: context.model.nonzeros <= MOST_NONZEROS,
+    ready=lambda context: context.relaxation is not None or "relaxation" in context.finished,
+)
