@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,8 @@ _LITERALS_A_NONZERO = 8  # a weight is that many copies of its literal
 _QUOTA, _UNTIMED_WORK = 2e7, 1.5e9
 _LEAST_PATIENCE, _PATIENCE = 2e8, 6  # times the work that the last core took in all
 _WORK_A_PROPAGATION, _WORK_A_CONFLICT, _WORK_A_LITERAL = 30, 6000, 100
+_CLIQUE_LAYERS, _CLIQUE_WORK = 4, 600_000
+_FEWEST_CLUSTERED, _MOST_CLUSTERED = 6, 500  # inputs of a count
 _PROPAGATIONS_A_CALL, _CONFLICTS_A_CALL, _BRIEF_CONFLICTS = 400_000, 3000, 1000
 
 
@@ -44,45 +47,57 @@ class CoreSearch:
 
     def __init__(self, formula: Formula) -> None:
         # Its calls stop at a budget and let go of the GIL, which those of CaDiCaL do not; and it has counts built in.
-        from pysat.solvers import Gluecard3
+        from pysat.solvers import Gluecard4
 
         self.bound: float = 0
-        self.best: np.ndarray | None = None  # the latest answer, which is optimal once the search has ended
+        self.best: np.ndarray | None = None  # an optimal answer, unless the one to beat is
+        self._ceiling = self._prepared_at = math.inf
         self.work = self.literals = self._solver_work = 0
-        self._solver, self._formula, self._top = Gluecard3(), formula, len(formula.cost)
+        self._solver, self._formula, self._top = Gluecard4(), formula, len(formula.cost)
         self._weights = {-(i + 1) * (1 if c > 0 else -1): int(abs(c)) for i, c in enumerate(formula.cost) if c}
         self._counts: dict[int, tuple[Any, int]] = {}  # for a literal that says so, the count and the most it may be
-        self._places = [float(place) for place in range(self._top + 1)]  # of each variable, or of those it stands for
+        self._supports: dict[int, np.ndarray] = {}  # for a variable of ours, those of the formula that it stands for
+        self._rows_of = csr_array(abs(formula.rows.sign()).T)
         self._rises: list[tuple[int, float]] = [(0, 0)]  # the work done by each bound
         self.steps = self._search()
 
-    def follow(self, answer: np.ndarray) -> None:
-        """Try these values first."""
-        self._solver.set_phases((np.arange(1, len(answer) + 1) * np.where(answer, 1, -1)).tolist())
+    def beat(self, answer: np.ndarray) -> None:
+        """Look only for better answers than this valid one."""
+        cost = self._formula.cost
+        self._ceiling = min(self._ceiling, float(np.abs(cost) @ (answer != (cost < 0))))
 
     def is_on_course(self, rival: float, work_left: float) -> bool:
         """Whether the bound is still rising, and is past a rival's or will be soon at its recent pace."""
-        if self.work < _QUOTA:
+        if self.work < self._prepared_at + _QUOTA:
             return True
-        if self.bound >= rival:
+        if self.bound + 1 >= rival:
             return self.work < _PATIENCE * max(self._rises[-1][0], _LEAST_PATIENCE)
-        gain = self.bound - self._rises[bisect_right(self._rises, (self.work / 2, math.inf)) - 1][1]
-        return rival - self.bound < gain * min(4 + 10 * gain / max(self.bound, 1), work_left / self.work / 2)
+        since = self._prepared_at + (self.work - self._prepared_at) / 4
+        gain, in_all = self._gain_since(since), self._gain_since(self._prepared_at)
+        # Cores get harder. Once the pace has begun to fall, each further gain of this size takes four times as long.
+        repeats = min(math.inf if gain > in_all / 2 else 3, work_left / (self.work - since) / 4)
+        return rival - self.bound < gain * repeats
+
+    def _gain_since(self, work: float) -> float:
+        return self.bound - self._rises[bisect_right(self._rises, (work, math.inf)) - 1][1]
 
     def _search(self) -> Work:
         """The dearest costs come first. Cores are counted only once no more are disjoint, which keeps them small."""
         conflicts = yield from self._load()
         yield from self._merge_cliques(conflicts)
+        self._prepared_at = self.work
         weights, waiting = self._weights, list[tuple[list[int], int]]()
         level = max(weights.values(), default=0) / 2
-        while True:
+        while self.bound < self._ceiling:
+            if self.bound + 2 * level >= self._ceiling:
+                self._harden()
             assumed = [literal for literal, weight in weights.items() if weight > level]
-            while (is_met := (yield from self._solve(assumed))) is None:
-                pass
+            if (is_met := (yield from self._solve(assumed))) is None:
+                continue
             if is_met:
-                values = np.array(self._solver.get_model()[: len(self._formula.cost)]) > 0
-                self.best = np.append(values, self._formula.cost[len(values) :] < 0)
                 if len(assumed) == len(weights) and not waiting:
+                    values = np.array(self._solver.get_model()[: len(self._formula.cost)]) > 0
+                    self.best = np.append(values, self._formula.cost[len(values) :] < 0)
                     return
                 level = level if waiting else max(weight for weight in weights.values() if weight <= level) / 2
                 while waiting:
@@ -90,8 +105,13 @@ class CoreSearch:
             elif core := (yield from self._minimal(self._solver.get_core() or [])):
                 waiting.append((core, self._pay(core, 1)))
             else:
-                self.bound = math.inf
-                return
+                self.bound = self._ceiling
+
+    def _harden(self) -> None:
+        """A cost that no better answer can afford becomes a rule."""
+        for literal in [one for one, weight in self._weights.items() if self.bound + weight >= self._ceiling]:
+            self._add([[literal]])
+            del self._weights[literal]
 
     def _load(self) -> Generator[int, None, dict[int, set[int]]]:
         """Returns, for each cost's literal, those of which no answer has both."""
@@ -116,20 +136,18 @@ class CoreSearch:
 
     def _merge_cliques(self, conflicts: dict[int, set[int]]) -> Work:
         """Of costs that exclude one another all but one are paid, which cores would find only slowly."""
-
-        def fewest_first(literals: Iterable[int]) -> list[int]:
-            return sorted(literals, key=lambda literal: (len(conflicts[literal]), abs(literal)))
-
-        for first in fewest_first(conflicts):
-            while first in self._weights:
-                clique = [first]
-                for other in fewest_first(conflicts[first]):
-                    if other in self._weights and conflicts[other].issuperset(clique):
-                        clique.append(other)
-                if len(clique) == 1:
-                    break
-                self._weights[-self._implied_by([-one for one in clique])] = self._pay(clique, len(clique) - 1)
-                yield self._worked(_WORK_A_LITERAL * (10 + len(conflicts[first])))
+        for _ in range(_CLIQUE_LAYERS):
+            order = sorted((one for one in self._weights if conflicts.get(one)), key=lambda one: len(conflicts[one]))
+            size, random = sum(5 + len(conflicts[one]) for one in order), np.random.default_rng(0)
+            cliques = _partition(order, conflicts)
+            # Taken clique by clique, in any order, they never fall into more (Culberson's iterated greedy).
+            for _ in range(min(len(order), _CLIQUE_WORK // (size + 1))):
+                random.shuffle(cliques)
+                cliques = _partition([one for clique in cliques for one in clique], conflicts)
+                yield self._worked(_WORK_A_LITERAL * size // 2)
+            for clique in sorted((clique for clique in cliques if len(clique) > 1), key=lambda each: abs(each[0])):
+                none = self._implied_by([-one for one in clique])
+                self._weights[-none], self._supports[none] = self._pay(clique, len(clique) - 1), np.abs(clique) - 1
 
     def _minimal(self, core: list[int]) -> Generator[int, None, list[int]]:
         needed: list[int] = []
@@ -154,21 +172,41 @@ class CoreSearch:
 
     def _count(self, core: list[int], weight: int) -> Work:
         """One failure in a core is paid for. Charge for each further one."""
-        from pysat.card import ITotalizer
-
         for count, most in (self._counts[literal] for literal in core if literal in self._counts):
             self._charge(self._at_most(count, most + 1), weight)
         self._add([[-literal for literal in core]])
         if len(core) > 1:
-            # The count is a tree, and the solver learns most from branches that are neighbours.
-            inputs = sorted((-literal for literal in core), key=lambda literal: self._places[abs(literal)])
-            count, most = ITotalizer(inputs, 1, self._top), 1
-            self._name(count.top_id, inputs)
+            count, most = self._totalizer([-literal for literal in core]), 1
             self._add(count.cnf.clauses)
             while (limit := self._at_most(count, most)) and (yield from self._solve([limit])) is False:
                 self._raise(weight)
                 most += 1
             self._charge(limit, weight)
+
+    def _totalizer(self, inputs: list[int]) -> Any:
+        """A count is a tree. The solver learns most from branches whose variables share many rows."""
+        from pysat.card import ITotalizer
+        from scipy.cluster.hierarchy import linkage
+
+        if not _FEWEST_CLUSTERED <= len(inputs) <= _MOST_CLUSTERED:
+            count = ITotalizer(sorted(inputs, key=lambda one: self._support([one])[0]), 1, self._top)
+        else:
+            supports = [self._support([one]) for one in inputs]
+            sizes = np.array(list(map(len, supports)))
+            shares = np.repeat(1 / sizes, sizes), np.concatenate(supports), np.append(0, np.cumsum(sizes))
+            rows = csr_array(shares, (len(inputs), len(self._formula.cost))) @ self._rows_of
+            shared = (rows @ rows.T).toarray()[np.triu_indices(len(inputs), 1)]
+            branches = [ITotalizer([one], 1, self._top) for one in inputs]
+            for left, right in linkage(shared.max() - shared, "average")[:, :2].astype(int).tolist():
+                branches.append(count := branches[left])
+                count.merge_with(branches[right], 1, self._top)
+                self._top = count.top_id
+        self._top = count.top_id
+        self._worked(_WORK_A_LITERAL * 50 * len(inputs))
+        return count
+
+    def _support(self, literals: list[int]) -> np.ndarray:
+        return np.concatenate([self._supports.get(abs(one), [abs(one) - 1]) for one in literals])
 
     def _at_most(self, count: Any, most: int) -> int:
         """A literal that says so, or 0 if it cannot be more."""
@@ -176,9 +214,10 @@ class CoreSearch:
             return 0
         count.cnf.clauses = []
         count.increase(most, self._top)
-        self._name(count.top_id, count.lits)
+        self._top = max(self._top, count.top_id)
         self._add(count.cnf.clauses)
         self._counts[-count.rhs[most]] = count, most
+        self._supports[count.rhs[most]] = np.unique(self._support(count.lits))
         return int(-count.rhs[most])
 
     def _charge(self, literal: int, weight: int) -> None:
@@ -186,20 +225,14 @@ class CoreSearch:
             self._weights[literal] = self._weights.get(literal, 0) + weight
 
     def _raise(self, amount: int) -> None:
-        self.bound += amount
+        self.bound = min(self.bound + amount, self._ceiling)
         self._rises.append((self.work, self.bound))
 
     def _implied_by(self, literals: list[int]) -> int:
         """A new variable that is true if they all are."""
-        self._name(self._top + 1, literals)
+        self._top += 1
         self._add([[*(-literal for literal in literals), self._top]])
         return self._top
-
-    def _name(self, top: int, literals: list[int]) -> None:
-        """Take in the new variables up to `top`, which stand for these literals."""
-        place = sum(self._places[abs(literal)] for literal in literals) / len(literals)
-        self._places += [place] * (top - self._top)
-        self._top = len(self._places) - 1
 
     def _add(self, clauses: list[list[int]]) -> None:
         for clause in clauses:
@@ -221,12 +254,24 @@ class CoreSearch:
         return work
 
 
+def _partition(order: list[int], conflicts: dict[int, set[int]]) -> list[list[int]]:
+    """Each literal joins the first clique that it can."""
+    cliques, owners = list[list[int]](), dict[int, int]()
+    for one in order:
+        near = sorted({owners[other] for other in conflicts[one] if other in owners})
+        owners[one] = next((k for k in near if conflicts[one].issuperset(cliques[k])), len(cliques))
+        if owners[one] == len(cliques):
+            cliques.append([])
+        cliques[owners[one]].append(one)
+    return cliques
+
+
 class Components(NamedTuple):
     """Independent problems by number, as their owner sees them."""
 
     numbers: list[int]  # smallest first
     formula: Callable[[int], Formula]
-    answer: Callable[[int], np.ndarray]  # the best that is known, for the first of its variables
+    answer: Callable[[int], np.ndarray | None]  # the best that is known
     rival: Callable[[int], float | None]  # the bound that others have for one, or None once it is solved
     report: Callable[[int, CoreSearch, bool], None]  # after a rise, and with True at the search's end
     claim: Callable[[float], None]  # a share of the turns
@@ -251,7 +296,8 @@ def raise_bounds(components: Components, run: Run) -> Work:
         for number in hopeful or list(searches):
             search = searches[number] = searches[number] or CoreSearch(components.formula(number))
             until, reported, held = search.work + _QUOTA, search.bound, search.literals
-            search.follow(components.answer(number))
+            if (answer := components.answer(number)) is not None:
+                search.beat(answer)
             for work in search.steps:
                 if search.bound > reported:
                     reported = search.bound
@@ -271,7 +317,7 @@ def raise_bounds(components: Components, run: Run) -> Work:
 def _is_boolean(context: Context) -> bool:
     """Whether the rules are clauses and counts, and the costs are whole in some unit."""
     model = context.model
-    if model.nonzeros > MOST_NONZEROS or model.connectivity.size or model.objective.unit is None:
+    if not model.decisions or model.connectivity.size or model.objective.unit is None:
         return False
     if not all(isinstance(definition, Thresholds) for definition in model.definitions):
         return False
@@ -298,9 +344,12 @@ def _on_model(context: Context, post: Post, random: np.random.Generator) -> Work
         columns, rows = parts[number]
         return Formula(view.A[rows][:, columns], np.ceil(view.nu[rows]), cost[columns])
 
-    def answer(number: int) -> np.ndarray:
-        known = best[:0] if incumbent.answer is None else incumbent.answer
-        return known[parts[number][0][parts[number][0] < len(known)]]
+    @lru_cache(maxsize=1)
+    def columns_at(chosen: bytes) -> np.ndarray:
+        return view.columns_at(np.frombuffer(chosen, bool)) > 0.5
+
+    def answer(number: int) -> np.ndarray | None:
+        return None if (known := incumbent.answer) is None else columns_at(known.tobytes())[parts[number][0]]
 
     def rival(number: int) -> float:
         """What the others' bound has over this one is shared out by size."""

@@ -60,6 +60,7 @@ class CoverScheduler(Scheduler):
         super().__init__()
         self._have_offered: set[Task] = set()
         self._closed_some = True  # whether branching closed components in its last turn, or has had none
+        self._cores_claim = HOPEFUL
         self.prover = Prover(stage, backend, run)
         self.venue = Venue.of(stage, run)
         cover = stage.cover
@@ -106,7 +107,7 @@ class CoverScheduler(Scheduler):
         return self._branching.done or (self._branching.ready() and not self._is_closing_components())
 
     def _claim(self, share: float) -> None:
-        self._cores.share = share
+        self._cores_claim = share
 
     def _add_independent(self, start: Start, share: float) -> Task:
         """One that needs nothing but the stage, and so may play on a cluster."""
@@ -153,4 +154,6 @@ class CoverScheduler(Scheduler):
 
     def line_up(self) -> list[Task]:
         self._relaxing.share = 0.25 if self._has_multipliers() else 1.5
+        # What they take from a search that has stalled is no loss.
+        self._cores.share = max(self._cores_claim, 0.4 * self._effort.stalled(4 * _PATIENCE))
         return super().line_up()[: self._run.threads]
