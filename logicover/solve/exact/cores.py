@@ -83,11 +83,13 @@ class CoreSearch:
 
     def _search(self) -> Work:
         """The dearest costs come first. Cores are counted only once no more are disjoint, which keeps them small."""
-        conflicts = yield from self._load()
+        conflicts, clauses = yield from self._load()
         yield from self._merge_cliques(conflicts)
-        self._prepared_at = self.work
         weights, waiting = self._weights, list[tuple[list[int], int]]()
-        level = max(weights.values(), default=0) / 2
+        for core in sorted(clauses, key=len):  # a clause of costs alone is a core as it stands
+            if all(literal in weights for literal in core):
+                waiting.append((core, self._pay(core, 1)))
+        level, self._prepared_at = max(weights.values(), default=0) / 2, self.work
         while self.bound < self._ceiling:
             if self.bound + 2 * level >= self._ceiling:
                 self._harden()
@@ -113,8 +115,9 @@ class CoreSearch:
             self._add([[literal]])
             del self._weights[literal]
 
-    def _load(self) -> Generator[int, None, dict[int, set[int]]]:
-        """Returns, for each cost's literal, those of which no answer has both."""
+    def _load(self) -> Generator[int, None, tuple[dict[int, set[int]], list[list[int]]]]:
+        """Returns, for each cost's literal, those of which no answer has both; and the clauses, negated."""
+        clauses = list[list[int]]()
         rows, conflicts = self._formula.rows, {literal: set[int]() for literal in self._weights}
         needs = (self._formula.need - rows.minimum(0).sum(1)).astype(np.int64).tolist()
         literals = (np.sign(rows.data).astype(np.int64) * (rows.indices + 1)).tolist()
@@ -125,6 +128,7 @@ class CoreSearch:
                 continue
             if (spare := sum(times) - need) < 0 or min(times) == need:
                 self._add([row if spare >= 0 else []])
+                clauses += [[-one for one in row]] * (spare >= 0)
             else:
                 more = [self._implied_by([-one]) for one, n in zip(row, times, strict=True) for _ in range(n - 1)]
                 self._solver.add_atmost([-one for one in row] + more, spare)
@@ -132,7 +136,7 @@ class CoreSearch:
                 for one in (clique := {-one for one in row} & conflicts.keys()):
                     conflicts[one] |= clique - {one}
             yield self._worked(_WORK_A_LITERAL * (3 + len(row)))
-        return conflicts
+        return conflicts, clauses
 
     def _merge_cliques(self, conflicts: dict[int, set[int]]) -> Work:
         """Of costs that exclude one another all but one are paid, which cores would find only slowly."""
