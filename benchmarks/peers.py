@@ -116,9 +116,29 @@ def ortools(matrix, cost, trial):
         iterations = min(int(planned), 2**31 - 1)
 
 
+def rc2(matrix, cost, trial):
+    """It is given our presolve for free. It has no answer before its proof, and no clock."""
+    from pysat.examples.rc2 import RC2
+    from pysat.formula import WCNF
+
+    from logicover.runtime.run import Run
+    from logicover.solve.cover.search.cover import INDEX, by_rows
+    from logicover.solve.cover.search.presolve import presolve
+
+    matrix, formula = matrix.tocsr(), WCNF()
+    cover = by_rows(matrix.indptr.astype(INDEX), matrix.indices.astype(INDEX), np.ones(matrix.shape[0]), cost)
+    taken, usable, need = presolve(cover, np.zeros(len(cost), bool), math.inf, Run())
+    formula.extend([column + 1 for column in row] for row in lists_of(matrix[need > 0][:, usable]))
+    formula.extend([[-column - 1] for column in range(usable.sum())], cost[usable].astype(int).tolist())
+    trial.start()
+    with RC2(formula, adapt=True, exhaust=True, minz=True) as solver:
+        taken[usable] = np.isin(np.arange(1, usable.sum() + 1), solver.compute())
+        trial.save(taken, cost @ taken, True)
+
+
 PEERS = {peer.__name__: peer for peer in (highs, cpsat, ortools)}
 
 if __name__ == "__main__":
     name, program, limit, answer = sys.argv[1:]
     with np.load(program) as arrays:
-        PEERS[name](load_npz(program), arrays["cost"], Trial(float(limit), Path(answer)))
+        (PEERS | {"rc2": rc2})[name](load_npz(program), arrays["cost"], Trial(float(limit), Path(answer)))

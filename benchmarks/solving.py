@@ -26,6 +26,7 @@ OUR_METHODS = ("greedy", "l0")
 RIVALS = (*OUR_METHODS, *peers.PEERS)
 RECORDED = ("cft", "nusc", "root")
 KNOWN_OPTIMA = ("scp41", "scp51", "scp61", "scpa1", "scpb1", "scpc1", "scpd1", "rail516", "rail582")
+PACE_SECONDS = {"011.gr": 10, "023.hgr": 10, "035.gr": 20, "059.gr": 30, "035.hgr": 30}
 BOUND_SHARE = 0.97
 EXEMPT_FROM_BOUND_SHARE = ("stn243",)
 LATENESS = 1.0  # seconds past the limit that still count as on time, and after which a peer is killed
@@ -202,6 +203,20 @@ def optima(bench):
     return table.missed
 
 
+def proofs(bench):
+    """A run with no proof counts for its whole limit."""
+    headers = (header for name in ("Ours", "RC2", "CP-SAT") for header in (name, "Proved", "Seconds"))
+    table, totals = table_under("Proofs on PACE 2025's exact track", "Instance", "Our bound", *headers), np.zeros(3)
+    for name, limit in PACE_SECONDS.items():
+        instance = Instance(name, EXAMPLES / "set_cover.lc", bench.options.folder / "pace" / f"exact_{name}")
+        runs = bench.ours(instance, limit), bench.rival("rc2", instance, limit), bench.rival("cpsat", instance, limit)
+        totals += [run.seconds if run.proved else limit for run in runs]
+        cells = (cell for run in runs for cell in proof_cells(run))
+        table.row(instance.file.name, figure(runs[0].bound), *cells, met=runs[0].proved == any(r.proved for r in runs))
+    table.row("In all", "", *(cell for total in totals for cell in ("", "", f"{total:.1f}")), met=totals.argmin() == 0)
+    return table.missed
+
+
 def proof_cells(outcome):
     if outcome.seconds is None:
         return "–", "–", "–"
@@ -230,7 +245,7 @@ def large_run(bench, title, instance, *flags, members, bound, memory):
     return table.missed
 
 
-SECTIONS = {section.__name__: section for section in (covers, optima, million, dense)}
+SECTIONS = {section.__name__: section for section in (covers, optima, proofs, million, dense)}
 
 
 def parse_options():

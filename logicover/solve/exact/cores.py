@@ -89,6 +89,8 @@ class CoreSearch:
         for core in sorted(clauses, key=len):  # a clause of costs alone is a core as it stands
             if all(literal in weights for literal in core):
                 waiting.append((core, self._pay(core, 1)))
+        while waiting:
+            yield from self._count(*waiting.pop(), may_rise=False)
         level, self._prepared_at = max(weights.values(), default=0) / 2, self.work
         while self.bound < self._ceiling:
             if self.bound + 2 * level >= self._ceiling:
@@ -174,7 +176,7 @@ class CoreSearch:
         self._raise(times * weight)
         return weight
 
-    def _count(self, core: list[int], weight: int) -> Work:
+    def _count(self, core: list[int], weight: int, may_rise: bool = True) -> Work:
         """One failure in a core is paid for. Charge for each further one."""
         for count, most in (self._counts[literal] for literal in core if literal in self._counts):
             self._charge(self._at_most(count, most + 1), weight)
@@ -182,10 +184,11 @@ class CoreSearch:
         if len(core) > 1:
             count, most = self._totalizer([-literal for literal in core]), 1
             self._add(count.cnf.clauses)
-            while (limit := self._at_most(count, most)) and (yield from self._solve([limit])) is False:
+            while (limit := self._at_most(count, most)) and may_rise and (yield from self._solve([limit])) is False:
                 self._raise(weight)
                 most += 1
             self._charge(limit, weight)
+            yield self._worked(_WORK_A_LITERAL * 50 * len(core))
 
     def _totalizer(self, inputs: list[int]) -> Any:
         """A count is a tree. The solver learns most from branches whose variables share many rows."""
@@ -206,7 +209,6 @@ class CoreSearch:
                 count.merge_with(branches[right], 1, self._top)
                 self._top = count.top_id
         self._top = count.top_id
-        self._worked(_WORK_A_LITERAL * 50 * len(inputs))
         return count
 
     def _support(self, literals: list[int]) -> np.ndarray:
