@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -53,7 +53,7 @@ def _as_sparse(sides: Sides, node: n.Node) -> _Sparse | None:
             ]
             is_edge = isinstance(node, AsFormula) and table.reading.layout == GRAPH
             shape = [max(1, axis.size) for axis in axes]
-            ranks = store.about("ranks", table, partial(np.unravel_index, table.keys, shape))
+            ranks: Any = store.about("ranks", table, partial(np.unravel_index, table.keys, shape))
             return _Sparse(ranks, axes, 0.0 if is_edge else float(table.default or 0))
         case n.Member(item, n.Chosen(name, index) as chosen) if index is not None:
             family = sides.ev.selection[name]
