@@ -30,7 +30,7 @@ def dying(monkeypatch):
     [
         ("cover.lc", {"eps": 0.15}, {"method": "exact"}),
         ("cover.lc", {"eps": 0.15}, {"method": "l0", "backend": "pyomo"}),
-        ("monotone.lc", {"eps": 0.15}, {}),
+        ("monotone.lc", {"eps": 0.15}, {"method": "exact"}),
         ("general.lc", {"eps": 0.15, "k": 12}, {"method": "exact"}),
         ("radius.lc", {"k": 12}, {"method": "exact"}),
         ("free.lc", {"eps": 0.1}, {"method": "exact"}),

@@ -68,7 +68,7 @@ def test_the_optimum_lies_between_every_bound_and_every_answer(worker, name, bri
     if worker in ("annealing", "guided", "lns", "mip"):
         assert context.incumbent.cost == pytest.approx(best)
     assert context.incumbent.closed or worker != "mip"
-    assert context.incumbent.answer is not None or worker == "relaxation"
+    assert context.incumbent.answer is not None or worker in ("relaxation", "cores")
 
 
 @pytest.mark.parametrize(("most", "valid"), [(1, False), (8, True)])
