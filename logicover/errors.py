@@ -89,6 +89,26 @@ class LogicoverError(Exception):
 class SpecError(LogicoverError):
     """The spec is malformed, or asks for something that cannot be solved."""
 
+    _others: tuple[SpecError, ...] = ()
+
+    @property
+    def errors(self) -> list[SpecError]:
+        """Each independent mistake that was found, in the order of the spec. This error's own is among them."""
+        if not self._others:
+            return [self]
+        own = SpecError(self.message, self.span, help=self.help, file=self.file, line=self.line)
+        return sorted([own, *self._others], key=lambda error: (error.line or 0, error.column or 0))
+
+    def beside(self, others: Iterable[SpecError]) -> SpecError:
+        self._others = tuple(others)
+        return self
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.errors)) if self._others else super().__str__()
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | ({"errors": [each.to_dict() for each in self.errors]} if self._others else {})
+
 
 class DataError(LogicoverError):
     """The data is unreadable, or does not fit the spec."""
@@ -116,8 +136,12 @@ def missing_extra(extra: str, feature: str, file: str | None = None) -> Iterator
         raise UsageError(message, file=file, help=f'install it with `pip install "logicover[{extra}]"`') from error
 
 
-def suggest(name: str, known: Iterable[str]) -> str | None:
-    """A `help` text that offers the known name nearest to a misspelt one."""
-    by_folded = {candidate.casefold(): candidate for candidate in known}
-    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1)
-    return f"did you mean `{by_folded[nearest[0]]}`?" if nearest else None
+def suggest(name: str, known: Iterable[str], less_likely: Iterable[str] = ()) -> str | None:
+    """A `help` that offers the known name nearest to a misspelt one. A `less_likely` one must be nearer."""
+
+    def likeness(other: str) -> float:
+        return difflib.SequenceMatcher(None, other.casefold(), name.casefold()).ratio()
+
+    scored = [(likeness(other), bonus, other) for names, bonus in ((known, 0.15), (less_likely, 0)) for other in names]
+    nearest = max(((score + bonus, other) for score, bonus, other in scored if score >= 0.6), default=None)
+    return f"did you mean `{nearest[1]}`?" if nearest else None

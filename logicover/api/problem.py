@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -27,8 +27,19 @@ from logicover.results.files import FilePath
 class Problem:
     """A spec grounded on data: minimise `cost @ w + offset` subject to `A @ w ≥ nu` and `lower ≤ w ≤ upper`."""
 
-    def __init__(self, problem: solving.AnyProblem) -> None:
-        self._problem = problem
+    def __init__(self, problem: solving.AnyProblem, again: Callable[[], Problem] | None = None) -> None:
+        self._problem, self._again = problem, again
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds what `compile` was given, since the bound data reads its columns only on demand."""
+        return {"_again": self._again}
+
+    def __getattr__(self, name: str) -> Any:
+        """An unpickled problem is grounded at its first use, where an error can reach the caller."""
+        if name != "_problem" or self._again is None:
+            raise AttributeError(f"'Problem' object has no attribute {name!r}")
+        self._problem = self._again()._problem
+        return self._problem
 
     @property
     def _compiled(self) -> Compiled:
@@ -111,6 +122,7 @@ class Problem:
         keep: Any = None,
         drop: Any = None,
         start: Any = None,
+        prefer: Any = None,
         alternatives: int = 1,
         differ: int = 1,
         backend: str | None = None,
@@ -126,6 +138,6 @@ class Problem:
         """Find a verified answer. Setting `cancel` from another thread ends the search with its best so far."""
         run = make_run(time_limit, seed, threads, memory, cancel)
         settings = make_settings(method, backend, solver, prune, l0_epsilon)
-        options = SolveOptions(keep, drop, start, alternatives, differ)
+        options = SolveOptions(keep, drop, start, alternatives, differ, prefer)
         with connected(run, cluster) as run, evaluating(), watching(run, progress) as watch:
             return Result(watch.with_history(solving.solve(self._problem, settings, watch.run, options)))

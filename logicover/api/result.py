@@ -102,7 +102,7 @@ class Result:
         if self.selected is None:
             raise UsageError(f"the result is `{self.status}`, so it has no members")
         if self._record.answer is None:
-            hint = "ask before pickling, or solve again with `start=result`"
+            hint = "hand it back with `spec.attach(data, result)`"
             raise UsageError("the result was unpickled, and a pickle leaves the data behind", help=hint)
         return self._record.answer
 

@@ -6,6 +6,7 @@ import textwrap
 import threading
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from logicover.api.problem import Problem
@@ -23,7 +24,7 @@ from logicover.driver.record import Record
 from logicover.driver.saved import Saved
 from logicover.driver.solve_options import SolveOptions
 from logicover.driver.sweep import points_of
-from logicover.driver.verifying import verify
+from logicover.driver.verifying import answer_on, verify
 from logicover.errors import UsageError
 from logicover.logic.classify import classify
 from logicover.outcome import Stop, status_of
@@ -114,11 +115,13 @@ class Spec:
         cluster: Any = None,
     ) -> Problem:
         """Ground the spec on data."""
+        given: dict[str, Any] = {"format": format, "encoding": encoding, "plugin": plugin, "memory": memory}
+        again = partial(self.compile, data, dict(mapping(params, "`params`")), externs, threads=threads, **given)
         data, run = in_format(data, format, encoding), make_run(threads=threads, memory=memory)
         with connected(run, cluster) as run, evaluating():
             inputs = self._inputs(params, externs, plugin)
             self._analysis.require_solvable(inputs[0])
-            return Problem(solving.compile_problem(self._analysis, data, *inputs, run))
+            return Problem(solving.compile_problem(self._analysis, data, *inputs, run), again)
 
     def solve(
         self,
@@ -135,6 +138,7 @@ class Spec:
         keep: Any = None,
         drop: Any = None,
         start: Any = None,
+        prefer: Any = None,
         alternatives: int = 1,
         differ: int = 1,
         backend: str | None = None,
@@ -154,7 +158,7 @@ class Spec:
         """
         run = make_run(time_limit, seed, threads, memory, cancel)
         settings = make_settings(method, backend, solver, prune, l0_epsilon)
-        options = SolveOptions(keep, drop, start, alternatives, differ)
+        options = SolveOptions(keep, drop, start, alternatives, differ, prefer)
         data, given = in_format(data, format, encoding), mapping(params, "`params`")
         self._analysis.require_solvable(given, method)
 
@@ -222,3 +226,21 @@ class Spec:
         with evaluating():
             fields = verify(self._analysis, data, Saved.of(result), *inputs, make_run(threads=threads))
         return Verdict(**fields)
+
+    def attach(
+        self,
+        data: Any,
+        result: Result,
+        externs: Externs | None = None,
+        *,
+        format: str | None = None,
+        encoding: str | None = None,
+        plugin: FilePath | None = None,
+    ) -> Result:
+        """An unpickled result with its data again, for `table` and its like. The answer must hold on that data."""
+        if not isinstance(result, Result):
+            raise UsageError(f"`attach` takes the data and then a result, not {type(result).__name__}")
+        data, (_, functions) = in_format(data, format, encoding), self._inputs(None, externs, plugin)
+        with evaluating():
+            answer = answer_on(self._analysis, data, Saved.of(result), functions, make_run())
+        return Result(replace(result._record, answer=answer))

@@ -1,4 +1,4 @@
-"""Who hears of a run's progress: the caller, if they ask, and the result's history."""
+"""Who hears of a run's progress: the caller, if they ask, the logger, and the result's history."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from dataclasses import replace
 from logicover.driver.record import Record
 from logicover.errors import UsageError
 from logicover.results.progress import progress_line
+from logicover.runtime.log import LOGGER
 from logicover.runtime.run import Progress, Run
 
 Watcher = bool | Callable[[Progress], object]
@@ -21,12 +22,16 @@ class Watch:
     def __init__(self, run: Run, watcher: Callable[[Progress], object] | None) -> None:
         self.run, self._watcher, self._started = replace(run, listener=self._hear), watcher, time.monotonic()
         self._history: list[tuple[float, float | None, float | None]] = []
+        self._stage: str | None = None
         self.is_open = True  # an abandoned search may go on reporting
 
     def _hear(self, news: Progress) -> None:
         if not self.is_open:
             return
         objective, bound = (v if v is not None and math.isfinite(v) else None for v in (news.objective, news.bound))
+        if news.stage != self._stage:
+            LOGGER.info("stage: %s", news.stage)
+            self._stage = news.stage
         if news.aside is None:
             self._note(objective, bound)
         if self._watcher:
@@ -35,9 +40,13 @@ class Watch:
     def _note(self, objective: float | None, bound: float | None) -> None:
         if (objective, bound) not in ((None, None), *(entry[1:] for entry in self._history[-1:])):
             self._history.append((time.monotonic() - self._started, objective, bound))
+            LOGGER.info("%.2f s: objective %s, bound %s", *self._history[-1])
 
     def with_history(self, record: Record) -> Record:
         last = (time.monotonic() - self._started, record.objective, record.bound)
+        for warning in record.warnings:
+            LOGGER.warning("%s", warning)
+        LOGGER.info("%.2f s: objective %s, bound %s, %s", *last, record.status)
         return replace(record, history=(*self._history, last))
 
 

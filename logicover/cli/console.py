@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
 import sys
 import threading
@@ -61,6 +62,11 @@ def complain(level: str, message: str) -> None:
 
     with suppress(UsageError):
         write(stderr(), f"{level}: {printable(message)}")
+
+
+class Complainer(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        complain("note", record.getMessage())
 
 
 def write(stream: TextIO | None, text: str) -> None:

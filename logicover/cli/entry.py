@@ -78,8 +78,11 @@ def run(arguments: Sequence[str]) -> int:
     import click  # only now, so that a signal is already handled while it loads
 
     from logicover.cli.commands import lcc
+    from logicover.cli.console import Complainer
+    from logicover.runtime.log import FOREWARNINGS
 
     answered.clear()
+    FOREWARNINGS.handlers[:] = [Complainer()]
     try:
         return int(lcc.main(list(arguments), "lcc", standalone_mode=False, obj=started) or 0)
     except click.exceptions.NoArgsIsHelpError as error:

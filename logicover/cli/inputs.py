@@ -45,6 +45,7 @@ _SOLVING = (
     click.option("--keep", metavar="[S=]IDS", multiple=True, help="Force members in: a,b, a file of ids, or a result."),
     click.option("--drop", metavar="[S=]IDS", multiple=True, help="Force members out, likewise."),
     click.option("--start", metavar="FILE.json", help="Begin the search from a saved answer."),
+    click.option("--prefer", metavar="FILE.json", help="Of equally good answers, take the nearest to a saved one."),
     click.option("--alternatives", type=int, default=1, metavar="N", help="Find up to N answers in all. Default: 1."),
     click.option(
         "--differ", type=int, default=1, metavar="K", help="Members in which any two answers must differ. Default: 1."

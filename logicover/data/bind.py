@@ -20,7 +20,7 @@ from logicover.data.sources import Loaded
 from logicover.data.tables import bind_table
 from logicover.data.takers import suited
 from logicover.errors import DataError, suggest
-from logicover.syntax.statements import Data, Declaration, Extern, Module, Set
+from logicover.syntax.statements import Data, Declaration, Extern, Module, Param, Set
 
 
 def bind(
@@ -79,6 +79,11 @@ def _bind_data(module: Module, loaded: Loaded) -> Instance:
     warnings = [own.doubt for own in (*sets.values(), *entries.values()) if own.doubt]
     warnings += [doubt for own in given.values() for doubt in doubts_of_a_set(own, module)]
     warnings += [doubt for table in tables.values() for doubt in doubts_of_a_table(table, module)]
+    absent = {own.name for own in module.statements if isinstance(own, Set | Param)} - loaded.values.keys()
+    for name in dict.fromkeys(loaded.unused):
+        twins = (own for own in loaded.values if own.casefold() == name.casefold())
+        if hint := suggest(name, (*absent, *twins)):
+            warnings.append(f"the data has `{name}`, which the spec does not declare; {hint}")
     return Instance(sets, tables, {}, {}, warnings)
 
 

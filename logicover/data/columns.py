@@ -45,6 +45,7 @@ class BaseColumn:
     """What all columns share. A subclass gives its kind and the views that it has; the others are errors."""
 
     coordinates: tuple[str, ...] = ()
+    is_truth = False
 
     def __init__(self, origin: Origin, size: int) -> None:
         self.origin = origin
@@ -108,6 +109,7 @@ class NumberColumn(BaseColumn):
 
     def __init__(self, origin: Origin, values: np.ndarray) -> None:
         super().__init__(origin, len(values))
+        self.is_truth = values.dtype.kind == "b"
         self._values = values.view(np.uint8) if values.dtype.kind == "b" else values
 
     @cached_property

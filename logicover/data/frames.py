@@ -198,7 +198,9 @@ def _arrow_column(values: Any, origin: Origin) -> BaseColumn:
         strings = values.cast(pa.large_string())
         return StringColumn(origin, encode(strings.fill_null("") if strings.null_count else strings))
     if _is_number(kind) and not _has_long_integers_and_gaps(values):
-        return NumberColumn(origin, _numbers(values))
+        column = NumberColumn(origin, _numbers(values))
+        column.is_truth = pa.types.is_boolean(kind)
+        return column
     if _is_list(kind) and _is_number(kind.value_type) and len(values) and not values.null_count:
         shortest, longest = pc.min_max(pc.list_value_length(values)).as_py().values()
         if shortest == longest:

@@ -58,6 +58,10 @@ class Column(Protocol):
         """The rows as ids: spelt as in the file if it was text, else whole numbers in plain decimal; "" if missing."""
 
     @property
+    def is_truth(self) -> bool:
+        """Whether its numbers were given as truth values."""
+
+    @property
     def spelt(self) -> bool:
         """Whether numbers were read from a text file, so that `texts` may say more than `numbers` (`007`)."""
 

@@ -219,6 +219,7 @@ def _from_leaves(leaves: list[Any], shape: tuple[int, ...], origin: Origin) -> A
     except OverflowError:
         raise DataError(f"{origin.label} holds an integer too large for a float64") from None
     array = Array.of_numbers(origin, floats.reshape(shape))
+    array.entries.is_truth = kinds - {type(None)} in ({bool}, {np.bool_})
     has_long = (np.abs(floats) >= LARGEST_EXACT).any()
     if not (has_long or (words and len(shape) == 1)):
         return array

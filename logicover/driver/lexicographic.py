@@ -125,7 +125,7 @@ def best_answer(
             break
         run.keep(partial(replace, best, proved=False, bounds=_padded(best.bounds, len(ranks))))
         assert isinstance(program, Program)
-        program = _holding(program, compiled, rank, best.values[position])
+        program = holding(program, compiled, rank, best.values[position])
     return best
 
 
@@ -285,7 +285,7 @@ def _verified(outcome: Outcome, compiled: Compiled, verifier: Verifier, notes: t
     return Verified(chosen, proved=True, values=values, stop=outcome.stop, notes=notes)
 
 
-def _holding(program: Program, compiled: Compiled, rank: int, value: float) -> Program:
+def holding(program: Program, compiled: Compiled, rank: int, value: float) -> Program:
     """With a row that keeps an objective as good as this value."""
     goal = compiled.goals[rank]
     if goal.sign * value == -math.inf:

@@ -58,8 +58,8 @@ class Saved:
             if name in declared
         }
 
-    def mask(self, layout: Layout, lenient: bool = False) -> np.ndarray:
-        """The candidate columns of the answer."""
+    def mask(self, layout: Layout, lenient: bool = False, gone: list[Any] | None = None) -> np.ndarray:
+        """The candidate columns of the answer. The other arguments are those of `slots_of`."""
         for name, digest in fingerprints(layout.candidates).items() if self.fingerprints else ():
             if self.fingerprints.get(name, digest) != digest:
                 raise DataError(
@@ -68,12 +68,12 @@ class Saved:
                     help=f"give the elements lasting ids with `set {name} key …`",
                 )
         try:
-            return layout.mask({name: _slots(layout, name, ids, lenient) for name, ids in self.selected.items()})
+            return layout.mask({name: _slots(layout, name, ids, lenient, gone) for name, ids in self.selected.items()})
         except LogicoverError as error:
             raise type(error)(error.message, help=error.help, file=self.file) from None
 
 
-def _slots(layout: Layout, name: str, ids: Any, lenient: bool) -> np.ndarray:
+def _slots(layout: Layout, name: str, ids: Any, lenient: bool, gone: list[Any] | None) -> np.ndarray:
     if name not in layout.candidates:
         raise UsageError(f"`{name}` is not a chosen set", help=suggest(str(name), layout.candidates))
-    return slots_of(layout.store, name, layout.candidates[name], ids, lenient)
+    return slots_of(layout.store, name, layout.candidates[name], ids, lenient, gone)

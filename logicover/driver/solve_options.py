@@ -1,4 +1,4 @@
-"""What the user asks of a solve beyond the spec: members to keep or drop, a start, and alternatives."""
+"""What the user asks of a solve beyond the spec: members to keep or drop, a start, a preference, and alternatives."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from logicover.data.origin import listed
 from logicover.data.text import read_text
 from logicover.driver.lexicographic import Limits
 from logicover.driver.saved import Saved
@@ -28,6 +29,7 @@ class SolveOptions:
     start: Any = None
     alternatives: int = 1
     differ: int = 1
+    prefer: Any = None
 
     def __post_init__(self) -> None:
         for name, count in ("alternatives", self.alternatives), ("differ", self.differ):
@@ -57,9 +59,15 @@ def limits_of(layout: Layout, options: SolveOptions) -> Limits:
     return Limits(kept, ~dropped, differ=min(options.differ, layout.size + 1))
 
 
-def start_of(layout: Layout, options: SolveOptions) -> np.ndarray | None:
+def earlier_answer(layout: Layout, given: Any, option: str) -> np.ndarray | None:
     """It is only a hint, so a member that is no candidate any more is left out."""
-    return None if options.start is None else Saved.of(options.start).mask(layout, lenient=True)
+    if given is None:
+        return None
+    gone: list[Any] = []
+    chosen = Saved.of(given).mask(layout, lenient=True, gone=gone)
+    if gone:
+        layout.store.instance.warn(f"`{option}` names what is no longer in the data: {listed(list(map(str, gone)))}")
+    return chosen
 
 
 def _forced(layout: Layout, given: Any, option: str) -> np.ndarray:

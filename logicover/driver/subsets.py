@@ -7,23 +7,27 @@ from abc import abstractmethod
 from dataclasses import replace
 from typing import Any, TypeVar
 
+import numpy as np
+
 from logicover.driver.alternatives import best_answers, with_alternatives
 from logicover.driver.analysis import Analysis
 from logicover.driver.answer import Answer
 from logicover.driver.base import Driver
-from logicover.driver.compiling import Compiled
+from logicover.driver.compiling import Compiled, compile_layout
 from logicover.driver.infeasibility import explain
 from logicover.driver.lexicographic import Limits, Verified, best_answer
+from logicover.driver.preference import nearest
 from logicover.driver.priced.family import PricedFamily
 from logicover.driver.radius.question import Question
 from logicover.driver.record import Record
-from logicover.driver.solve_options import SolveOptions, limits_of, start_of
+from logicover.driver.solve_options import SolveOptions, earlier_answer, limits_of
 from logicover.errors import InternalError, UsageError
+from logicover.ground.budget import TooLarge
 from logicover.ground.columns import Layout
 from logicover.query.choices import fingerprints
 from logicover.query.evaluator import Evaluator
-from logicover.runtime.budget import LEAST_VERIFYING
-from logicover.runtime.run import Run
+from logicover.runtime.budget import LEAST_VERIFYING, WITH_LATER_OBJECTIVES
+from logicover.runtime.run import OutOfTime, Run
 from logicover.solve.settings import LP_METHODS, Settings
 from logicover.verify.unreached import unreached
 
@@ -38,7 +42,11 @@ class SubsetDriver(Driver[Listed, list[Verified]]):
         problem.analysis.require_method(settings.method)
         if options.alternatives > 1 and settings.method in LP_METHODS:
             raise UsageError(f"`{settings.method}` cannot find alternatives", help="use `auto` or `exact`")
-        self.limits, self.start = limits_of(problem.layout, options), start_of(problem.layout, options)
+        if options.prefer is not None and settings.method in LP_METHODS:
+            raise UsageError(f"`{settings.method}` cannot prefer an answer", help="use `auto` or `exact`")
+        self.limits = limits_of(problem.layout, options)
+        self.preferred = earlier_answer(problem.layout, options.prefer, "prefer")
+        self.start = self.preferred if options.start is None else earlier_answer(problem.layout, options.start, "start")
 
     @abstractmethod
     def best_within(self, run: Run, limits: Limits) -> Verified: ...
@@ -47,9 +55,23 @@ class SubsetDriver(Driver[Listed, list[Verified]]):
     def result_of(self, best: Verified, run: Run) -> Record:
         """Without the alternatives."""
 
+    @abstractmethod
+    def nearest_to(self, preferred: np.ndarray, best: Verified, run: Run, limits: Limits) -> Verified:
+        """Among the answers that are as good as the best."""
+
+    def _preferring(self, run: Run, limits: Limits) -> Verified:
+        best = self.best_within(run if self.preferred is None else run.share(WITH_LATER_OBJECTIVES), limits)
+        if self.preferred is None or best.chosen is None or np.array_equal(best.chosen, self.preferred):
+            return best
+        run.keep(lambda: best)
+        try:
+            return self.nearest_to(self.preferred, best, run.keeping(None), limits)
+        except (TooLarge, OutOfTime):
+            return replace(best, notes=(*best.notes, "within the limits, the preferred answer could only be a start"))
+
     def search(self, run: Run) -> list[Verified]:
         objectives = self.problem.analysis.form.objectives
-        answers = best_answers(self.best_within, objectives, run, self.limits, self.options.alternatives)
+        answers = best_answers(self._preferring, objectives, run, self.limits, self.options.alternatives)
         if answers[0].status != "unknown":
             run.keep(lambda: answers)
         return answers
@@ -95,6 +117,12 @@ class ProgramDriver(SubsetDriver[Compiled]):
 
     def best_within(self, run: Run, limits: Limits) -> Verified:
         return best_answer(self.problem, self.settings, run, limits, None if limits.earlier else self.start)
+
+    def nearest_to(self, preferred: np.ndarray, best: Verified, run: Run, limits: Limits) -> Verified:
+        compiled = self.problem
+        if not compiled.is_stored:
+            compiled = compile_layout(compiled.analysis, compiled.layout, run)
+        return nearest(compiled, best, preferred, self.settings, run, limits)
 
     def result_of(self, best: Verified, run: Run) -> Record:
         compiled, layout, chosen = self.problem, self.problem.layout, best.chosen

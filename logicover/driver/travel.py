@@ -31,8 +31,9 @@ def modules_beside(plugin: str | os.PathLike[str] | None) -> list[ModuleType]:
 def with_files_read(options: Mapping[str, Any]) -> dict[str, Any]:
     """The keywords of a solve, in which each file's name carries its text."""
     read = {name: _carried(options[name]) for name in ("keep", "drop") if name in options}
-    if isinstance(start := options.get("start"), str | os.PathLike):
-        read["start"] = Carried.of(start)
+    for name in "start", "prefer":
+        if isinstance(answer := options.get(name), str | os.PathLike):
+            read[name] = Carried.of(answer)
     return {**options, **read}
 
 

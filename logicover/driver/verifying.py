@@ -5,14 +5,20 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from logicover.data.sources import load
 from logicover.driver.analysis import Analysis, Externs
+from logicover.driver.answer import Answer
 from logicover.driver.free.space import Space
+from logicover.driver.mixture.answer import MixtureAnswer
 from logicover.driver.mixture.problem import MixtureProblem
 from logicover.driver.mixture.saved import saved_mixture
 from logicover.driver.mixture.validity import judged
 from logicover.driver.saved import Saved
 from logicover.errors import DataError
+from logicover.query.choices import slots_of
+from logicover.query.domain import Members
 from logicover.query.evaluator import Evaluator
 from logicover.query.store import tidy
 from logicover.runtime.run import Run
@@ -44,6 +50,24 @@ def verify(
         "params": dict(ev.store.instance.params),
         "warnings": ev.store.instance.warnings,
     }
+
+
+def answer_on(analysis: Analysis, data: Any, saved: Saved, externs: Externs, run: Run) -> Answer:
+    """A saved answer that is tied to its data again."""
+    params, loaded = saved.params_for(analysis.module), load(analysis.module, data)
+    if faults := verify(analysis, loaded, saved, {}, externs, run)["violations"]:
+        raise DataError(
+            f"on this data the answer breaks `{faults[0]['rule']}`", help="give the data that it was found on"
+        )
+    if analysis.form.kind != "mixture":
+        ev = _evaluator(analysis, loaded, saved, params, externs, run)
+        return Answer(analysis, ev.store, ev.selection)
+    problem = MixtureProblem.of(analysis, loaded, params, externs, run)
+    name, keys = problem.statement.name, None
+    if not problem.is_free:
+        domain = problem.over.domain
+        keys = slots_of(problem.store, name, Members(None, domain, np.arange(domain.size)), saved.selected[name])
+    return MixtureAnswer(problem, keys, *saved_mixture(problem, saved))
 
 
 def _evaluator(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -113,14 +114,22 @@ def _as_number(text: str) -> complex:
         return np.nan
 
 
-def slots_of(store: Store, name: str, members: Members, ids: Any, lenient: bool = False) -> np.ndarray:
-    """The sorted slots of ids shaped as in a result. If `lenient`, elements that are no candidates are skipped."""
+def slots_of(
+    store: Store, name: str, members: Members, ids: Any, lenient: bool = False, gone: list[Any] | None = None
+) -> np.ndarray:
+    """The sorted slots of ids shaped as in a result. If `lenient`, elements that are no candidates are skipped.
+
+    With a list `gone`, lasting ids that the data no longer has are skipped too, and put there.
+    """
     owners = None
     if isinstance(ids, Mapping) != (members.owners is not None):
         shape = "a list of ids" if members.owners is None else "an object from each index to its list of ids"
         raise UsageError(f"`{name}` must be given as {shape}")
     if members.owners is not None:
         found, _ = _positions(store, members.owners, list(ids))
+        if gone is not None and _has_lasting_ids(members.owners):
+            gone += compress(ids, found < 0)
+            ids, found = dict(compress(ids.items(), found >= 0)), found[found >= 0]
         if (found < 0).any():
             raise DataError(f"the family `{name}` has no set for {list(ids)[int(np.argmin(found))]!r}")
         lists = [_listed(name, some) for some in ids.values()]
@@ -128,12 +137,20 @@ def slots_of(store: Store, name: str, members: Members, ids: Any, lenient: bool 
     ids = _listed(name, ids)
     positions, known = _positions(store, members.hull, ids)
     slots = members.slots(owners, positions)
-    for wrong in np.flatnonzero((slots < 0) & ~(known & lenient))[:1]:
+    skipped = known & lenient
+    if gone is not None and _has_lasting_ids(members.hull):
+        gone += compress(ids, (slots < 0) & ~known)
+        skipped[:] = True
+    for wrong in np.flatnonzero((slots < 0) & ~skipped)[:1]:
         why = "is not among the candidates" if known[wrong] else "is not the id of a candidate"
         if not known[wrong] and str(ids[wrong]).lower().endswith((".json", ".txt")):
             raise DataError(f"{ids[wrong]!r} {why} of `{name}`, and there is no such file")
         raise DataError(f"{ids[wrong]!r} {why} of `{name}`")
     return np.unique(slots[slots >= 0])
+
+
+def _has_lasting_ids(domain: Domain) -> bool:
+    return domain.members.kind is not Kind.ELEMENT or not domain.members.of.fingerprint()
 
 
 def _listed(name: str, ids: Any) -> list[Any]:

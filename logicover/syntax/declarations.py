@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from lark import Tree
 
 from logicover.errors import SourceText, Span, SpecError, suggest
@@ -15,6 +13,10 @@ from logicover.syntax.trees import first_word, scalar, span_of, subtree, subtree
 from logicover.syntax.words import KERNELS, REPEATED
 
 
+def declared_by(statement: Tree) -> set[str]:
+    return set() if statement.data in ("rule", "objective") else {word(subtrees(statement)[0])}
+
+
 class StatementReader:
     def __init__(self, source: SourceText) -> None:
         self._source = source
@@ -22,17 +24,19 @@ class StatementReader:
         self._expressions = ExpressionReader(source, self._names)
         self._rules: dict[str, Span] = {}
 
-    def read(self, spec: Tree) -> Iterator[s.Statement]:
-        """Each statement is read when it is asked for, so that the ones before it can be checked first."""
+    def trees(self, spec: Tree) -> list[Tree]:
+        """One for each statement. They are to be read in this order."""
         trees = [part for tree in subtrees(spec) for part in (subtrees(tree) if tree.data == "sets" else [tree])]
         for tree in trees:
-            if tree.data not in ("rule", "objective"):
-                self._names.places.setdefault(word(subtrees(tree)[0]), self._span(tree))
-        for tree in trees:
-            statement = self._statement(tree, self._span(tree))
-            if isinstance(statement, s.Declaration):
-                self._names.declare(statement, self._span(subtrees(tree)[0]))
-            yield statement
+            for name in declared_by(tree):
+                self._names.places.setdefault(name, self._span(tree))
+        return trees
+
+    def read(self, tree: Tree) -> s.Statement:
+        statement = self._statement(tree, self._span(tree))
+        if isinstance(statement, s.Declaration):
+            self._names.declare(statement, self._span(subtrees(tree)[0]))
+        return statement
 
     def _span(self, tree: Tree) -> Span:
         return span_of(tree, self._source)

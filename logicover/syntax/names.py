@@ -66,8 +66,8 @@ class Names:
             return SpecError(f"`{name}` is a kernel", span, help=f"write `choose mixture Q over X with {name}(h)`")
         if name in FUNCTIONS or name in BINDINGS:
             return needs_arguments(name, FUNCTIONS.get(name) or (BINDINGS[name],), span)
-        known = (*FUNCTIONS, *BINDINGS, "true", "false", *self.declared, *variables)
-        help = _FOREIGN_NAMES.get(name) or suggest(name, known)
+        own, built_in = (*self.declared, *variables), (*FUNCTIONS, *BINDINGS, "true", "false")
+        help = _FOREIGN_NAMES.get(name) or suggest(name, own, built_in)
         return SpecError(
             f"unknown name `{name}`", span, help=help or "declare it above, or bind it with `∀`, `∃` or an aggregate"
         )

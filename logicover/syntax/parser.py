@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from logicover.syntax.declarations import StatementReader
+from logicover.errors import LimitError, SpecError
+from logicover.syntax.declarations import StatementReader, declared_by
 from logicover.syntax.expansion import ExpansionMeter
 from logicover.syntax.expressions import ExpressionReader
 from logicover.syntax.limits import deep_stack
 from logicover.syntax.names import Names
 from logicover.syntax.nodes import Node
+from logicover.syntax.recovery import MOST_ERRORS, parse_what_is_sound
 from logicover.syntax.statements import Declaration, Module
 from logicover.syntax.structure import check_bindings, check_choices, check_known_before_solving, expressions_of
-from logicover.syntax.trees import parse_tree, source_text, span_of, subtrees
+from logicover.syntax.trees import parse_tree, source_text, span_of, subtrees, word
 from logicover.syntax.typecheck import TypeChecker
 
 
@@ -20,12 +22,29 @@ def parse_module(text: str, name: str = "<spec>") -> Module:
     meter, types = ExpansionMeter(), TypeChecker()
     statements = []
     with deep_stack():
-        for statement in StatementReader(source).read(parse_tree(source, "spec")):
-            meter.check(expressions_of(statement), statement.span)
-            types.statement(statement)
-            check_known_before_solving(statement)
-            check_bindings(statement)
-            statements.append(statement)
+        spec, errors, lost = parse_what_is_sound(source)
+        reader = StatementReader(source)
+        for tree in reader.trees(spec) if spec else ():
+            # What is wrong with a statement that uses a faulty declaration may be only that.
+            if lost and lost & set(map(word, tree.find_data("name"))):
+                lost |= declared_by(tree)
+                continue
+            try:
+                statement = reader.read(tree)
+                meter.check(expressions_of(statement), statement.span)
+                types.statement(statement)
+                check_known_before_solving(statement)
+                check_bindings(statement)
+                statements.append(statement)
+            except SpecError as error:
+                errors.append(error)
+                lost |= declared_by(tree)
+            except LimitError:
+                if not errors:
+                    raise
+                break
+    if errors:
+        raise errors[0].beside(errors[1:MOST_ERRORS])
     module = Module(source, tuple(statements), frozenset(types.columns_read))
     check_choices(module)
     return module

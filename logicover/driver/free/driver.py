@@ -79,5 +79,7 @@ def _require_supported(settings: Settings, options: SolveOptions) -> None:
     for option in options.forcing:
         help = "to rely on centres that exist, excuse the rows near them with `where`" if option == "keep" else None
         raise UsageError(f"`{option}` names candidates by id, and free centres have none", help=help)
+    if options.prefer is not None:
+        raise UsageError("`prefer` counts the candidates that change, and free centres have none", help="use `start`")
     if options.alternatives > 1:
         raise UsageError("free centres have no `alternatives`: any small move makes one", help="try another `seed`")

@@ -94,6 +94,8 @@ def _require_supported(problem: MixtureProblem, settings: Settings, options: Sol
     for option in options.forcing:
         help = "narrow the set after `over`" if option == "drop" else "to begin from a mixture, use `start`"
         raise UsageError(f"`{option}` forces members in or out, and a mixture has weights", help=help)
+    if options.prefer is not None:
+        raise UsageError("`prefer` counts the members that change, and a mixture has weights", help="use `start`")
     if options.alternatives > 1:
         raise UsageError("a mixture has no `alternatives`: any small change of its weights makes one")
 

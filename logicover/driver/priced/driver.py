@@ -13,6 +13,7 @@ import numpy as np
 from logicover.driver.compiling import Compiled, compile_layout
 from logicover.driver.infeasibility import explain
 from logicover.driver.lexicographic import Limits, Verified, best_answer
+from logicover.driver.preference import nearest
 from logicover.driver.priced.family import PricedFamily
 from logicover.driver.priced.relaxing import BEYOND
 from logicover.driver.record import Record
@@ -47,6 +48,10 @@ class PricedDriver(SubsetDriver[PricedFamily]):
         if self.settings.method not in METHODS_WITHOUT_MATRIX:
             raise self.problem.refusal_of_a_program()
         return Pricing(self.problem, self.settings, limits, None if limits.earlier else self.start).solve(run)
+
+    def nearest_to(self, preferred: np.ndarray, best: Verified, run: Run, limits: Limits) -> Verified:
+        compiled = compile_layout(self.problem.analysis, self.problem.layout, run)
+        return nearest(compiled, best, preferred, self.settings, run, limits)
 
     def result_of(self, best: Verified, run: Run) -> Record:
         return self.subset_record(best, self.problem.layout, run, model=dict.fromkeys(("rows", "columns", "nonzeros")))

@@ -5,9 +5,12 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from logicover.driver.infeasibility import explain
 from logicover.driver.lexicographic import Limits, Verified
-from logicover.driver.radius.lexicographic import best_lexicographic
+from logicover.driver.preference import nearest
+from logicover.driver.radius.lexicographic import best_lexicographic, verified_values
 from logicover.driver.radius.question import Question
 from logicover.driver.record import Record
 from logicover.driver.subsets import SubsetDriver
@@ -24,6 +27,16 @@ class RadiusDriver(SubsetDriver[Question]):
 
     def best_within(self, run: Run, limits: Limits) -> Verified:
         return best_lexicographic(self.problem, self.settings, run, limits, self.start)
+
+    def nearest_to(self, preferred: np.ndarray, best: Verified, run: Run, limits: Limits) -> Verified:
+        """If the level was not the least, the nearest answer may hold at a lower one."""
+        question, rank = self.problem, self.problem.threshold.rank
+        level = question.threshold.sign * best.values[rank]
+        found = nearest(question.compiled_at(level, run), best, preferred, self.settings, run, limits)
+        assert found.chosen is not None
+        if best.proved or (lower := question.tightest(found.chosen, -math.inf, level, run.unstoppable())) == level:
+            return found
+        return replace(found, values=verified_values(question, found.chosen, lower, limits, run.unstoppable()))
 
     def result_of(self, best: Verified, run: Run) -> Record:
         threshold, layout = self.problem.threshold, self.problem.layout

@@ -46,7 +46,7 @@ def best_lexicographic(
     alone = question.restated(rules, objectives[rank : rank + 1])
 
     def checkpoint(chosen: np.ndarray, level: float, bound: float) -> Verified:
-        values = _verified_values(question, chosen, level, limits, run.unstoppable())
+        values = verified_values(question, chosen, level, limits, run.unstoppable())
         least = question.value_at(min(bound, level)) if bound > -math.inf else None
         return Verified(chosen, False, values, (*before.bounds, least, *[None] * len(later)), notes=before.notes)
 
@@ -74,7 +74,7 @@ def best_lexicographic(
         message = f"every value of `{threshold.name}` can be met, so there is no best one"
         raise SpecError(message, objectives[rank].term.span, help="is a rule on the size of the choice missing?")
     keep(None)
-    values = _verified_values(question, bracket.answer, bracket.cost, limits, run.unstoppable())
+    values = verified_values(question, bracket.answer, bracket.cost, limits, run.unstoppable())
     proved = before.proved and after.status == "optimal" and bracket.closed
     bound = question.value_at(min(bracket.bound, bracket.cost)) if bracket.bound > -math.inf else None
     bounds = values if proved else (*before.bounds, bound, *(after.bounds or [None] * len(later)))
@@ -116,7 +116,7 @@ def _is_within(chosen: np.ndarray, limits: Limits) -> bool:
     return differs and not ((limits.kept & ~chosen) | (chosen & ~limits.allowed)).any()
 
 
-def _verified_values(
+def verified_values(
     question: Question, chosen: np.ndarray, level: float, limits: Limits, run: Run
 ) -> tuple[float, ...]:
     layout = question.layout_at(level, run)

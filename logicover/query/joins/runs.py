@@ -9,8 +9,11 @@ import numpy as np
 from logicover.geometry.proposals import NOTHING, Proposals, batches, sorted_within_rows, spread
 from logicover.query.joins.pairs import Proposer
 from logicover.query.joins.sides import Sides
+from logicover.runtime.log import FOREWARNINGS
 
 _PAIRS_IN_CACHE = 1 << 17
+_BILLIONS = 2e9
+_UNINDEXED = "are to be tested, since no index applies: add a bound on a distance, or an equality"
 
 
 def runs(
@@ -34,5 +37,12 @@ def runs(
 
 
 def every_pair(sides: Sides) -> Proposer:
-    size = sides.columns.size
-    return runs(sides, np.arange(size), lambda rows: (np.zeros_like(rows), np.full_like(rows, size)))
+    size, instance = sides.columns.size, sides.ev.store.instance
+
+    def bounds(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if sides.pair_count >= _BILLIONS and not any(told.endswith(_UNINDEXED) for told in instance.warnings):
+            instance.warn(warning := f"{sides.pair_count / 1e9:,.0f} billion pairs {_UNINDEXED}")
+            FOREWARNINGS.warning("%s", warning)
+        return np.zeros_like(rows), np.full_like(rows, size)
+
+    return runs(sides, np.arange(size), bounds)

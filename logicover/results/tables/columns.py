@@ -52,6 +52,8 @@ def _entries(name: str, table: Table, rows: np.ndarray) -> Iterator[Named]:
         ):
             yield name, cells
         else:
+            cells = cells.cast(pa.int64()) if table.values.is_truth and default not in (0, 1) else cells
+            default = bool(default) if cells.type == pa.bool_() else default
             yield name, pa.array([default if cell is None else cell for cell in cells.to_pylist()])
 
 
@@ -73,6 +75,8 @@ def _numbers(column: Column, rows: np.ndarray) -> pa.Array:
     """Codes that only look like numbers, such as 02139 or twenty digits, keep their spelling."""
     numbers = column.numbers
     missing = np.isnan(numbers)
+    if column.is_truth:
+        return pa.array(numbers[rows] != 0, mask=missing[rows])
     if not (((numbers == np.floor(numbers)) & np.isfinite(numbers)) | missing).all():
         return pa.array(numbers[rows], mask=missing[rows])
     if (np.abs(numbers[rows]) >= LARGEST_EXACT).any():

@@ -19,7 +19,7 @@ def write_table(table: pa.Table, path: Path) -> None:
 
 
 def flattened(table: pa.Table) -> pa.Table:
-    """With a column for each coordinate of a vector."""
+    """With a column for each coordinate of a vector, and truth values as 1 and 0."""
     names, columns = [], []
     for name, column in zip(table.column_names, table.columns, strict=True):
         if pa.types.is_fixed_size_list(column.type):
@@ -27,7 +27,7 @@ def flattened(table: pa.Table) -> pa.Table:
             columns += [pc.list_element(column, axis) for axis in range(column.type.list_size)]
         else:
             names.append(name)
-            columns.append(column)
+            columns.append(column.cast(pa.int64()) if column.type == pa.bool_() else column)
     return pa.table(columns, names)
 
 
@@ -67,4 +67,5 @@ def _as_array(column: pa.Array) -> np.ndarray:
         return _as_array(column.values)[column.offset * width :][: len(column) * width].reshape(-1, width)
     if column.type in (pa.string(), pa.null()):
         return np.array([text or "" for text in column.to_pylist()], str)
+    column = column.cast(pa.int64()) if column.type == pa.bool_() else column
     return np.asarray(column.to_numpy(zero_copy_only=False))

@@ -1,0 +1,9 @@
+"""The `logicover` logger, which is silent until a program gives it a handler."""
+
+import logging
+
+LOGGER = logging.getLogger("logicover")
+LOGGER.addHandler(logging.NullHandler())
+
+FOREWARNINGS = LOGGER.getChild("slow")
+"""Of work that is about to take very long. The command prints these at once."""
