@@ -12,7 +12,9 @@ from logicover.syntax.trees import parse_tree
 
 MOST_ERRORS = 20
 _STATEMENT_START = re.compile(r"^[^\s#)\]}]", re.MULTILINE)
-_DECLARATION = re.compile(r"(?:param|set|data|let|extern|choose(?:\s+mixture)?)\s+(\w+(?:\s*,\s*\w+)*)")
+_DECLARATION = re.compile(
+    r"^\s*(?:param|set|data|let|extern|choose(?:\s+mixture)?)\s+(\w+(?:\s*,\s*\w+)*)", re.MULTILINE
+)
 
 
 def parse_what_is_sound(source: SourceText) -> tuple[Tree | None, list[SpecError], set[str]]:
@@ -34,7 +36,7 @@ def parse_what_is_sound(source: SourceText) -> tuple[Tree | None, list[SpecError
             if errors and errors[-1].span and start <= errors[-1].span.start:  # it is the same mistake, seen again
                 break
             errors.append(error)
-            if named := _DECLARATION.match(faulty):
+            for named in _DECLARATION.finditer(faulty):
                 lost |= set(re.findall(r"\w+", unicodedata.normalize("NFC", named[1])))
             text = text[:start] + re.sub(r"[^\n]", " ", faulty) + text[stop:]  # every place stays where it is
     return None, errors, lost
