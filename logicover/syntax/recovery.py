@@ -28,6 +28,7 @@ def parse_what_is_sound(source: SourceText) -> tuple[Tree | None, list[SpecError
                 raise
             break
         except SpecError as error:
+            error.__context__ = None  # Lark's, which holds its parser and does not pickle
             at = error.span.start if error.span else 0
             starts = [found.start() for found in _STATEMENT_START.finditer(text)]
             start = max((each for each in starts if each <= at), default=0)

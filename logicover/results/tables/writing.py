@@ -19,7 +19,7 @@ def write_table(table: pa.Table, path: Path) -> None:
 
 
 def flattened(table: pa.Table) -> pa.Table:
-    """With a column for each coordinate of a vector, and truth values as 1 and 0."""
+    """With a column for each coordinate of a vector."""
     names, columns = [], []
     for name, column in zip(table.column_names, table.columns, strict=True):
         if pa.types.is_fixed_size_list(column.type):
@@ -27,7 +27,7 @@ def flattened(table: pa.Table) -> pa.Table:
             columns += [pc.list_element(column, axis) for axis in range(column.type.list_size)]
         else:
             names.append(name)
-            columns.append(column.cast(pa.int64()) if column.type == pa.bool_() else column)
+            columns.append(column)
     return pa.table(columns, names)
 
 
@@ -38,11 +38,16 @@ def _write_csv(table: pa.Table, path: Path) -> None:
     table = flattened(table)
     names = [re.sub(_FORMULA, r"'\1", name) for name in table.column_names]
     columns = [pc.replace_substring_regex(c, _FORMULA, r"'\1") if c.type == pa.string() else c for c in table.columns]
+    columns = list(map(_truth_as_number, columns))
     texts = [pa.array(names), *(column for column in columns if column.type == pa.string())]
     with path.open("wb") as stream:
         if any(pc.any(pc.invert(pc.string_is_ascii(some))).as_py() for some in texts):
             stream.write(codecs.BOM_UTF8)
         csv.write_csv(pa.table(columns, names), stream)
+
+
+def _truth_as_number(column: pa.Array) -> pa.Array:
+    return column.cast(pa.int64()) if column.type == pa.bool_() else column
 
 
 def _write_parquet(table: pa.Table, path: Path) -> None:
@@ -67,5 +72,4 @@ def _as_array(column: pa.Array) -> np.ndarray:
         return _as_array(column.values)[column.offset * width :][: len(column) * width].reshape(-1, width)
     if column.type in (pa.string(), pa.null()):
         return np.array([text or "" for text in column.to_pylist()], str)
-    column = column.cast(pa.int64()) if column.type == pa.bool_() else column
-    return np.asarray(column.to_numpy(zero_copy_only=False))
+    return np.asarray(_truth_as_number(column).to_numpy(zero_copy_only=False))
