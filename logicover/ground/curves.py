@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -101,7 +102,7 @@ def of_sum(scope: Scope, term: n.Node, curve: Curve, weight: np.ndarray, conditi
             f"this term can only stand where {needed} is better, and its weight turns that round", term.span
         )
     ones = np.ones(scope.size)
-    constant = ones * np.e if curve.constant is None else scope.numbers(curve.constant)
+    constant = ones * math.e if curve.constant is None else scope.numbers(curve.constant)
     if curve.kind == "power" and not ((constant > 0) & (constant <= 1)).all():
         raise DataError("a power of a sum over a choice must be 2, or lie between 0 and 1", term.span)
     if curve.kind == "exp" and not ((constant > 0) & (constant < np.inf)).all():
