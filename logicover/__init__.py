@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from logicover.errors import DataError, LimitError, LogicoverError, SpecError, UsageError
 
 if TYPE_CHECKING:
-    from logicover.api import Problem, Result, Spec, Verdict, load, parse, parse_formula, plot_sweep, relation
+    from logicover.api import Problem, Result, Spec, Verdict, load, parse, parse_formula, plot_sweep, relation, warm
 
 __version__ = "0.1.0"
 
@@ -27,6 +27,7 @@ __all__ = [
     "parse_formula",
     "plot_sweep",
     "relation",
+    "warm",
 ]
 
 

@@ -22,6 +22,8 @@ from logicover.ground.columns import ColumnLabels
 from logicover.model.program import Program, Unstored
 from logicover.results import export, text
 from logicover.results.files import FilePath
+from logicover.runtime.warming import compiling_ahead
+from logicover.solve.forecast import forecast_for
 
 
 class Problem:
@@ -139,5 +141,6 @@ class Problem:
         run = make_run(time_limit, seed, threads, memory, cancel)
         settings = make_settings(method, backend, solver, prune, l0_epsilon)
         options = SolveOptions(keep, drop, start, alternatives, differ, prefer)
-        with connected(run, cluster) as run, evaluating(), watching(run, progress) as watch:
+        ahead = compiling_ahead(forecast_for(self._problem.analysis.form.kind, method), run)
+        with connected(run, cluster) as run, evaluating(), watching(run, progress) as watch, ahead:
             return Result(watch.with_history(solving.solve(self._problem, settings, watch.run, options)))

@@ -30,6 +30,8 @@ from logicover.logic.classify import classify
 from logicover.outcome import Stop, status_of
 from logicover.results.files import FilePath
 from logicover.runtime.run import Run
+from logicover.runtime.warming import compiling_ahead
+from logicover.solve.forecast import forecast_for
 from logicover.solve.settings import METHODS_WITHOUT_MATRIX
 from logicover.syntax import parser
 from logicover.syntax.nodes import Node
@@ -170,7 +172,8 @@ class Spec:
             return solving.solve(problem, settings, run, options)
 
         clock = Clock.of(run, punctual)
-        with connected(run, cluster) as run, evaluating(), watching(run, progress) as watch:
+        ahead = compiling_ahead(forecast_for(self.kind, method), run)
+        with connected(run, cluster) as run, evaluating(), watching(run, progress) as watch, ahead:
             record = guarded(work, lambda: self._unknown(given, method, run), watch.run, clock)
             return Result(watch.with_history(record))
 
@@ -202,7 +205,7 @@ class Spec:
         data, fixed, clock = in_format(data, format, encoding), mapping(params, "`params`"), Clock.of(run, punctual)
         with connected(run, cluster) as run, watching(run, progress) as watch:
             records = Sweep(self, points, fixed, options, watch.run, clock).records(data, externs, plugin)
-        return [Result(replace(record, swept=tuple(grid))) for record in records]
+        return [Result(replace(watch.with_lost_time(record), swept=tuple(grid))) for record in records]
 
     def _unknown(self, params: Params, method: str, run: Run) -> Record:
         stop = Stop.INTERRUPTED if run.cancel.is_set() else Stop.TIME_LIMIT

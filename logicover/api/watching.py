@@ -11,8 +11,10 @@ from dataclasses import replace
 
 from logicover.driver.record import Record
 from logicover.errors import UsageError
+from logicover.outcome import Stop
 from logicover.results.progress import progress_line
-from logicover.runtime.log import LOGGER
+from logicover.runtime.compiler import seconds_compiling
+from logicover.runtime.log import FOREWARNINGS, LOGGER
 from logicover.runtime.run import Progress, Run
 
 Watcher = bool | Callable[[Progress], object]
@@ -23,6 +25,8 @@ class Watch:
         self.run, self._watcher, self._started = replace(run, listener=self._hear), watcher, time.monotonic()
         self._history: list[tuple[float, float | None, float | None]] = []
         self._stage: str | None = None
+        self._has_noted = False
+        self._compiled_before = seconds_compiling()
         self.is_open = True  # an abandoned search may go on reporting
 
     def _hear(self, news: Progress) -> None:
@@ -42,7 +46,19 @@ class Watch:
             self._history.append((time.monotonic() - self._started, objective, bound))
             LOGGER.info("%.2f s: objective %s, bound %s", *self._history[-1])
 
+    def with_lost_time(self, record: Record) -> Record:
+        """Compiling gets a warning where it may have made the answer worse, and otherwise a note."""
+        lost = seconds_compiling() - self._compiled_before
+        message = f"{lost:.1f} s went to compiling kernels, which is needed only once: `lcc warm` does it ahead of time"
+        if lost > 0 and record.stopped == Stop.TIME_LIMIT.value:
+            return replace(record, warnings=[*record.warnings, message])
+        if lost > 0 and not self._has_noted:
+            FOREWARNINGS.warning("%s", message)
+            self._has_noted = True
+        return record
+
     def with_history(self, record: Record) -> Record:
+        record = self.with_lost_time(record)
         last = (time.monotonic() - self._started, record.objective, record.bound)
         for warning in record.warnings:
             LOGGER.warning("%s", warning)

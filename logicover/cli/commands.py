@@ -15,7 +15,15 @@ import click
 
 from logicover import __version__
 from logicover.cli.console import Exit, complain, keeping_stdout_clean, show
-from logicover.cli.inputs import Inputs, with_cluster, with_inputs, with_memory, with_solving_options
+from logicover.cli.inputs import (
+    Inputs,
+    with_cluster,
+    with_inputs,
+    with_json,
+    with_memory,
+    with_solving_options,
+    with_threads,
+)
 from logicover.cli.signals import interruptible
 
 if TYPE_CHECKING:
@@ -183,3 +191,16 @@ def verify(as_json: bool, solution: str, **options: Any) -> Exit:
         fields = inputs.spec.verify(**inputs.keywords, result=solution).to_dict()
     show(fields, as_json, lambda: text.verdict_summary(fields))
     return Exit.OK if fields["verified"] else Exit.INFEASIBLE
+
+
+@lcc.command(epilog="Example, in a Dockerfile: RUN lcc warm")
+@with_threads
+@with_json
+def warm(threads: int | None, as_json: bool) -> Exit:
+    """Compile every kernel now, so that no solve loses time to it."""
+    from logicover import api
+
+    fields = api.warm(threads=threads)
+    new = f"{fields['compiled']} compiled in {fields['seconds']:.0f} s" if fields["compiled"] else "none to compile"
+    show(fields, as_json, lambda: f"ready: {fields['kernels']} kernels, {new}")
+    return Exit.OK

@@ -20,6 +20,9 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 _NAMED = re.compile(r"([^\[=]+)(?:\[(.*?)\])?=(.*)")
 
+with_threads = click.option("--threads", type=int, metavar="N", help="Threads to use. Default: one a core.")
+with_json = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the summary.")
+
 _SHARED = (
     click.argument("spec_file", metavar="SPEC"),
     click.option("--data", metavar="[NAME=]FILE", multiple=True, help="A file or folder of data. Repeatable."),
@@ -29,8 +32,8 @@ _SHARED = (
     click.option("--encoding", metavar="NAME", help="Of the text files of data, as in cp1252. Default: UTF-8."),
     click.option("-p", "--param", "assignments", metavar="NAME=VALUE", multiple=True, help="Set a param. Repeatable."),
     click.option("--plugin", metavar="FILE.py", help="A Python file that defines the extern functions."),
-    click.option("--threads", type=int, metavar="N", help="Threads to use. Default: one a core."),
-    click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the summary."),
+    with_threads,
+    with_json,
 )
 
 

@@ -19,7 +19,6 @@ from logicover.driver.analysis import evaluating
 from logicover.driver.record import Record
 from logicover.errors import DataError, LimitError
 from logicover.outcome import Stop
-from logicover.runtime.jit import STILL_COMPILING, is_compiling
 from logicover.runtime.run import Checkpoint, OutOfTime, Run, in_background
 
 Answer = TypeVar("Answer")
@@ -96,15 +95,14 @@ def guarded(solve: Callable[[Run], Record], unknown: Callable[[], Record], run: 
             time.sleep(_POLL_SECONDS)
         if stop is Stop.SOLVER_FAILED and checkpoints.latest() is None:
             return pending.result()
-    compiling = [STILL_COMPILING] if stop is Stop.TIME_LIMIT and is_compiling() else []
     if (record := checkpoints.latest()) is None:
-        return replace(unknown(), warnings=[*[_NOT_VERIFIED] * checkpoints.any_offered, *compiling])
+        return replace(unknown(), warnings=[_NOT_VERIFIED] * checkpoints.any_offered)
     seconds = {**record.seconds, "solve": time.monotonic() - started - sum(record.seconds.values())}
     if record.status == "infeasible":
         note = "there is proved to be no answer, but the search for the reason did not end"
     elif record.status == "optimal" and not record.alternatives:
         return replace(record, seconds=seconds)
-    return replace(record, stopped=stop.value, warnings=[*record.warnings, note, *compiling], seconds=seconds)
+    return replace(record, stopped=stop.value, warnings=[*record.warnings, note], seconds=seconds)
 
 
 def _is_due_to_the_signal(error: BaseException | None, run: Run) -> bool:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from logicover.runtime.arrays import Bools, Float64s, Int64s, UInt32s
 from logicover.runtime.jit import inline, kernel, subroutine
 
 MARGIN = 1e-9
@@ -15,20 +16,20 @@ MARGIN = 1e-9
 class Arcs(NamedTuple):
     """The arcs out of each node."""
 
-    starts: np.ndarray
-    heads: np.ndarray
-    lengths: np.ndarray
+    starts: UInt32s
+    heads: UInt32s
+    lengths: Float64s
 
 
 class Scratch(NamedTuple):
     """Between searches every distance is ∞."""
 
-    distance: np.ndarray
-    touched: np.ndarray  # the nodes whose distance is not
-    settled: np.ndarray  # the wanted nodes that the search has met, nearest first
-    keys: np.ndarray  # a heap, in which a node's outdated entries stay until they come up
-    nodes: np.ndarray
-    counts: np.ndarray  # of the touched nodes, and of the heap's entries
+    distance: Float64s
+    touched: UInt32s  # the nodes whose distance is not
+    settled: UInt32s  # the wanted nodes that the search has met, nearest first
+    keys: Float64s  # a heap, in which a node's outdated entries stay until they come up
+    nodes: UInt32s
+    counts: Int64s  # of the touched nodes, and of the heap's entries
 
     @classmethod
     def of(cls, arcs: Arcs) -> Scratch:
@@ -101,7 +102,9 @@ def clear(scratch: Scratch) -> None:
 
 
 @kernel
-def spread_from(arcs: Arcs, scratch: Scratch, sources: Any, offsets: Any, radius: float, wanted: Any) -> None:
+def spread_from(
+    arcs: Arcs, scratch: Scratch, sources: UInt32s, offsets: Float64s, radius: float, wanted: Bools
+) -> None:
     """Leaves in the scratch each node's least offset plus distance from a source, where that is within the radius."""
     for place in range(len(sources)):
         if offsets[place] < scratch.distance[sources[place]]:
@@ -111,7 +114,14 @@ def spread_from(arcs: Arcs, scratch: Scratch, sources: Any, offsets: Any, radius
 
 @kernel
 def balls(
-    arcs: Arcs, scratch: Scratch, sources: Any, radii: Any, ahead: Any, wanted: Any, most: int, found: Any
+    arcs: Arcs,
+    scratch: Scratch,
+    sources: UInt32s,
+    radii: Float64s,
+    ahead: Float64s,
+    wanted: Bools,
+    most: int,
+    found: tuple[Int64s, UInt32s, Float64s],
 ) -> int:
     """Lists the wanted nodes around each source in turn, until there may be no room. Returns how many sources it did.
 
@@ -135,7 +145,14 @@ def balls(
 
 @kernel
 def to_targets(
-    arcs: Arcs, back: Arcs, scratches: Any, sources: Any, starts: Any, targets: Any, wanted: Any, lengths: Any
+    arcs: Arcs,
+    back: Arcs,
+    scratches: tuple[Scratch, Scratch],
+    sources: UInt32s,
+    starts: Int64s,
+    targets: UInt32s,
+    wanted: Bools,
+    lengths: Float64s,
 ) -> None:
     """The length from each source to each in its run of targets.
 

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
+from logicover.runtime.arrays import Array, Float64s, Int64s
 from logicover.runtime.jit import inline, lean, pasted
 
 PRODUCT, SQUARE, ABSOLUTE = range(3)
+
+_Singles = Annotated[Any, Array(np.float32, 2, writable=False)]
+_Doubles = Annotated[Any, Array(np.float64, 2, writable=False)]
 
 
 @inline
@@ -35,7 +39,7 @@ def _sums(kind: int, a: Any, i: Any, b: Any, j: Any, sums: Any) -> None:
 
 
 @lean
-def pair_sums(kind: int, a: Any, i: Any, b: Any, j: Any, sums: Any) -> None:
+def pair_sums(kind: int, a: _Singles | _Doubles, i: Int64s, b: _Singles | _Doubles, j: Int64s, sums: Float64s) -> None:
     """Each kind gets a loop of its own."""
     if kind == PRODUCT:
         _sums(PRODUCT, a, i, b, j, sums)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from logicover.geometry.proposals import Proposals, sorted_within_rows
+from logicover.runtime.arrays import Bools, Int64Matrix, Int64s, UInt64Matrix
 from logicover.runtime.jit import inline, lean
 from logicover.runtime.run import Run
 
@@ -76,7 +77,9 @@ class SignatureIndex:
 
 
 @lean
-def _file(starts: Any, buckets: Any, sketches: Any, sizes: Any, places: Any, entries: Any) -> None:
+def _file(
+    starts: Int64s, buckets: Int64s, sketches: UInt64Matrix, sizes: Int64s, places: Int64s, entries: UInt64Matrix
+) -> None:
     """An entry is its item's sketch, and then its size and number in one word."""
     for item in range(len(sizes)):
         for signature in range(starts[item], starts[item + 1]):
@@ -97,18 +100,18 @@ def _ones(word: Any) -> Any:
 
 @lean
 def _probe(
-    starts: Any,
-    runs: Any,
-    sketches: Any,
-    sizes: Any,
-    entries: Any,
+    starts: Int64s,
+    runs: Int64Matrix,
+    sketches: UInt64Matrix,
+    sizes: Int64s,
+    entries: UInt64Matrix,
     base: float,
     rate: float,
     limit: int,
     first: int,
-    seen: Any,
-    counts: Any,
-    found: Any,
+    seen: Bools,
+    counts: Int64s,
+    found: Int64s,
 ) -> int:
     """Lists the columns of each row in turn, until there may be no room. Returns the next row."""
     total = 0

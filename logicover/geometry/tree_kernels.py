@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from logicover.runtime.arrays import Float64Matrix, Float64s, Int64Matrix, Int64s, UInt32s
 from logicover.runtime.jit import inline, kernel
 
 START, STOP, CHILD, LABEL = range(4)
@@ -18,7 +19,9 @@ LONGEST_SORTED = 128
 
 
 @kernel
-def split_nodes(points: Any, order: Any, labels: Any, nodes: Any, boxes: Any, done: int, used: int) -> tuple[int, int]:
+def split_nodes(
+    points: Float64Matrix, order: Int64s, labels: Int64s, nodes: Int64Matrix, boxes: Float64Matrix, done: int, used: int
+) -> tuple[int, int]:
     """Give nodes `done` onward their boxes and children, until none is left or the arrays are full."""
     dimension = points.shape[1]
     while done < used and used + 2 <= len(nodes):
@@ -77,7 +80,16 @@ def _gap(boxes: Any, node: Any, queries: Any, q: Any, dimension: int, norm: int)
 
 
 @kernel
-def search(tree: Any, norm: int, axes: Any, asked: Any, first: int, limit: int, counts: Any, found: Any) -> Any:
+def search(
+    tree: tuple[Float64Matrix, Int64s, Int64s, Int64Matrix, Float64Matrix],
+    norm: int,
+    axes: tuple[int, int] | tuple[int, int, int] | Float64s,
+    asked: tuple[Float64Matrix, Int64s, Int64s, Float64s, Float64s],
+    first: int,
+    limit: int,
+    counts: Int64s,
+    found: UInt32s,
+) -> Any:
     """Count each query's points within its outer radius, up to the limit, and list them end to end if `found` has room.
 
     An entry is twice the point's number, plus 1 if it is not within the inner radius.
@@ -131,7 +143,7 @@ def search(tree: Any, norm: int, axes: Any, asked: Any, first: int, limit: int, 
 
 
 @kernel
-def scatter(found: Any, counts: Any, offsets: Any, ordered: Any) -> None:
+def scatter(found: UInt32s, counts: Int64s, offsets: Int64s, ordered: UInt32s) -> None:
     """Move lists that lie end to end to their offsets, sorting the short ones.
 
     An entry's place is the number of smaller ones. Counting those has no branch, and so beats a sort on a short list.

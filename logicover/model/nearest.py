@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from logicover.model.affine import Affine
 from logicover.model.builder import Builder
 from logicover.model.domain import Domain
 from logicover.model.thresholds import unnegated
+from logicover.runtime.arrays import Bools, Int32s, Int64s
 from logicover.runtime.jit import lean
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ def _starts(terms: np.ndarray, size: int) -> np.ndarray:
 
 
 @lean
-def _first_available(starts: Any, picks: Any, available: Any, first: Any) -> None:
+def _first_available(starts: Int64s, picks: Int32s, available: Bools, first: Int64s) -> None:
     for term in range(len(first)):
         for option in range(starts[term], starts[term + 1]):
             if available[picks[option]]:

@@ -10,8 +10,8 @@ import numpy as np
 from logicover.geometry.proposals import NOTHING
 from logicover.query import sets
 from logicover.query.coerce import concatenated
+from logicover.query.joins import planner
 from logicover.query.joins.pairs import NO_LIMIT
-from logicover.query.joins.planner import plan
 from logicover.query.joins.sides import Sides
 from logicover.query.values import Frame, Undefined, either, pick_undefined
 from logicover.syntax import nodes as n
@@ -68,7 +68,7 @@ def _extend(ev: Evaluator, frame: Frame, binder: n.Binder, parts: Sequence[n.Nod
     nothing = dry_run(ev, frame, binder, parts)
     domain = ev.domain(binder.range)
     blocks = 0
-    for pairs in plan(Sides.of(ev, frame, binder.name, domain), parts).pairs(np.arange(frame.size), NO_LIMIT):
+    for pairs in planner.plan(Sides.of(ev, frame, binder.name, domain), parts).pairs(np.arange(frame.size), NO_LIMIT):
         blocks += 1
         undefined = either(pairs.undefined, pick_undefined(domain.undefined, pairs.columns))
         yield Found(frame.take(pairs.rows).bind(binder.name, domain.at(pairs.columns)), pairs.rows, undefined)

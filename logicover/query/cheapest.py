@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from logicover.query.joins.pairs import NO_LIMIT
 from logicover.query.joins.planner import plan
 from logicover.query.joins.sides import Sides
 from logicover.query.values import Frame, number
+from logicover.runtime.arrays import Float64Matrix, Float64s, Int32Matrix, Int64s
 from logicover.runtime.jit import lean
 from logicover.runtime.run import Run
 from logicover.syntax import nodes as n
@@ -107,7 +108,7 @@ def least_of_each(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 @lean
-def _insert(best: Any, at: Any, rows: Any, columns: Any, costs: Any) -> None:
+def _insert(best: Float64Matrix, at: Int32Matrix, rows: Int64s, columns: Int64s, costs: Float64s) -> None:
     for pair in range(len(rows)):
         row, cost, place = rows[pair], costs[pair], best.shape[1] - 1
         if cost < best[row, place]:

@@ -1,4 +1,4 @@
-"""One line on a terminal that follows a run: the stage, the best answer, the bound and the time left."""
+"""What a terminal shows during long work: a line with the stage, the best answer and the time left, or a bar."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from typing import TextIO
 from logicover.runtime.run import Progress
 
 _TICK = 0.25  # seconds; a run that is shorter shows nothing
+_BAR = 30  # characters
 _STAGES = {"load": "reading", "compile": "compiling", "solve": "solving", "verify": "verifying"}
 
 
@@ -36,6 +37,26 @@ def progress_line(stream: TextIO, time_limit: float | None) -> Iterator[Callable
         line.wipe()
 
 
+@contextmanager
+def progress_bar(stream: TextIO, title: str, total: int) -> Iterator[Callable[[], None]]:
+    """Gives a function to call after each step, from any thread. A log gets a line for each tenth."""
+    lock, done, is_terminal = threading.Lock(), -1, stream is not None and stream.isatty()
+
+    def advance() -> None:
+        nonlocal done
+        with lock:
+            done += 1
+            text = f"{title} [{'#' * (_BAR * done // total):-<{_BAR}}] {done}/{total}"
+            if is_terminal or 10 * done // total > 10 * (done - 1) // total:
+                _write(stream, f"\r{text}" if is_terminal else f"{text}\n")
+
+    advance()
+    try:
+        yield advance
+    finally:
+        _write(stream, "\n" * is_terminal)
+
+
 class _Line:
     def __init__(self, stream: TextIO, time_limit: float | None) -> None:
         self._stream, self._limit, self._started = stream, time_limit, time.monotonic()
@@ -56,11 +77,11 @@ class _Line:
         padding, self._width = " " * (self._width - len(text)), len(text)
         if self._is_styled:
             text = f"\x1b[1;36m{text[: len(stage)]}\x1b[0m{text[len(stage) :]}"
-        self._write(f"\r{text}{padding}")
+        _write(self._stream, f"\r{text}{padding}")
 
     def wipe(self) -> None:
         if self._width:
-            self._write(f"\r{' ' * (self._width + 2)}\r")  # two more for the ^C that a terminal echoes
+            _write(self._stream, f"\r{' ' * (self._width + 2)}\r")  # two more for the ^C that a terminal echoes
 
     def _columns(self) -> int:
         """A line that wraps cannot be drawn over."""
@@ -68,10 +89,11 @@ class _Line:
             return os.get_terminal_size(self._stream.fileno()).columns or 80
         return shutil.get_terminal_size().columns
 
-    def _write(self, text: str) -> None:
-        with suppress(OSError, ValueError):  # a closed terminal must not end the run
-            self._stream.write(text)
-            self._stream.flush()
+
+def _write(stream: TextIO, text: str) -> None:
+    with suppress(AttributeError, OSError, ValueError):  # a closed terminal must not end the run
+        stream.write(text)
+        stream.flush()
 
 
 def _clock(seconds: float) -> str:

@@ -5,22 +5,20 @@ Importing Numba takes longer than solving a small problem, so nothing is compile
 
 from __future__ import annotations
 
-import atexit
-import os
-import sys
-import threading
-import time
-import traceback
-import zlib
+import hashlib
 from collections.abc import Callable
-from functools import cache
+from functools import cached_property
+from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-STILL_COMPILING = "the time ran out while kernels were being compiled, which is needed only once: run it again"
+from logicover.runtime import compiler
 
-_lock = threading.RLock()
+# Without a word on `forceinline`, a function would inherit it from whichever caller was compiled first.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "forceinline": False}
+
 _compiled_modules: dict[str, dict[str, Any]] = {}
+_versions: dict[str, bytes] = {}
 
 
 class Kernel:
@@ -34,9 +32,9 @@ class Kernel:
         return self.function(*arguments)
 
     @property
-    def compiled(self) -> Callable[..., Any]:
+    def compiled(self) -> Any:
         module = self.function.__module__
-        with _lock:
+        with compiler.LOADING:
             if module not in _compiled_modules:
                 _compiled_modules[module] = _compile_module(self.function.__globals__)
         return _compiled_modules[module][self.function.__name__]
@@ -44,6 +42,17 @@ class Kernel:
     def sized(self, steps: float) -> Callable[..., Any]:
         """The faster form for about this many inner steps, counting the time to load Numba."""
         return self.compiled if steps > 300_000 else self.function
+
+    @cached_property
+    def signatures(self) -> list[tuple[Any, ...]]:
+        """All that Python calls it with, by its annotations. There are none for a subroutine, or with Numba off."""
+        from logicover.runtime.signatures import signatures_of
+
+        is_called = hasattr(self.compiled, "compile") and not self.options.get("no_cpython_wrapper")
+        return signatures_of(self.function) if is_called else []
+
+    def is_cached(self, signature: tuple[Any, ...]) -> bool:
+        return signature in self.compiled.overloads or self.compiled._cache.holds(signature)
 
 
 def kernel(function: Callable[..., Any]) -> Kernel:
@@ -70,55 +79,26 @@ def pasted(function: Callable[..., Any]) -> Kernel:
     return Kernel(function, **subroutine(function).options, inline="always")
 
 
-def is_compiling() -> bool:
-    """Whether some thread is in Numba's compiler."""
-    stacks = (traceback.walk_stack(frame) for frame in sys._current_frames().values())
-    return any(frame.f_globals.get("__name__") == "numba.core.compiler" for stack in stacks for frame, _ in stack)
-
-
 def _compile_module(namespace: dict[str, Any]) -> dict[str, Any]:
     """A copy of a module's namespace in which every kernel is a Numba function that sees the others."""
     import numba
 
-    from logicover.runtime import kernel_cache
+    from logicover.runtime.kernel_cache import KernelCache
 
-    _stop_compiling_at_exit()
-    compiled = dict(namespace)
+    compiler.watch()
+    compiled, version = dict(namespace), hashlib.sha256(Path(namespace["__file__"]).read_bytes())
     kernels = {name: member for name, member in namespace.items() if isinstance(member, Kernel)}
-    imported = {name: member for name, member in kernels.items() if member.function.__globals__ is not namespace}
-    # Numba's cache notices no change in another file, so the cached name says which version of those was used.
-    files = sorted({member.function.__code__.co_filename for member in imported.values()})
-    version = zlib.crc32(repr([os.path.getmtime(file) for file in files]).encode())
-    for name, member in kernels.items():
-        if name in imported:
-            compiled[name] = member.compiled
-            continue
-        twin = FunctionType(member.function.__code__, compiled, name)
-        twin.__qualname__ = f"{name}_{version:x}"
-        options: Any = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | member.options
-        compiled[name] = numba.njit(**options)(twin)
-        kernel_cache.enable(compiled[name])  # subroutines too, so that runs shorter than a compile still add up
+    own = {name: member for name, member in kernels.items() if member.function.__globals__ is namespace}
+    # Machine code also holds the constants and the kernels that were imported.
+    numbers = {name: member for name, member in namespace.items() if isinstance(member, int | float)}
+    version.update(repr((_OPTIONS, numbers, [member.options for member in own.values()])).encode())
+    for name in sorted(kernels.keys() - own.keys()):
+        compiled[name] = kernels[name].compiled
+        version.update(_versions[kernels[name].function.__module__])
+    _versions[namespace["__name__"]] = version.digest()
+    for name, member in own.items():
+        options: Any = _OPTIONS | member.options
+        compiled[name] = numba.njit(**options)(FunctionType(member.function.__code__, compiled, name))
+        # Subroutines are kept too, so that runs shorter than a compile still add up.
+        compiled[name]._cache = KernelCache(member.function, version.digest())
     return compiled
-
-
-@cache
-def _stop_compiling_at_exit() -> None:
-    """An abandoned search must not be inside LLVM when the process tears that down, so it is halted between passes."""
-    from numba.core import event
-
-    exiting = threading.Event()
-
-    class Gate(event.Listener):
-        def on_start(self, _: Any) -> None:
-            if exiting.is_set() and threading.current_thread().daemon:
-                raise SystemExit
-
-        on_end = on_start
-
-    def halt() -> None:
-        exiting.set()
-        while is_compiling():
-            time.sleep(0.01)
-
-    event.register("numba:run_pass", Gate())
-    atexit.register(halt)

@@ -1,7 +1,8 @@
 """Keeps compiled kernels on disk, whatever state the disk is in and whoever else is writing there.
 
-Numba's own store raises on a damaged file or a full disk, and two processes can tangle its shared index. Here each
-compiled form has one file, with a checksum, that is written under another name and renamed.
+Numba's own store raises on a damaged file or a full disk, ignores a folder that it cannot write, goes by the times of
+files, which a container image changes, and has an index that two processes can tangle. Here each compiled form has one
+file, with a checksum, that is written under another name and renamed.
 """
 
 from __future__ import annotations
@@ -9,88 +10,71 @@ from __future__ import annotations
 import hashlib
 import os
 import pickle
-import stat
-import tempfile
+import sys
 import uuid
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import config, serialize
+from numba.core import serialize
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.registry import cpu_target
 
+from logicover.runtime.folders import private_temporary, user_cache
 from logicover.runtime.leftovers import drafting
 
 _CHECKSUM_BYTES = 32
 
 
-def enable(dispatcher: Any) -> None:
-    """With no folder to write in, the kernel is compiled anew by each process."""
-    if not hasattr(dispatcher, "enable_caching"):  # NUMBA_DISABLE_JIT leaves a plain function
-        return
-    try:
-        dispatcher.enable_caching()
-    except (RuntimeError, OSError):
-        with suppress(RuntimeError, OSError):
-            _enable_in(_private_folder(), dispatcher)
-    with suppress(AttributeError):  # no cache, or a Numba that is laid out differently and keeps its own store
-        cache = dispatcher._cache
-        stem = Path(cache.cache_path, cache._impl.filename_base)
-        cache._cache_file = _Files(stem, repr((numba.__version__, cache._impl.locator.get_source_stamp())))
-        cache._guard_against_spurious_io_errors = lambda: suppress(OSError)
-
-
-def _enable_in(folder: Path, dispatcher: Any) -> None:
-    settings: Any = config
-    usual, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
-    try:
-        dispatcher.enable_caching()
-    finally:
-        settings.CACHE_DIR = usual
-
-
-def _private_folder() -> Path:
-    """A cached kernel is code, so in a shared place nobody else may have been able to write it."""
-    if not hasattr(os, "getuid"):
-        raise PermissionError
-    folder = Path(tempfile.gettempdir(), f"logicover-{os.getuid()}")
-    folder.mkdir(mode=0o700, exist_ok=True)
-    found = folder.lstat()
-    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
-        raise PermissionError
-    return folder
-
-
-class _Files:
+class KernelCache(NullCache):
     """The checksum also covers the `version`, so a stale file is passed over and replaced like a damaged one."""
 
-    def __init__(self, stem: Path, version: str) -> None:
-        self._stem, self._version = stem, version
+    def __init__(self, function: Callable[..., Any], version: bytes) -> None:
+        self._name, self._version = f"{function.__module__}.{function.__name__}", version + numba.__version__.encode()
+        self._source = Path(function.__code__.co_filename)
 
-    def load(self, key: Any) -> Any:
-        with suppress(Exception):
-            content = self._path(key).read_bytes()
-            if content[:_CHECKSUM_BYTES] == self._checksum(content[_CHECKSUM_BYTES:]):
-                stored_key, data = pickle.loads(content[_CHECKSUM_BYTES:])
-                return data if stored_key == key else None
+    def holds(self, signature: Any) -> bool:
+        return self._read(signature) is not None
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        content = self._read(signature)
+        return None if content is None else CompileResult._rebuild(context, *pickle.loads(content))
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        """In the first folder that takes it. With none, each process compiles anew."""
+        content = serialize.dumps(compiled._reduce())
+        for path in self._paths(signature):
+            draft = path.with_name(f"{uuid.uuid4().hex}.partial")
+            with drafting(draft), suppress(OSError):
+                try:
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    draft.write_bytes(self._checksum(content) + content)
+                    draft.replace(path)
+                    return
+                finally:
+                    draft.unlink(missing_ok=True)
+
+    def _read(self, signature: Any) -> bytes | None:
+        for path in self._paths(signature):
+            with suppress(OSError):
+                stored = path.read_bytes()
+                if stored[:_CHECKSUM_BYTES] == self._checksum(stored[_CHECKSUM_BYTES:]):
+                    return stored[_CHECKSUM_BYTES:]
         return None
 
-    def save(self, key: Any, data: Any) -> None:
-        path, content = self._path(key), serialize.dumps((key, data))
-        draft = path.with_name(f"{uuid.uuid4().hex}.partial")
-        with drafting(draft):
-            try:
-                draft.write_bytes(self._checksum(content) + content)
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
-
-    def flush(self) -> None:
-        """There is no index to clear."""
-
-    def _path(self, key: Any) -> Path:
-        signature, machine, _ = key
-        return Path(f"{self._stem}.{hashlib.sha256(repr((signature, machine)).encode()).hexdigest()[:16]}.kernel")
+    def _paths(self, signature: Any) -> Iterator[Path]:
+        form = repr((signature, cpu_target.target_context.codegen().magic_tuple(), sys.implementation.cache_tag))
+        name = f"{self._name}.{hashlib.sha256(form.encode()).hexdigest()[:16]}.kernel"
+        configured = os.environ.get("NUMBA_CACHE_DIR")
+        # A folder that the user names stands in for the usual two, so that an empty one means an empty cache.
+        usual = lambda: self._source.with_name("__pycache__"), user_cache
+        for folder in *([lambda: Path(configured, "logicover")] if configured else usual), private_temporary:
+            with suppress(RuntimeError, OSError):
+                yield folder() / name
 
     def _checksum(self, content: bytes) -> bytes:
-        return hashlib.sha256(self._version.encode() + content).digest()
+        return hashlib.sha256(self._version + content).digest()

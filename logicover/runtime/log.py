@@ -6,4 +6,4 @@ LOGGER = logging.getLogger("logicover")
 LOGGER.addHandler(logging.NullHandler())
 
 FOREWARNINGS = LOGGER.getChild("slow")
-"""Of work that is about to take very long. The command prints these at once."""
+"""Of work that takes unusually long. The command prints these at once."""

@@ -7,7 +7,6 @@ from concurrent.futures import wait
 
 import numpy as np
 
-from logicover.runtime.jit import STILL_COMPILING, is_compiling
 from logicover.runtime.run import Run, in_background
 
 
@@ -23,6 +22,4 @@ class BackgroundSearch:
 
     def leave(self, grace: float) -> list[str]:
         """Its notes for the user. One that has not ended after `grace` seconds is abandoned."""
-        if wait([self._pending], grace).done:
-            return self._pending.result() or []
-        return [STILL_COMPILING] if is_compiling() else []
+        return (self._pending.result() or []) if wait([self._pending], grace).done else []

@@ -20,6 +20,7 @@ from logicover.solve.core.judged import JudgedIncumbent
 from logicover.solve.core.portfolio import Portfolio
 from logicover.solve.core.worker import Context
 from logicover.solve.cover.methods import solve_cover
+from logicover.solve.cover.spaced import FIRST_SPACED
 from logicover.solve.cover.worker import COVER, is_cover
 from logicover.solve.exact.mip import is_small, limited_mip
 from logicover.solve.heuristics.greedy import pruned
@@ -140,6 +141,9 @@ def _search(context: Context) -> None:
         best.verify(prune)
         return
     if method == "auto":
+        portfolio.run_together([FIRST_SPACED])  # alone, so that its kernel is the first to be compiled
+        if best.answer is not None and context.start is None and FIRST_SPACED.accepts(context):
+            context.finished = context.finished | {worker.name for worker in FIRST_WORKERS}
         if is_large(context) and context.derived(is_concave_gain) and best.answer is None:
             portfolio.run_together(FIRST_WORKERS)
         if is_small(context) and not context.run.timed:

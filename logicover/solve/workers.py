@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from logicover.solve.core.worker import Context, Worker
+from logicover.solve.cover.spaced import SPACED
 from logicover.solve.cover.worker import COVER
 from logicover.solve.exact.cores import CORES
 from logicover.solve.exact.fixing import FIXINGS
@@ -60,12 +61,13 @@ def _unless(is_needless: Callable[[Context], bool], worker: Worker) -> Worker:
 RELAXATIONS = (VOLUME, _unless(_volume_suffices, _unless(_tangents_suffice, RELAXATION)), FRANK_WOLFE)
 FIRST_WORKERS = (DESCENT, _unless(_swaps_suffice, GREEDY))
 WORKERS = (
+    SPACED,
     _unless(_core_suffices, MIP),
     *FIRST_WORKERS,
     INTERCHANGE,
     ROUNDING,
-    _unless(_core_suffices, ANNEALING),
     *RELAXATIONS,
+    _unless(_core_suffices, ANNEALING),
     *FIXINGS,
     COVER,
     CORES,

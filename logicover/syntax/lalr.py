@@ -14,6 +14,8 @@ from typing import Any
 
 import lark
 
+from logicover.runtime.folders import user_cache
+
 _OPTIONS: dict[str, Any] = {
     "parser": "lalr",
     "lexer": "basic",  # the contextual lexer would read `index` as `in dex` where only `in` fits
@@ -44,10 +46,8 @@ def load_parser() -> lark.Lark:
 
 def _cache_path() -> Path:
     """Raises a RuntimeError for a user with no home folder."""
-    configured = Path(os.environ.get("XDG_CACHE_HOME", ""))
-    folder = configured if configured.is_absolute() else Path.home() / ".cache"
     inputs = repr((grammar_text(), _OPTIONS, lark.__version__, sys.version_info[:2]))
-    return folder / "logicover" / f"parser-{hashlib.sha256(inputs.encode()).hexdigest()[:16]}.pickle"
+    return user_cache() / f"parser-{hashlib.sha256(inputs.encode()).hexdigest()[:16]}.pickle"
 
 
 def _save(parser: lark.Lark, path: Path) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 
 from logicover.outcome import Stop
 from logicover.runtime.budget import reserve
-from logicover.runtime.jit import STILL_COMPILING, is_compiling
+from logicover.runtime.compiler import is_compiling
 from logicover.runtime.run import Condition, in_background
 from logicover.solve.core.scheduler import SECONDS_A_UNIT, Scheduler, Task, play
 from logicover.solve.core.worker import Context, Offer, Worker
@@ -77,8 +77,7 @@ class Portfolio:
                     context.finished = context.finished | (set(names.values()) - busy)
         finally:
             stop, over = stop_of(context.run), True
-        if wait([turn for turn, _ in playing.values()], _GRACE_SECONDS).not_done and is_compiling():
-            context.incumbent.note(STILL_COMPILING)
+        wait([turn for turn, _ in playing.values()], _GRACE_SECONDS)
         if not context.incumbent.is_enough:
             self._settle(scheduler, playing)
         context.run = run

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-import time
+import threading
+from concurrent.futures import Future
 
 import numpy as np
 
 from logicover.runtime.budget import mip_fits, reserve
-from logicover.runtime.jit import is_compiling
-from logicover.runtime.run import Run
+from logicover.runtime.run import Run, in_background
+from logicover.runtime.warming import missing
 from logicover.solve.background import BackgroundSearch
 from logicover.solve.cover.covering import Answer, Covering
 from logicover.solve.cover.exact import exact
 from logicover.solve.cover.prune import prune
+from logicover.solve.forecast import for_covers
 from logicover.solve.settings import Settings
 from logicover.solve.stopping import stop_of
 
@@ -22,7 +24,6 @@ _EASY_NONZEROS = 60_000  # if greedy is within _EASY_GAP of its bound, and the s
 _EASY_GAP = 0.06
 _FIRST_STEPS = 60
 
-_SECONDS_TO_FIRST_KERNEL = 2.0
 _GRACE_SECONDS = 0.25
 _PRUNING_SECONDS_A_NONZERO = 1e-8
 
@@ -49,35 +50,43 @@ def _is_enough(covering: Covering, answer: Answer, settings: Settings) -> bool:
 
 def searched(covering: Covering, start: Answer, settings: Settings, run: Run) -> Answer:
     """The best that the search has published by the time it ends or the run stops."""
-    from logicover.solve.cover.search import portfolio, precompile
+    from logicover.solve.cover.search import portfolio
     from logicover.solve.cover.search.cover import Cover
     from logicover.solve.cover.search.stage import Settled, Stage
+    from logicover.solve.cover.search.stand_in import stand_in
 
-    pattern, best = covering.pattern, Answer(start.chosen, start.bound)
+    pattern, best, publishing = covering.pattern, Answer(start.chosen, start.bound), threading.Lock()
     run = reserve(run, _PRUNING_SECONDS_A_NONZERO * pattern.size)
 
     def publish(found: Settled) -> bool:
         nonlocal best
         chosen = found.chosen | covering.taken
-        cheaper = covering.price[chosen].sum() < covering.price[best.chosen].sum()
-        best = Answer(chosen if cheaper else best.chosen, max(best.bound, found.bound))
-        if not run.stopped:  # or the caller may have moved on
-            covering.report(run, "search", best)
+        with publishing:
+            cheaper = covering.price[chosen].sum() < covering.price[best.chosen].sum()
+            best = Answer(chosen if cheaper else best.chosen, max(best.bound, found.bound))
+            if not run.stopped:  # or the caller may have moved on
+                covering.report(run, "search", best)
         return settings.target is not None and covering.decides(best, settings.target)
 
     def search() -> list[str]:
-        stage = Stage.of(Cover.of(covering), start.chosen, covering.allowed & ~covering.taken, covering.whole, run)
+        stage = Stage.of(Cover.of(covering), best.chosen, covering.allowed & ~covering.taken, covering.whole, run)
         return portfolio.search(stage, settings.backend, run, publish)
 
-    pending, compiler, watched_until = BackgroundSearch(search), None, time.monotonic() + _SECONDS_TO_FIRST_KERNEL
-    try:
-        for _ in pending.watch(run):
-            if not compiler and run.threads > 1 and time.monotonic() < watched_until and is_compiling():
-                compiler = precompile.start()
-    finally:
-        if compiler:
-            compiler.kill()
-            compiler.wait()
+    def search_with_stand_in() -> list[str]:
+        """The search itself begins once the stand-in's kernels are compiled."""
+        real: Future[list[str]] | None = None
+
+        def is_over() -> bool:
+            return run.stopped or (real is not None and real.done())
+
+        for chosen in stand_in(covering, start.chosen, run.seed, is_over):
+            publish(Settled(chosen, 0.0))
+            real = real or in_background(np.errstate(all="ignore")(search))
+        return real.result() if real else [] if run.stopped else search()
+
+    pending = BackgroundSearch(search_with_stand_in if run.timed and missing(for_covers()) else search)
+    for _ in pending.watch(run):
+        pass
     stop = stop_of(run)
     notes = pending.leave(_GRACE_SECONDS)
     found = best

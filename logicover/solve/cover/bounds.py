@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from logicover.model.program import Source
+from logicover.runtime.arrays import Float64s, Int32s, Int64s
 from logicover.runtime.jit import kernel
 from logicover.solve.cover.covering import Covering
 from logicover.solve.cover.source import StoredSource
@@ -43,12 +44,12 @@ def ascent_bound(covering: Covering) -> float:
 
 @kernel
 def _raise_duals(
-    row_start: np.ndarray,
-    columns: np.ndarray,
-    rows: np.ndarray,
-    offer: np.ndarray,
-    slack: np.ndarray,
-    duals: np.ndarray,
+    row_start: Int64s,
+    columns: Int32s,
+    rows: Int64s,
+    offer: Float64s,
+    slack: Float64s,
+    duals: Float64s,
 ) -> None:
     """Raise each row's dual by the least offer of its columns, and charge that to their slack."""
     for row in rows:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from logicover.runtime.jit import kernel
+from logicover.runtime.arrays import Bools, Float64s, Int32s, Int64s
+from logicover.runtime.jit import kernel, subroutine
 from logicover.solve.cover.bounds import ascent_bound
 from logicover.solve.cover.covering import Answer, Covering
 from logicover.solve.cover.prune import prune
@@ -48,17 +49,17 @@ def _cover(covering: Covering, chosen: np.ndarray, need: np.ndarray) -> None:
 
 @kernel
 def _take_band(
-    row_start: np.ndarray,
-    columns: np.ndarray,
-    column_start: np.ndarray,
-    rows: np.ndarray,
-    price: np.ndarray,
-    heap: np.ndarray,
-    rates: np.ndarray,
+    row_start: Int64s,
+    columns: Int32s,
+    column_start: Int64s,
+    rows: Int32s,
+    price: Float64s,
+    heap: Int64s,
+    rates: Float64s,
     ceiling: float,
-    gain: np.ndarray,
-    need: np.ndarray,
-    chosen: np.ndarray,
+    gain: Int32s,
+    need: Int32s,
+    chosen: Bools,
 ) -> None:
     """Take columns in order of price per gain, up to the ceiling. Rates only rise, so they are refreshed at the top."""
     size = len(heap)
@@ -80,8 +81,8 @@ def _take_band(
         _sift_down(heap, rates, size, column, rate)
 
 
-@kernel
-def _sift_down(heap: np.ndarray, rates: np.ndarray, size: int, column: int, rate: float) -> None:
+@subroutine
+def _sift_down(heap: Int64s, rates: Float64s, size: int, column: int, rate: float) -> None:
     """Put a column in the place of the heap's top. Ties go to the lower number."""
     hole = 0
     while 2 * hole + 1 < size:

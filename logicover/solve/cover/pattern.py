@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from logicover.model.program import Program
+from logicover.runtime.arrays import Int32s, Int64s
 from logicover.runtime.jit import kernel
 
 
@@ -53,7 +54,7 @@ class Pattern:
 
 
 @kernel
-def _discount(row_start: np.ndarray, columns: np.ndarray, rows: np.ndarray, counts: np.ndarray) -> None:
+def _discount(row_start: Int64s, columns: Int32s, rows: Int64s, counts: Int32s) -> None:
     for row in rows:
         for entry in range(row_start[row], row_start[row + 1]):
             counts[columns[entry]] -= 1

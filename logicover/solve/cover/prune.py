@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from logicover.runtime.arrays import Bools, Int32s, Int64s
 from logicover.runtime.jit import kernel
 from logicover.solve.cover.covering import Covering
 
@@ -28,13 +29,13 @@ def prune(covering: Covering, chosen: np.ndarray, weights: np.ndarray | None = N
 
 @kernel
 def _drop_redundant(
-    column_start: np.ndarray,
-    rows: np.ndarray,
-    gate_of_row: np.ndarray,
-    order: np.ndarray,
-    spare: np.ndarray,
-    chosen: np.ndarray,
-    dropped: np.ndarray,
+    column_start: Int64s,
+    rows: Int32s,
+    gate_of_row: Int64s,
+    order: Int64s,
+    spare: Int32s,
+    chosen: Bools,
+    dropped: Int64s,
 ) -> None:
     """Drop each member with the helpers that rest on it, and put them all back if that breaks a row."""
     for member in order:

@@ -9,28 +9,29 @@ from __future__ import annotations
 
 import numpy as np
 
-from logicover.runtime.jit import kernel
+from logicover.runtime.arrays import Float64Matrix, Float64s, Int64s
+from logicover.runtime.jit import kernel, subroutine
 
 _STEPS_A_TRY = 40
 _MOST_TRIES = 300
 _MOST_FAILURES = 8
 
 
-@kernel
-def _squared(points: np.ndarray, ball: int, centre: np.ndarray) -> float:
+@subroutine
+def _squared(points: Float64Matrix, ball: int, centre: Float64s) -> float:
     total = 0.0
     for axis in range(len(centre)):
         total += (points[ball, axis] - centre[axis]) ** 2
     return total
 
 
-@kernel
+@subroutine
 def _descend(
-    points: np.ndarray,
-    radii: np.ndarray,
-    group: np.ndarray,
-    weights: np.ndarray,
-    centre: np.ndarray,
+    points: Float64Matrix,
+    radii: Float64s,
+    group: Int64s,
+    weights: Float64s,
+    centre: Float64s,
     steps: int,
     deciding: bool,
 ) -> tuple[bool, int]:
@@ -59,7 +60,7 @@ def _descend(
 
 @kernel
 def enclose(
-    points: np.ndarray, radii: np.ndarray, members: np.ndarray, starts: np.ndarray, centres: np.ndarray, steps: int
+    points: Float64Matrix, radii: Float64s, members: Int64s, starts: Int64s, centres: Float64Matrix, steps: int
 ) -> None:
     """Move each centre to the middle of its group, `members[starts[k] : starts[k + 1]]`, unless that is empty."""
     for number in range(len(centres)):
@@ -73,7 +74,7 @@ def enclose(
 
 
 @kernel
-def _grow(points: np.ndarray, radii: np.ndarray, queue: np.ndarray, centre: np.ndarray) -> int:
+def _grow(points: Float64Matrix, radii: Float64s, queue: Int64s, centre: Float64s) -> int:
     """Put the centre in the first ball of the queue, then in each later one that it can join. Returns the work done."""
     group, weights, size = queue.copy(), np.zeros(len(queue)), 1
     weights[0] = 1
@@ -100,7 +101,7 @@ def _grow(points: np.ndarray, radii: np.ndarray, queue: np.ndarray, centre: np.n
 
 
 @kernel
-def grow(points: np.ndarray, radii: np.ndarray, queues: np.ndarray, starts: np.ndarray, centres: np.ndarray) -> int:
+def grow(points: Float64Matrix, radii: Float64s, queues: Int64s, starts: Int64s, centres: Float64Matrix) -> int:
     work = 0
     for number in range(len(centres)):
         work += _grow(points, radii, queues[starts[number] : starts[number + 1]], centres[number])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from logicover.runtime.arrays import Float64Matrix, Float64s, Int64s
 from logicover.runtime.jit import kernel
 from logicover.runtime.run import Run
 from logicover.solve.free.balls import Balls, distances, suits_a_tree
@@ -67,11 +68,11 @@ def _apart(points: np.ndarray, radii: np.ndarray, along: np.ndarray, run: Run) -
 
 @kernel
 def _sweep(
-    points: np.ndarray,
-    radii: np.ndarray,
-    along: np.ndarray,
-    ends: np.ndarray,
-    kept: np.ndarray,
+    points: Float64Matrix,
+    radii: Float64s,
+    along: Float64s,
+    ends: Float64s,
+    kept: Int64s,
     done: int,
     count: int,
     steps: int,

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from logicover.runtime.arrays import Float64Matrix, Float64s, UInt32s
 from logicover.runtime.jit import inline, lean, pasted
 from logicover.solve.heuristics.bridges import conclude, excess, step
 from logicover.solve.heuristics.counters import State, energy
 from logicover.solve.heuristics.flips import Trail
 from logicover.solve.heuristics.network import EXACTLY_ONE, GLOBAL, NEEDS, Network
+from logicover.solve.heuristics.pieces import Pieces
 
 _NEARLY = 0.98  # a decision whose rate has fallen no further than this since it was ranked is still taken
 
@@ -29,7 +31,7 @@ def _admit(net: Network, state: State, trail: Trail, pieces: Any, decision: Any,
 
 
 @lean
-def admit_all(net: Network, state: State, trail: Trail, pieces: Any, decisions: Any) -> None:
+def admit_all(net: Network, state: State, trail: Trail, pieces: Pieces | None, decisions: UInt32s) -> None:
     """In order, leaving out any that conflicts with an earlier one."""
     for decision in decisions:
         if state.value[decision] == 0:
@@ -37,7 +39,7 @@ def admit_all(net: Network, state: State, trail: Trail, pieces: Any, decisions: 
 
 
 @lean
-def drop_spare(net: Network, state: State, trail: Trail, pieces: Any, decisions: Any) -> None:
+def drop_spare(net: Network, state: State, trail: Trail, pieces: Pieces | None, decisions: UInt32s) -> None:
     """From a valid choice, drop members until each that is left would break a row or add to the cost."""
     tally, dropped = state.tally[0], True
     while dropped:
@@ -71,7 +73,7 @@ def _rate(net: Network, state: State, decision: Any, size: Any, rates: Any) -> f
 
 
 @lean
-def rate_all(net: Network, state: State, size: Any, rates: Any, seen: Any) -> None:
+def rate_all(net: Network, state: State, size: Float64s, rates: Float64s, seen: Float64Matrix) -> None:
     """Of the decisions whose slopes or blocks are no longer as `seen`. A rate below 0 marks one that has failed."""
     for decision in range(net.decisions):
         has_moved = rates[decision] >= 0 and seen[decision, 0] != state.slope[decision]
@@ -95,7 +97,15 @@ def _sink(heap: Any, count: int, rates: Any) -> None:
 
 @lean
 def add_best(
-    net: Network, state: State, trail: Trail, pieces: Any, size: Any, rates: Any, ranked: Any, most: int, lazy: bool
+    net: Network,
+    state: State,
+    trail: Trail,
+    pieces: Pieces | None,
+    size: Float64s,
+    rates: Float64s,
+    ranked: UInt32s,
+    most: int,
+    lazy: bool,
 ) -> int:
     """Add up to `most` of the ranked decisions, passing over those that earlier ones have robbed. Returns how many.
 

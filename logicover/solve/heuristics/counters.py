@@ -6,11 +6,12 @@ value's *slope* is what turning it on would add to the energy, with each global 
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from logicover.model.curves import LOG, POWER, RAMP, SHORTFALL, TABLE
+from logicover.runtime.arrays import Array, Float64Matrix, Float64s, Int32s, UInt32s
 from logicover.runtime.jit import inline, lean, subroutine
 from logicover.solve.heuristics.network import (
     AT_MOST_ONE,
@@ -27,6 +28,7 @@ from logicover.solve.heuristics.network import (
     PAIRS,
     PIECE,
     PRICED,
+    ROW,
     STEP,
     Layout,
     Network,
@@ -55,14 +57,14 @@ unsigned: Any = np.uint64
 
 
 class State(NamedTuple):
-    rows: np.ndarray
-    value: np.ndarray
-    slope: np.ndarray
-    field: np.ndarray  # what turning a decision on adds to the cost; for a defined value, the prices of its rows
-    blocked: np.ndarray  # how much keeps a decision from coming in: being in, conflicts, missing needs, and a tabu
-    tally: np.ndarray
-    pending: np.ndarray  # a stack of values and their changes, which have yet to reach their rows
-    woken: np.ndarray  # local rows whose energy the current move has raised
+    rows: Annotated[Any, Array(ROW)]
+    value: Float64s
+    slope: Float64s
+    field: Float64s  # what turning a decision on adds to the cost; for a defined value, the prices of its rows
+    blocked: Int32s  # how much keeps a decision from coming in: being in, conflicts, missing needs, and a tabu
+    tally: Annotated[Any, Array(TALLY)]
+    pending: Float64Matrix  # a stack of values and their changes, which have yet to reach their rows
+    woken: UInt32s  # local rows whose energy the current move has raised
 
     @classmethod
     def empty(cls, layout: Layout) -> State:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from logicover.runtime.arrays import Bools, Float64s, UInt32s, UInt64s
 from logicover.runtime.jit import inline, subroutine
 from logicover.solve.cover.search.state import random_below
 from logicover.solve.heuristics.counters import State, energy, flip, signed, unsigned
@@ -28,14 +29,14 @@ _MOST_MENDING_FLIPS = 12
 class Trail(NamedTuple):
     """What a search needs beside its state: the flips of the current move, the best choice, and chance."""
 
-    log: np.ndarray
-    moving: np.ndarray  # whether a decision is in the log, and so tabu
-    best: np.ndarray
-    changed: np.ndarray  # the decisions flipped since `best` was saved
-    has_changed: np.ndarray
-    votes: np.ndarray
-    noise: np.ndarray
-    random: np.ndarray
+    log: UInt32s
+    moving: Bools  # whether a decision is in the log, and so tabu
+    best: Bools
+    changed: UInt32s  # the decisions flipped since `best` was saved
+    has_changed: Bools
+    votes: Float64s
+    noise: Float64s
+    random: UInt64s
 
     @classmethod
     def empty(cls, count: int, random: np.random.Generator) -> Trail:

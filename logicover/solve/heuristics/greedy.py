@@ -10,19 +10,23 @@ import numpy as np
 
 from logicover.model.blocks import Links
 from logicover.model.model import Model
-from logicover.runtime.jit import is_compiling
+from logicover.runtime.compiler import is_compiling
+from logicover.runtime.warming import forms_of, missing
 from logicover.solve.core.scheduler import Work
 from logicover.solve.core.worker import Context, Post, Worker
 from logicover.solve.exact.mip import is_small
+from logicover.solve.heuristics import construction
 from logicover.solve.heuristics.annealing import Annealing
 from logicover.solve.heuristics.network import Layout
 from logicover.solve.heuristics.search import LocalSearch
+from logicover.solve.medians import swaps
 from logicover.solve.medians.interchange import Interchange, is_median
 
 _REPAIRING_SWEEPS = 60
 _COLD_SWEEPS = 8
 _RETRIES = 8  # of the repair, if no other worker will follow
 _HEAD_START = 0.3  # seconds
+_COMPILING_SECONDS = 8.0  # that the kernels for pruning may take
 _DIRECT_WORK = 2e7  # up to which pruning does without the kernels
 
 
@@ -51,12 +55,18 @@ def completed(
     return search
 
 
+def _must_wait_for_kernels(context: Context) -> bool:
+    kernel = swaps.drop_spare if context.derived(is_median) else construction.drop_spare
+    forms = forms_of([kernel])  # with pieces, and without
+    return is_compiling() or bool(missing(forms[:1] if context.model.connectivity.size else forms[-1:]))
+
+
 def pruned(context: Context, chosen: np.ndarray) -> np.ndarray:
     """A part of a valid choice from which no member can be dropped at no loss. The dearest are tried first."""
     model, members = context.model, np.flatnonzero(chosen)
     members, cost = members[np.argsort(-model.cost[members], kind="stable")], model.cost_of(chosen)
     if len(members) * (model.nonzeros + 30_000) > _DIRECT_WORK:
-        if context.run.stopped and is_compiling():
+        if context.run.remaining < _COMPILING_SECONDS and _must_wait_for_kernels(context):
             return chosen
         search: Interchange | LocalSearch
         if context.derived(is_median):

@@ -28,7 +28,7 @@ from logicover.solve.heuristics.network import (
     STEP,
     Network,
 )
-from logicover.solve.heuristics.pieces import follow
+from logicover.solve.heuristics.pieces import Pieces, follow
 
 _ROWS_SCANNED = 3
 
@@ -223,7 +223,7 @@ def sweep(
     net: Network,
     state: State,
     trail: Trail,
-    pieces: Any,
+    pieces: Pieces | None,
     work: int,
     heat: float,
     rise: float,

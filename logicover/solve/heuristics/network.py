@@ -7,7 +7,7 @@ when a flip is scored. Conflicts, links and groups are never broken, and pairwis
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -22,6 +22,7 @@ from logicover.model.model import Model
 from logicover.model.nearest import Nearest
 from logicover.model.tables import Tables
 from logicover.model.thresholds import Thresholds
+from logicover.runtime.arrays import Array, Float64s, Int32Matrix, Int64s, UInt32s
 
 HARD, STEP, HINGE, CURVE, NEAREST, PRICED, PIECE, EXACTLY_ONE, AT_MOST_ONE = range(9)
 """The kinds of row: a constraint; a threshold; min(0, row); a curve; a cheapest option; a constraint with a
@@ -58,12 +59,12 @@ class Network(NamedTuple):
     """Values are renumbered so that neighbours lie together in memory, with the decisions still first."""
 
     decisions: int
-    lists: np.ndarray  # for each value and each of its lists, where that starts and stops among the items
-    items: np.ndarray
-    amounts: np.ndarray
-    rows_of: np.ndarray  # for each defined value, its first row and the one after its last
-    outermost_first: np.ndarray  # the rows, each before those that define its values
-    curves: np.ndarray  # for each, its shape and then its table's last count and entries, or else its floor and power
+    lists: Annotated[Any, Array(np.uint32, 3)]  # by value and kind of list: its start and stop among the items
+    items: UInt32s
+    amounts: Float64s
+    rows_of: Int32Matrix  # for each defined value, its first row and the one after its last
+    outermost_first: Int64s  # the rows, each before those that define its values
+    curves: Float64s  # for each, its shape and then its table's last count and entries, or else its floor and power
 
 
 class Layout(NamedTuple):

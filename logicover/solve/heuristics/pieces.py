@@ -6,12 +6,13 @@ member's leaving has cut off walks only the members, and only as far as the smal
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from logicover.geometry.dijkstra import Arcs, Scratch
+from logicover.runtime.arrays import Array, Int32Matrix, Int32s
 from logicover.runtime.jit import inline, lean, subroutine
 from logicover.solve.heuristics.counters import State, signed
 from logicover.solve.heuristics.network import Layout
@@ -36,17 +37,17 @@ CENSUS = np.dtype([("excess", "i8"), ("spare", "i8"), ("mark", "i8"), ("in_one",
 
 
 class Pieces(NamedTuple):
-    nodes: np.ndarray
-    neighbours: np.ndarray
-    linked: np.ndarray  # in the same places, the members first
-    groups: np.ndarray
-    starts: np.ndarray  # of each decision's run among the `affected` nodes
-    affected: np.ndarray
-    sizes: np.ndarray  # by label
-    spare: np.ndarray
-    queue: np.ndarray
-    fronts: np.ndarray  # for each search from a neighbour: the one that it has merged with, and its waiting nodes
-    census: np.ndarray
+    nodes: Annotated[Any, Array(NODE)]
+    neighbours: Int32s
+    linked: Int32s  # in the same places, the members first
+    groups: Annotated[Any, Array(GROUP)]
+    starts: Int32s  # of each decision's run among the `affected` nodes
+    affected: Int32s
+    sizes: Int32s  # by label
+    spare: Int32s
+    queue: Int32s
+    fronts: Int32Matrix  # for each search from a neighbour: the one that it has merged with, and its waiting nodes
+    census: Annotated[Any, Array(CENSUS)]
     scratch: Scratch
 
     @classmethod

@@ -45,7 +45,8 @@ class LocalSearch:
         self.reach = np.maximum(self.rows["reach"], 1e-300)
         self._allow_pieces(True)
         self.tally["best"] = np.inf if self.tally["broken"] else self.tally["best"]
-        self.add(members)
+        if len(members):
+            self.add(members)
         self._allow_pieces(False)
         self._wild, self._refreshing, self.sweeps = 0.01, 0, 0
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from logicover.model.view import View
+from logicover.runtime.arrays import Float64s, Int32s, Int64s
 from logicover.runtime.jit import lean, subroutine
 from logicover.solve.medians.stars import Lists
 
@@ -21,11 +22,11 @@ unsigned: Any = np.uint64
 class Capacities(NamedTuple):
     """`sizes` is empty if no site has any. A `toll` is the multiplier of a site's room."""
 
-    sizes: np.ndarray
-    room: np.ndarray
-    tolls: np.ndarray
-    keys: np.ndarray  # work space
-    weights: np.ndarray
+    sizes: Float64s
+    room: Float64s
+    tolls: Float64s
+    keys: Float64s  # work space
+    weights: Float64s
 
 
 @subroutine
@@ -57,7 +58,7 @@ def _crossing(keys: Any, weights: Any, count: int, need: float) -> float:
 
 
 @lean
-def earn(options: Lists, star: Lists, limits: Capacities, prices: Any, earnings: Any) -> int:
+def earn(options: Lists, star: Lists, limits: Capacities, prices: Float64s, earnings: Float64s) -> int:
     """At least what each site can earn from the customers that pay more than they cost it. Returns the work.
 
     Without capacities only those options are read, since a customer's come in order.
@@ -91,7 +92,15 @@ def earn(options: Lists, star: Lists, limits: Capacities, prices: Any, earnings:
 
 
 @lean
-def serve(star: Lists, limits: Capacities, prices: Any, sites: Any, shares: Any, served: Any, taken: Any) -> None:
+def serve(
+    star: Lists,
+    limits: Capacities,
+    prices: Float64s,
+    sites: Int32s,
+    shares: Float64s,
+    served: Float64s,
+    taken: Float64s,
+) -> None:
     """Add how often each customer is served by these sites, which are open by their shares; likewise each option."""
     for place in range(len(sites)):
         site = sites[place]
@@ -111,7 +120,15 @@ def serve(star: Lists, limits: Capacities, prices: Any, sites: Any, shares: Any,
 
 
 @lean
-def _ascend(rows: Lists, need: Any, duals: Any, reduced: Any, shares: Any, keys: Any, weights: Any) -> None:
+def _ascend(
+    rows: tuple[Int64s, Int32s, Float64s],
+    need: Float64s,
+    duals: Float64s,
+    reduced: Float64s,
+    shares: Float64s,
+    keys: Float64s,
+    weights: Float64s,
+) -> None:
     """Set each dual in turn to its best. Then take the columns that gain, and of the tied what fills their rows."""
     starts, columns, amounts = rows
     for turn in range(len(need) + _LONGEST * (len(need) > _LONGEST)):
@@ -160,7 +177,7 @@ class Opening:
         self._A.eliminate_zeros()
         self._need, self.cost = (view.nu - view.A @ lower)[order], (view.cost * width)[self.columns]
         self._offset, self._duals = view.offset + float(view.cost @ lower), np.zeros(len(order))
-        self._rows = Lists(self._A.indptr.astype(np.int64), self._A.indices.astype(np.int32), self._A.data)
+        self._rows = self._A.indptr.astype(np.int64), self._A.indices.astype(np.int32), self._A.data
         self._back, self._space = self._A.T.tocsr(), np.empty((2, len(self.columns) + 1))
         self._sizes = np.abs(self._need) + abs(self._A).sum(axis=1) + (abs(view.A) @ np.abs(lower))[order]
         self.reduced, self.shares = self.cost, np.zeros(len(self.columns))

@@ -13,6 +13,7 @@ from logicover.model.affine import Affine
 from logicover.model.blocks import AtMostOne, Conflicts, Covers, ExactlyOne, Linear, Links
 from logicover.model.model import Model
 from logicover.model.nearest import Nearest
+from logicover.runtime.arrays import Float32s, Float64s, Int32s, Int64s
 from logicover.runtime.jit import lean
 
 if TYPE_CHECKING:
@@ -28,9 +29,9 @@ _nothing = partial(np.zeros, 0)
 class Lists(NamedTuple):
     """Options in runs, one for each customer or for each site. An item is the site or the customer."""
 
-    starts: np.ndarray
-    items: np.ndarray
-    costs: np.ndarray  # float32, in the `unit`, and rounded down
+    starts: Int64s
+    items: Int32s
+    costs: Float32s  # float32, in the `unit`, and rounded down
 
 
 @dataclass(frozen=True, eq=False)
@@ -193,7 +194,7 @@ def _scaled(
 
 
 @lean
-def _scale(starts: Any, costs: Any, floor: Any, factors: Any, scaled: Any) -> None:
+def _scale(starts: Int64s, costs: Float64s, floor: Float64s, factors: Float64s, scaled: Float32s) -> None:
     for customer in range(len(floor)):
         for entry in range(np.uint64(starts[customer]), np.uint64(starts[customer + 1])):
             cost = (costs[entry] - floor[customer]) * factors[customer]
@@ -211,7 +212,7 @@ def _transposed(rows: Lists, width: int, with_order: bool) -> tuple[Lists, np.nd
 
 
 @lean
-def _transpose(rows: Lists, starts: Any, items: Any, costs: Any, order: Any) -> None:
+def _transpose(rows: Lists, starts: Int64s, items: Int32s, costs: Float32s, order: Int64s) -> None:
     for site in rows.items:
         starts[site + 2] += 1
     for site in range(2, len(starts)):

@@ -7,10 +7,11 @@ they lack something, any move that mends them is taken.
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
+from logicover.runtime.arrays import Array, Bools, Float32s, Float64s, Int32s, Int64s, UInt32s, UInt64s
 from logicover.runtime.jit import inline, lean, subroutine
 from logicover.solve.cover.search.state import random_below
 from logicover.solve.medians.stars import Lists
@@ -29,28 +30,28 @@ unsigned: Any = np.uint64
 class Problem(NamedTuple):
     by_customer: Lists
     by_site: Lists
-    cap: np.ndarray
-    fixed: np.ndarray  # each decision's own cost
-    row_starts: np.ndarray  # each decision's entries in the rows
-    rows: np.ndarray
-    amounts: np.ndarray
-    row_weights: np.ndarray
+    cap: Float32s
+    fixed: Float64s  # each decision's own cost
+    row_starts: Int64s  # each decision's entries in the rows
+    rows: Int32s
+    amounts: Float64s
+    row_weights: Float64s
 
 
 class State(NamedTuple):
     """The arrays over decisions have one more place, for the member of a customer that has none."""
 
-    customers: np.ndarray
-    chosen: np.ndarray
-    loss: np.ndarray  # what a member's customers would pay more without it
-    saved: np.ndarray  # of that loss, by the candidate in hand
-    touched: np.ndarray
-    members: np.ndarray
-    activity: np.ndarray
-    spare: np.ndarray  # the member that each row could best lose
-    rest: np.ndarray
-    tally: np.ndarray
-    random: np.ndarray
+    customers: Annotated[Any, Array(CUSTOMER)]
+    chosen: Bools
+    loss: Float64s  # what a member's customers would pay more without it
+    saved: Float64s  # of that loss, by the candidate in hand
+    touched: UInt32s
+    members: UInt32s
+    activity: Float64s
+    spare: UInt32s  # the member that each row could best lose
+    rest: Annotated[Any, Array(np.uint8)]
+    tally: Annotated[Any, Array(TALLY)]
+    random: UInt64s
 
 
 @inline
@@ -129,7 +130,7 @@ def _drop(problem: Problem, state: State, member: Any) -> None:
 
 
 @lean
-def admit(problem: Problem, state: State, members: Any) -> None:
+def admit(problem: Problem, state: State, members: UInt32s) -> None:
     for member in members:
         _add(problem, state, member)
 
@@ -194,7 +195,7 @@ def _try(problem: Problem, state: State, site: Any, allowance: float) -> float:
 
 
 @lean
-def sweep(problem: Problem, state: State, sites: Any, heat: float, work: int) -> int:
+def sweep(problem: Problem, state: State, sites: UInt32s, heat: float, work: int) -> int:
     """Try the sites in turn, for about this much work. Returns how many it got through."""
     tally = state.tally[0]
     end, due = tally["work"] + work, 0

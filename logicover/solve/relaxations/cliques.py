@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from scipy.sparse import csr_array
 
+from logicover.runtime.arrays import Float64s, Int32s, Int64s
 from logicover.runtime.jit import lean
 
 
@@ -29,15 +28,15 @@ class Cliques:
 
 @lean
 def _separate(
-    start: Any,
-    items: Any,
-    weights: Any,
-    seeds: Any,
-    starts: Any,
-    members: Any,
-    rivals: Any,
-    marks: Any,
-    uses: Any,
+    start: Int64s,
+    items: Int32s,
+    weights: Float64s,
+    seeds: Int64s,
+    starts: Int32s,
+    members: Int32s,
+    rivals: Int32s,
+    marks: Int64s,
+    uses: Int32s,
     work: int,
 ) -> int:
     """Grow a clique from each seed that is in none yet, always by the heaviest decision that conflicts with all."""

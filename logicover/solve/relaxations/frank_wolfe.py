@@ -7,7 +7,7 @@ those gains under the longest rows is a bound, and the fractional choice takes a
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from logicover.model.affine import Affine
 from logicover.model.concave import Concave
 from logicover.model.domain import Domain
 from logicover.model.model import Model
+from logicover.runtime.arrays import Float64Matrix, Float64s, Int32s, Int64s
 from logicover.runtime.jit import lean
 from logicover.solve.core.scheduler import Work
 from logicover.solve.core.worker import Context, Offer, Post, Worker
@@ -47,7 +48,14 @@ def is_concave_gain(model: Model) -> bool:
 
 
 @lean
-def _add_gains(starts: Any, columns: Any, data: Any, alone: Any, tangents: Any, gains: Any) -> float:
+def _add_gains(
+    starts: Int32s | Int64s,
+    columns: Int32s | Int64s,
+    data: Float64s,
+    alone: Float64s,
+    tangents: Float64Matrix,
+    gains: Float64s,
+) -> float:
     """As `Concave.tangents`, times each curve's worth and summed. Returns the constant that negative entries add."""
     constant = 0.0
     for row in range(len(tangents)):

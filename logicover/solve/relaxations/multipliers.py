@@ -7,14 +7,16 @@ what a subgradient step does, but it needs no step size or upper bound, converge
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 
+from logicover.runtime.arrays import Float64s, UInt32s
 from logicover.runtime.jit import lean
 from logicover.solve.cover.search.cover import Cover
 
 STEPS_A_ROUND = 20
+
+_Pair = tuple[Float64s, Float64s]
 
 
 class Multipliers:
@@ -33,7 +35,7 @@ class Multipliers:
     ) -> None:
         self.cover, self.weights, self.duals = cover, weights.copy(), duals.copy()
         self._row_sizes, self._column_sizes = np.maximum(cover.row_sizes, 1.0), np.maximum(cover.column_sizes, 1.0)
-        self._entries = entries
+        self._entries, self._arrays = entries, (*cover[:4], cover.need.astype(np.float64), cover.price)
         if entries:
             lists = zip((cover.row_start, cover.column_start), entries, strict=True)
             sizes = (np.diff(np.append(0, np.cumsum(np.abs(some)))[start]) for start, some in lists)
@@ -57,7 +59,7 @@ class Multipliers:
         sizes = 1 / (self.balance * self._column_sizes), self.balance / self._row_sizes
         vectors = self._anchor, self._point, (self.weights, self.duals), sizes
         first, last = _steps.compiled(
-            self.cover, self._entries, *vectors, self._scratch, self._since_restart, STEPS_A_ROUND
+            self._arrays, self._entries, *vectors, self._scratch, self._since_restart, STEPS_A_ROUND
         )
         self._first_residual = self._first_residual if self._since_restart else first
         self._since_restart += STEPS_A_ROUND
@@ -77,7 +79,7 @@ def column_sums(cover: Cover, by_row: np.ndarray) -> np.ndarray:
 
 
 @lean
-def _sum_lists(start: Any, items: Any, values: Any, sums: Any) -> None:
+def _sum_lists(start: UInt32s, items: UInt32s, values: Float64s, sums: Float64s) -> None:
     for one in range(len(sums)):
         total = 0.0
         for entry in range(start[one], start[one + 1]):
@@ -87,7 +89,15 @@ def _sum_lists(start: Any, items: Any, values: Any, sums: Any) -> None:
 
 @lean
 def _steps(
-    cover: Cover, entries: Any, anchor: Any, point: Any, image: Any, sizes: Any, reflected: Any, done: int, count: int
+    cover: tuple[UInt32s, UInt32s, UInt32s, UInt32s, Float64s, Float64s],
+    entries: _Pair | None,
+    anchor: _Pair,
+    point: _Pair,
+    image: _Pair,
+    sizes: _Pair,
+    reflected: Float64s,
+    done: int,
+    count: int,
 ) -> tuple[float, float]:
     """Returns how far the first step and the last moved the point to its image."""
     row_start, columns, column_start, rows, need, price = cover
@@ -103,7 +113,7 @@ def _steps(
             reflected[column] = 2 * new_x[column] - x[column]
             x[column] = reflected[column] + pull * (anchor[0][column] - reflected[column])
         for row in range(len(need)):
-            lack = np.float64(need[row])
+            lack = need[row]
             for entry in range(row_start[row], row_start[row + 1]):
                 lack -= reflected[columns[entry]] * (1.0 if entries is None else entries[0][entry])
             new_y[row] = max(y[row] + sizes[1][row] * lack, 0.0)

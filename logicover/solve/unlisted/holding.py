@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from logicover.model.unlisted import Held, Unlisted
+from logicover.runtime.arrays import Float64s, Int32s, Int64s
 from logicover.runtime.jit import kernel
 from logicover.runtime.run import Run
 
@@ -103,7 +104,9 @@ def held(terms: Unlisted, rows: np.ndarray, columns: np.ndarray, limits: np.ndar
 
 
 @kernel
-def _sort_rows(rows: Any, columns: Any, costs: Any, counts: Any, sorted_columns: Any, sorted_costs: Any) -> None:
+def _sort_rows(
+    rows: Int64s, columns: Int64s, costs: Float64s, counts: Int64s, sorted_columns: Int32s, sorted_costs: Float64s
+) -> None:
     """By buckets of equal width, and then by insertion. Costs that crowd into few buckets get a merge sort."""
     first, ends = 0, np.zeros(64, np.int64)
     while first < len(rows):

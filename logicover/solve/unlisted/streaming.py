@@ -9,7 +9,6 @@ import math
 import time
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from logicover.model.program import Program
 from logicover.model.reading import model_of
 from logicover.model.unlisted import Held, Unlisted
 from logicover.model.view import View
+from logicover.runtime.arrays import Bools, Float64Matrix, Float64s, Int64s
 from logicover.runtime.jit import lean
 from logicover.runtime.run import OutOfTime, Run
 from logicover.solve.medians.pricing import Opening
@@ -103,7 +103,15 @@ def _priced(
 
 
 @lean
-def _earn(rows: Any, columns: Any, costs: Any, weights: Any, prices: Any, earnings: Any, done: Any) -> None:
+def _earn(
+    rows: Int64s,
+    columns: Int64s,
+    costs: Float64s,
+    weights: Float64s,
+    prices: Float64Matrix,
+    earnings: Float64Matrix,
+    done: Bools,
+) -> None:
     for pair in range(len(rows)):
         row = rows[pair]
         done[row] = True

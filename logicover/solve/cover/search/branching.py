@@ -6,10 +6,11 @@ HiGHS gets what it cannot close.
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
+from logicover.runtime.arrays import Array, Bools, Float64Matrix, Float64s, Int32s, Int64s, UInt32s
 from logicover.runtime.jit import inline, lean, subroutine
 from logicover.solve.cover.search.cover import INDEX, Cover
 
@@ -21,27 +22,27 @@ _ROUNDING = 1e-10  # relative, and far above the error of a bound's sums
 
 
 class Tree(NamedTuple):
-    status: np.ndarray
-    need: np.ndarray  # less the columns that are in
-    trail: np.ndarray  # the decided columns, in order
-    branch_at: np.ndarray  # for each open branch, where its column is in the trail
-    duals: np.ndarray  # a row for each open branch, from which its second child starts
-    best: np.ndarray
-    tally: np.ndarray
+    status: Annotated[Any, Array(np.int8)]
+    need: Int32s  # less the columns that are in
+    trail: Int64s  # the decided columns, in order
+    branch_at: Int64s  # for each open branch, where its column is in the trail
+    duals: Float64Matrix  # a row for each open branch, from which its second child starts
+    best: Bools
+    tally: Int64s
 
 
 class Node(NamedTuple):
     """Room for a node's free columns and unmet rows, and the vectors over them."""
 
-    columns: np.ndarray
-    start: np.ndarray
-    entries: np.ndarray
-    rows: np.ndarray
-    choices: np.ndarray  # the free columns of each row
-    duals: np.ndarray
-    direction: np.ndarray
-    lack: np.ndarray
-    usage: np.ndarray  # a running mean of how often each column was wanted, which is near its fractional weight
+    columns: UInt32s
+    start: UInt32s
+    entries: UInt32s
+    rows: UInt32s
+    choices: UInt32s  # the free columns of each row
+    duals: Float64s
+    direction: Float64s
+    lack: Float64s
+    usage: Float64s  # a running mean of how often each column was wanted, which is near its fractional weight
 
 
 class Branching:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from logicover.runtime.arrays import Bools, Float64s, Int32s, Int64s, UInt32s
 from logicover.runtime.jit import lean
 from logicover.solve.cover.covering import Covering
 
@@ -21,12 +22,12 @@ class Cover(NamedTuple):
     Row i holds `columns[row_start[i] : row_start[i + 1]]`, and a column its `rows` likewise.
     """
 
-    row_start: np.ndarray
-    columns: np.ndarray
-    column_start: np.ndarray
-    rows: np.ndarray
-    need: np.ndarray  # int32
-    price: np.ndarray
+    row_start: UInt32s
+    columns: UInt32s
+    column_start: UInt32s
+    rows: UInt32s
+    need: Int32s
+    price: Float64s
 
     @classmethod
     def of(cls, covering: Covering) -> Cover:
@@ -34,6 +35,12 @@ class Cover(NamedTuple):
         pattern = covering.pattern
         by_row = pattern.row_start.astype(INDEX), pattern.columns.view(INDEX)
         return cls(*by_row, pattern.column_start.astype(INDEX), pattern.rows.view(INDEX), covering.need, covering.price)
+
+    @classmethod
+    def of_matrix(cls, matrix: csr_array, need: np.ndarray, price: np.ndarray) -> Cover:
+        """It calls no kernel."""
+        lists = (part.astype(INDEX) for each in (matrix, matrix.tocsc()) for part in (each.indptr, each.indices))
+        return cls._make([*lists, need.astype(np.int32), price.astype(np.float64)])
 
     @property
     def height(self) -> int:
@@ -59,6 +66,11 @@ class Cover(NamedTuple):
     @property
     def column_sizes(self) -> np.ndarray:
         return np.diff(self.column_start).astype(np.int32)
+
+    @property
+    def is_uniform(self) -> bool:
+        """Whether the prices are equal, and each row needs one column."""
+        return bool(self.price.min() == self.price.max() and self.need.max() == 1)
 
     def price_of(self, chosen: np.ndarray) -> float:
         return math.fsum(self.price[chosen].tolist())
@@ -143,14 +155,16 @@ def by_rows(row_start: np.ndarray, columns: np.ndarray, need: np.ndarray, price:
 
 
 @lean
-def _tally(start: Any, items: Any, lists: Any, counts: Any) -> None:
+def _tally(start: UInt32s, items: UInt32s, lists: Int64s, counts: Int32s) -> None:
     for one in lists:
         for entry in range(start[one], start[one + 1]):
             counts[items[entry]] += 1
 
 
 @lean
-def _gather(start: Any, items: Any, lists: Any, number: Any, new_start: Any, new_items: Any) -> None:
+def _gather(
+    start: UInt32s, items: UInt32s, lists: Int64s, number: Int32s, new_start: UInt32s, new_items: UInt32s
+) -> None:
     """Copy some lists with their items renumbered, leaving out those numbered −1."""
     size = np.uint64(0)
     for position in range(len(lists)):
@@ -162,7 +176,7 @@ def _gather(start: Any, items: Any, lists: Any, number: Any, new_start: Any, new
 
 
 @lean
-def _transpose(row_start: Any, columns: Any, column_start: Any, rows: Any) -> None:
+def _transpose(row_start: UInt32s, columns: UInt32s, column_start: UInt32s, rows: UInt32s) -> None:
     """`column_start` has a spare place: counting one further on leaves each start where it belongs after filling."""
     for column in columns:
         column_start[column + 2] += 1
@@ -176,7 +190,7 @@ def _transpose(row_start: Any, columns: Any, column_start: Any, rows: Any) -> No
 
 
 @lean
-def _complete(cover: Cover, lack: Any, chosen: Any) -> None:
+def _complete(cover: Cover, lack: Int32s, chosen: Bools) -> None:
     for row in range(len(lack)):
         while lack[row] > 0:
             best, highest = cover.columns[cover.row_start[row]], -1.0

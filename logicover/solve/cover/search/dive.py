@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Generator
-from typing import Any
 
 import numpy as np
 
+from logicover.runtime.arrays import Bools, Float64s, Int32s, Int64s
 from logicover.runtime.jit import lean
 from logicover.solve.cover.search.cover import Cover
 from logicover.solve.cover.search.lagrangian import Lagrangian
@@ -41,7 +41,7 @@ def dive(
 
 
 @lean
-def _pick_apart(cover: Cover, order: Any, need: Any, duals: Any, picked: Any) -> None:
+def _pick_apart(cover: Cover, order: Int64s, need: Int32s, duals: Float64s, picked: Bools) -> None:
     """Pick columns in order, but none that an earlier pick has robbed of much of its worth."""
     for column in order:
         wasted = 0.0

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import copy
 import math
-from typing import Any
 
 import numpy as np
 
+from logicover.runtime.arrays import Bools, Float64s
 from logicover.runtime.jit import lean
 from logicover.solve.cover.search.cover import Cover, Part
 from logicover.solve.relaxations.multipliers import STEPS_A_ROUND, Multipliers, column_sums
@@ -134,7 +134,7 @@ def _mean_shares(cover: Cover) -> np.ndarray:
 
 
 @lean
-def _admit_best_of_each_row(cover: Cover, reduced: Any, admitted: Any) -> None:
+def _admit_best_of_each_row(cover: Cover, reduced: Float64s, admitted: Bools) -> None:
     """The best columns of the whole would all crowd around the few most overrated rows."""
     for row in range(len(cover.need)):
         for _ in range(_JOINING):

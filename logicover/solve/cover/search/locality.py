@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from logicover.runtime.arrays import Bools, Int64Matrix, Int64s
 from logicover.runtime.jit import lean
 from logicover.solve.cover.search.cover import Cover, Part
 
@@ -51,7 +52,14 @@ def breadth_first(cover: Cover, rows: np.ndarray, columns: np.ndarray, first: in
 
 @lean
 def _visit(
-    cover: Cover, row_waits: Any, column_waits: Any, first: int, most: int, row_order: Any, column_order: Any, ends: Any
+    cover: Cover,
+    row_waits: Bools,
+    column_waits: Bools,
+    first: int,
+    most: int,
+    row_order: Int64s,
+    column_order: Int64s,
+    ends: Int64Matrix,
 ) -> int:
     row_start, columns, column_start, rows, _, _ = cover
     height, width, done, components = 0, 0, 0, 0

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from logicover.runtime.arrays import Bools, Float64s, Int32s, UInt32s, UInt64s
 from logicover.runtime.jit import inline, lean, subroutine
 from logicover.runtime.run import Run
 from logicover.solve.cover.search.cover import INDEX, Cover
@@ -28,13 +29,13 @@ class Reduction(NamedTuple):
 class _Lists(NamedTuple):
     """The rows, or the columns, as lists of the other kind."""
 
-    start: np.ndarray
-    items: np.ndarray
-    alive: np.ndarray
-    size: np.ndarray  # the items that are alive
-    shrunk: np.ndarray  # since it was last examined; only a list that shrinks can come to lie within another
-    signature: np.ndarray  # a bit for each item that it had when last examined, so never too few
-    mark: np.ndarray  # the last list of the other kind that was seen to hold it, plus 1
+    start: UInt32s
+    items: UInt32s
+    alive: Bools
+    size: Int32s  # the items that are alive
+    shrunk: Bools  # since it was last examined; only a list that shrinks can come to lie within another
+    signature: UInt64s  # a bit for each item that it had when last examined, so never too few
+    mark: UInt32s  # the last list of the other kind that was seen to hold it, plus 1
 
 
 def _lists(start: np.ndarray, items: np.ndarray) -> _Lists:
@@ -76,7 +77,7 @@ def _bit(item: Any) -> Any:
 
 
 @lean
-def _sign(start: Any, items: Any, signature: Any) -> None:
+def _sign(start: UInt32s, items: UInt32s, signature: UInt64s) -> None:
     for one in range(len(signature)):
         for entry in range(start[one], start[one + 1]):
             signature[one] |= _bit(items[entry])
@@ -137,11 +138,11 @@ def _holds_marked(own: _Lists, other: _Lists, larger: int, one: int) -> tuple[bo
 def _examine_rows(
     rows: _Lists,
     columns: _Lists,
-    need: Any,
-    _price: Any,
-    _cheapest: Any,
-    _spared: Any,
-    taken: Any,
+    need: Int32s,
+    _price: Float64s,
+    _cheapest: Float64s,
+    _spared: Bools,
+    taken: Bools,
     first: int,
     budget: int,
 ) -> tuple[int, int]:
@@ -170,11 +171,11 @@ def _examine_rows(
 def _examine_columns(
     rows: _Lists,
     columns: _Lists,
-    need: Any,
-    price: Any,
-    cheapest: Any,
-    spared: Any,
-    _taken: Any,
+    need: Int32s,
+    price: Float64s,
+    cheapest: Float64s,
+    spared: Bools,
+    _taken: Bools,
     first: int,
     budget: int,
 ) -> tuple[int, int]:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from logicover.runtime.arrays import Bools, Int32s
 from logicover.runtime.jit import lean
 from logicover.solve.core.scheduler import Work
 from logicover.solve.cover.search.cover import Cover
@@ -85,7 +86,7 @@ class Regions:
 
 
 @lean
-def _share_of_need(cover: Cover, chosen: Any, region: Any, number: int, need: Any) -> None:
+def _share_of_need(cover: Cover, chosen: Bools, region: Int32s, number: int, need: Int32s) -> None:
     """A row relies on its first members. Count those that lie in one region."""
     for row in range(len(need)):
         wanted = cover.need[row]

@@ -107,7 +107,7 @@ class Stage:
 
     @cached_property
     def swaps_apply(self) -> bool:
-        return bool(self.cover.price.min() == self.cover.price.max() and self.cover.need.max() == 1)
+        return self.cover.is_uniform
 
     @property
     def prices(self) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from logicover.runtime.arrays import Bools, Int32s, Int64s, UInt32s, UInt64s
 from logicover.runtime.jit import inline, subroutine
 from logicover.solve.cover.search.cover import INDEX, Cover
 
@@ -14,20 +15,20 @@ UNMET, MEMBERS, CHANGED, STEP, LAST_ADDED, LAST_DROPPED = range(6)
 
 
 class State(NamedTuple):
-    chosen: np.ndarray
-    held: np.ndarray  # how many chosen columns each row holds
-    coverers: np.ndarray  # their exclusive or, which is the column itself when there is one
-    weight: np.ndarray  # of each row; it grows while the row is unmet, which pushes the search out of a local optimum
-    unmet: np.ndarray
-    unmet_place: np.ndarray
-    heap: np.ndarray  # the members, with the one to drop first on top
-    heap_key: np.ndarray
-    heap_place: np.ndarray
-    best: np.ndarray
-    changed: np.ndarray  # the columns flipped since `best` was saved, so that saving costs no more than the flips did
-    has_changed: np.ndarray
-    tally: np.ndarray
-    random: np.ndarray
+    chosen: Bools
+    held: Int32s  # how many chosen columns each row holds
+    coverers: UInt32s  # their exclusive or, which is the column itself when there is one
+    weight: Int64s  # of each row; it grows while the row is unmet, which pushes the search out of a local optimum
+    unmet: UInt32s
+    unmet_place: UInt32s
+    heap: UInt32s  # the members, with the one to drop first on top
+    heap_key: Int64s
+    heap_place: UInt32s
+    best: Bools
+    changed: UInt32s  # the columns flipped since `best` was saved, so that saving costs no more than the flips did
+    has_changed: Bools
+    tally: Int64s
+    random: UInt64s
 
     @classmethod
     def empty(cls, cover: Cover, weight: np.ndarray, seed: int) -> State:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from logicover.runtime.arrays import Float64s, Int64s, UInt32s
 from logicover.runtime.jit import inline, lean, subroutine
 from logicover.solve.cover.search.cover import INDEX, Cover
 from logicover.solve.cover.search.state import (
@@ -30,11 +31,11 @@ TOTAL, BEST = range(2)
 
 
 class Scores(NamedTuple):
-    gain: np.ndarray  # the weight of each column's unmet rows
-    loss: np.ndarray  # the weight of a member's rows that have none to spare
-    moved_at: np.ndarray
-    value: np.ndarray  # the reciprocal of the price, scaled to at most 1
-    prices: np.ndarray  # of the choice, and of the best
+    gain: Int64s  # the weight of each column's unmet rows
+    loss: Int64s  # the weight of a member's rows that have none to spare
+    moved_at: Int64s
+    value: Float64s  # the reciprocal of the price, scaled to at most 1
+    prices: Float64s  # of the choice, and of the best
 
 
 class WeightedSearch:
@@ -56,7 +57,7 @@ class WeightedSearch:
 
 
 @lean
-def _start(cover: Cover, state: State, scores: Scores, members: Any) -> None:
+def _start(cover: Cover, state: State, scores: Scores, members: UInt32s) -> None:
     for row in range(len(cover.need)):
         _shift_gains(cover, scores, np.uint32(row), state.weight[row])
     for column in members:
