@@ -16,6 +16,7 @@ class SourceText:
 
     name: str
     text: str = field(repr=False)
+    scope: SourceText | None = field(default=None, repr=False)  # for a formula, the spec that declares its names
 
 
 @dataclass(frozen=True)

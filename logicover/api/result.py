@@ -40,6 +40,10 @@ class Result:
         self.model, self.seconds = record.model, record.seconds
         self.stopped, self.warnings = record.stopped, record.warnings
 
+    @property
+    def rewrites(self) -> list[str]:
+        return list(self._record.rewrites)
+
     def __repr__(self) -> str:
         return printable(text.result_summary(self.to_dict()))
 

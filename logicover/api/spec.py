@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -19,7 +19,7 @@ from logicover.data.text import read_text
 from logicover.driver import checking, solving
 from logicover.driver.analysis import Analysis, Externs, evaluating
 from logicover.driver.guard import Clock, guarded
-from logicover.driver.options import file_name, gather_externs, make_run, make_settings, mapping
+from logicover.driver.options import file_name, functions, gather_externs, make_run, make_settings, mapping
 from logicover.driver.record import Record
 from logicover.driver.saved import Saved
 from logicover.driver.solve_options import SolveOptions
@@ -27,6 +27,7 @@ from logicover.driver.sweep import points_of
 from logicover.driver.verifying import answer_on, verify
 from logicover.errors import UsageError
 from logicover.logic.classify import classify
+from logicover.logic.custom import Rewrite, rewritten
 from logicover.outcome import Stop, status_of
 from logicover.results.files import FilePath
 from logicover.runtime.run import Run
@@ -41,17 +42,17 @@ Params = Mapping[str, Any]
 _GRACE = 1.0  # seconds past the limit that grounding may take, since a late answer is worth more than none
 
 
-def parse(text: str) -> Spec:
-    """A spec from its text, which may be indented as a whole."""
+def parse(text: str, *, rewrites: Iterable[Rewrite] = ()) -> Spec:
+    """A spec from its text, which may be indented as a whole. `rewrites` run on each rule, before the built-in ones."""
     if not isinstance(text, str):
         raise UsageError(f"a spec is a text, not {type(text).__name__}", help="`load` reads one from a file")
-    return Spec(textwrap.dedent(text), "<spec>")
+    return Spec(textwrap.dedent(text), "<spec>", rewrites)
 
 
-def load(path: FilePath) -> Spec:
+def load(path: FilePath, *, rewrites: Iterable[Rewrite] = ()) -> Spec:
     """A spec from an `.lc` file."""
     file = file_name(path)
-    return Spec(read_text(file), file)
+    return Spec(read_text(file), file, rewrites)
 
 
 def parse_formula(text: str, spec: Spec) -> Node:
@@ -64,9 +65,9 @@ def parse_formula(text: str, spec: Spec) -> Node:
 class Spec:
     """A parsed and checked spec. Make one with `parse` or `load`."""
 
-    def __init__(self, text: str, name: str) -> None:
+    def __init__(self, text: str, name: str, rewrites: Iterable[Rewrite] = ()) -> None:
         with evaluating():
-            module = parser.parse_module(text, name)
+            module = rewritten(parser.parse_module(text, name), functions(rewrites, "`rewrites`"))
             self._analysis = Analysis(module, classify(module))
 
     def __repr__(self) -> str:
@@ -93,6 +94,7 @@ class Spec:
         plugin: FilePath | None = None,
         threads: int | None = None,
         memory: float | str | None = None,
+        explain: bool = False,
     ) -> dict[str, Any]:
         """The class and the normal form; with data, also each rule's joins and size, and what a solve would take."""
         data = in_format(data, format, encoding)
@@ -100,8 +102,8 @@ class Spec:
             inputs, run = self._inputs(params, externs, plugin), make_run(threads=threads, memory=memory)
             if data is None:
                 self._analysis.params_without_data(inputs[0])
-                return checking.describe(self._analysis)
-            return checking.describe_with_data(self._analysis, data, *inputs, run)
+                return checking.describe(self._analysis, explain)
+            return checking.describe_with_data(self._analysis, data, *inputs, run, explain)
 
     def compile(
         self,
@@ -243,7 +245,7 @@ class Spec:
         """An unpickled result with its data again, for `table` and its like. The answer must hold on that data."""
         if not isinstance(result, Result):
             raise UsageError(f"`attach` takes the data and then a result, not {type(result).__name__}")
-        data, (_, functions) = in_format(data, format, encoding), self._inputs(None, externs, plugin)
+        data, (_, given) = in_format(data, format, encoding), self._inputs(None, externs, plugin)
         with evaluating():
-            answer = answer_on(self._analysis, data, Saved.of(result), functions, make_run())
+            answer = answer_on(self._analysis, data, Saved.of(result), given, make_run())
         return Result(replace(result._record, answer=answer))

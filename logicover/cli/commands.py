@@ -41,7 +41,7 @@ def lcc() -> None:
 
 
 def _inputs(options: dict[str, Any], read_value: Callable[..., Any] | None = None) -> Inputs:
-    names = ("spec_file", "data", "format", "encoding", "assignments", "plugin", "threads")
+    names = ("spec_file", "data", "format", "encoding", "assignments", "plugin", "rewrites", "threads")
     return Inputs(**{name: options.pop(name) for name in names}, read_value=read_value)
 
 
@@ -143,13 +143,14 @@ def sweep(started: float, as_json: bool, **options: Any) -> Exit:
 @lcc.command(epilog="Example: lcc check vq.lc --data points.npz")
 @with_inputs
 @with_memory
-def check(as_json: bool, memory: str | None, **options: Any) -> Exit:
+@click.option("--explain", is_flag=True, help="Show each rule step by step, with its blocks and its class.")
+def check(as_json: bool, memory: str | None, explain: bool, **options: Any) -> Exit:
     """Print a spec's class and normal form. With data, also its joins and estimated size."""
     from logicover.results import text
 
     inputs = _inputs(options)
     with keeping_stdout_clean():
-        report = inputs.spec.check(**inputs.keywords, memory=memory)
+        report = inputs.spec.check(**inputs.keywords, memory=memory, explain=explain)
     obstacle = inputs.spec._analysis.form.obstacle if "obstacle" in report else None
     show(report, as_json, lambda: text.check_summary(report, obstacle.span.underlined() if obstacle else None))
     return Exit.OK
@@ -193,7 +194,7 @@ def verify(as_json: bool, solution: str, **options: Any) -> Exit:
     return Exit.OK if fields["verified"] else Exit.INFEASIBLE
 
 
-@lcc.command(epilog="Example, in a Dockerfile: RUN lcc warm")
+@lcc.command(epilog="Example: lcc warm --threads 4")
 @with_threads
 @with_json
 def warm(threads: int | None, as_json: bool) -> Exit:

@@ -32,6 +32,9 @@ _SHARED = (
     click.option("--encoding", metavar="NAME", help="Of the text files of data, as in cp1252. Default: UTF-8."),
     click.option("-p", "--param", "assignments", metavar="NAME=VALUE", multiple=True, help="Set a param. Repeatable."),
     click.option("--plugin", metavar="FILE.py", help="A Python file that defines the extern functions."),
+    click.option(
+        "--rewrite", "rewrites", metavar="FILE.py:NAME", multiple=True, help="A rewrite of your own. Repeatable."
+    ),
     with_threads,
     with_json,
 )
@@ -96,18 +99,20 @@ class Inputs:
         encoding: str | None,
         assignments: Sequence[str],
         plugin: str | None,
+        rewrites: Sequence[str],
         threads: int | None,
         read_value: Callable[[Param, str], Any] | None = None,
     ) -> None:
         from logicover.api import load
         from logicover.data.params import parse_value
         from logicover.data.sources import files_behind, parse_argument
+        from logicover.driver.options import function_in
 
-        self.spec: Spec = load(spec_file)
+        self.spec: Spec = load(spec_file, rewrites=map(function_in, rewrites))
         sources = [parse_argument(argument) for argument in data]
         paths = [source if isinstance(source, str) else source[1] for source in sources]
         self.files = [spec_file, *(file for path in paths for file in files_behind(self.spec._analysis.module, path))]
-        self.files += [plugin] if plugin else []
+        self.files += [*filter(None, [plugin]), *(reference.rpartition(":")[0] for reference in rewrites)]
         self.keywords: dict[str, Any] = {
             "data": sources or None,
             "format": format,

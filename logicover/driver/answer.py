@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from logicover.driver.analysis import Analysis
@@ -22,7 +23,8 @@ class Answer:
         kept: Selection | None = None,
         banned: Selection | None = None,
     ) -> None:
-        self.analysis, self.store, self.selection = analysis, store.fresh(), selection
+        self.analysis = replace(analysis, module=analysis.module.as_written()) if analysis.module.rewrites else analysis
+        self.store, self.selection = store.fresh(), selection
         self.kept, self.banned = kept or {}, banned or {}
 
     def evaluator(self, run: Run) -> Evaluator:

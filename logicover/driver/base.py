@@ -16,6 +16,7 @@ from logicover.query.store import Store
 from logicover.runtime.run import Run
 from logicover.solve.settings import Settings
 from logicover.verify.check import named_values
+from logicover.verify.written import require_written_rules
 
 
 class BoundSpec(Protocol):
@@ -80,4 +81,9 @@ class Driver(ABC, Generic[Problem, Found]):
         fields = usual | own
         of_the_data = [*instance.warnings, *(ev.store.instance.warnings if ev else ())]
         fields["warnings"] = list(dict.fromkeys([*of_the_data, *fields["warnings"]]))
-        return Record(solution.status, analysis.form.kind, self.settings.method, **fields)
+        if rewrites := analysis.module.rewrites:
+            if ev is not None:
+                require_written_rules(ev, analysis.module)
+            names = " and ".join(f"`{name}`" for name in rewrites)
+            fields["warnings"].append(f"any bound or proof is for the spec as rewritten by {names}")
+        return Record(solution.status, analysis.form.kind, self.settings.method, rewrites=rewrites, **fields)

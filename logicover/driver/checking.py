@@ -12,6 +12,7 @@ from logicover.data.sources import load
 from logicover.driver import footprint
 from logicover.driver.analysis import Analysis, Externs
 from logicover.driver.compiling import compile_layout
+from logicover.driver.explaining import blocks_of, explanation
 from logicover.driver.free.problem import FreeCentres
 from logicover.driver.mixture.problem import MixtureProblem
 from logicover.driver.priced.driver import foreseen_layout
@@ -25,7 +26,7 @@ from logicover.runtime.run import Run
 from logicover.syntax.statements import Choose, Mixture
 
 
-def describe(analysis: Analysis) -> dict[str, Any]:
+def describe(analysis: Analysis, explain: bool) -> dict[str, Any]:
     form, obstacle = analysis.form, analysis.form.obstacle
     rules = [
         {
@@ -34,6 +35,7 @@ def describe(analysis: Analysis) -> dict[str, Any]:
                 {"formula": str(f), "kind": clause.kind if clause else "general"} for f, clause in rule.clauses
             ],
         }
+        | (explanation(rule) if explain else {})
         for rule in form.rules
     ]
     report: dict[str, Any] = {
@@ -46,6 +48,10 @@ def describe(analysis: Analysis) -> dict[str, Any]:
         "rules": rules,
         "objectives": [f"{'maximize' if o.maximize else 'minimize'} {o.term}" for o in form.objectives],
     }
+    if explain:
+        report["why"] = list(dict.fromkeys(obstacle.reason for obstacle in form.objective_obstacles))
+    if rewrites := analysis.module.rewrites:
+        report["rewrites"] = list(rewrites)
     if form.free_cover:
         report["free_centres"] = True
     if obstacle and form.kind == "general":
@@ -59,10 +65,10 @@ def _inputs(instance: Instance) -> dict[str, Any]:
 
 
 def describe_with_data(
-    analysis: Analysis, data: Any, params: Mapping[str, Any], externs: Externs, run: Run
+    analysis: Analysis, data: Any, params: Mapping[str, Any], externs: Externs, run: Run, explain: bool
 ) -> dict[str, Any]:
     """A spec that has no one program has only its data checked."""
-    report, loaded, form = describe(analysis), load(analysis.module, data), analysis.form
+    report, loaded, form = describe(analysis, explain), load(analysis.module, data), analysis.form
     if form.kind == "mixture":
         mixture = MixtureProblem.of(analysis, loaded, params, externs, run)
         extent = dict(zip(("rows", "dimension"), mixture.points.coordinates.shape, strict=True))
@@ -78,7 +84,9 @@ def describe_with_data(
     family = PricedFamily.of(analysis, layout, run)
     held = foreseen_layout(family, run) if family else layout
     sizes = census(form, held, run)
-    for rule in report["rules"]:
+    for rule, normal in zip(report["rules"], form.rules, strict=True):
+        if explain:
+            rule["blocks"] = blocks_of(form, normal, held, run)
         if size := sizes.get(rule["name"]):
             rule.update(joins=size.joins, rows=round(size.rows), nonzeros=round(size.nonzeros), bytes=round(size.bytes))
     total = Estimate.total(sizes.values())

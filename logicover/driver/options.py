@@ -10,14 +10,14 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
 from logicover.backends.backend import Backend
 from logicover.driver.analysis import Externs
 from logicover.driver.memory import free_memory
-from logicover.errors import UsageError
+from logicover.errors import UsageError, suggest
 from logicover.runtime.run import Run, available_threads
 from logicover.solve.settings import Settings
 from logicover.syntax.statements import Extern, Module
@@ -76,6 +76,24 @@ def mapping(given: Mapping[str, Any] | None, what: str) -> dict[str, Any]:
     if given is not None and not isinstance(given, Mapping):
         raise UsageError(f"{what} must be a dict by name, not {given!r}")
     return dict(given or {})
+
+
+def functions(given: Any, what: str) -> list[Callable[..., Any]]:
+    listed: list[Any] = list(given) if isinstance(given, Iterable) else [None]
+    if not all(map(callable, listed)):
+        raise UsageError(f"{what} must be a list of functions, not {given!r:.60}")
+    return listed
+
+
+def function_in(reference: str) -> Callable[..., Any]:
+    """What `FILE.py:NAME` names."""
+    file, _, name = reference.rpartition(":")
+    if not file or not name.isidentifier():
+        raise UsageError(f"`{reference}` names no function", help="write `FILE.py:NAME`")
+    defined = {known: value for known, value in _run_plugin(file).items() if callable(value)}
+    if name not in defined:
+        raise UsageError(f"there is no function `{name}`", file=file, help=suggest(name, defined))
+    return defined[name]
 
 
 def gather_externs(module: Module, externs: Externs | None, plugin: str | os.PathLike[str] | None) -> Externs:

@@ -64,6 +64,7 @@ class Record:
     stopped: str | None = None  # why the search was cut short
     alternatives: list[dict[str, Any]] | None = None
     frequency: dict[str, list[dict[str, Any]]] | None = None  # how many of the alternatives hold each member
+    rewrites: Sequence[str] = ()  # the user's own, which the status and the bounds rest on
     history: Sequence[tuple[float, float | None, float | None]] = ()  # seconds, best objective, bound; not in the JSON
     swept: Sequence[str] = ()  # the params of the grid that this is a point of; not in the JSON
     answer: Answer | None = field(default=None, repr=False)  # what `selected` stands for; not in the JSON
@@ -105,6 +106,7 @@ class Record:
             **({} if self.mixture is None else {"mixture": self.mixture}),
             **({"violations": self.violations} if self.status == "infeasible" else {}),
             **({"alternatives": self.alternatives, "frequency": self.frequency} if self.alternatives else {}),
+            **({"rewrites": list(self.rewrites)} if self.rewrites else {}),
             "values": self.values,
             "params": self.params,
             "model": self.model,

@@ -77,6 +77,8 @@ class SubsetDriver(Driver[Listed, list[Verified]]):
         return answers
 
     def result(self, found: list[Verified], run: Run) -> Record:
+        for alternative in found[1:] if self.problem.analysis.module.rewrites else ():
+            self.result_of(alternative, run)  # which holds it to the rules as written
         return with_alternatives(self.result_of(found[0], run), self.problem.layout, found, self.options.alternatives)
 
     def subset_record(

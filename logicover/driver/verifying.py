@@ -31,7 +31,7 @@ def verify(
     analysis: Analysis, data: Any, saved: Saved, params: Mapping[str, Any], externs: Externs, run: Run
 ) -> dict[str, Any]:
     """The fields of a `Verdict`."""
-    module, params = analysis.module, {**saved.params_for(analysis.module), **params}
+    module, params = analysis.module.as_written(), {**saved.params_for(analysis.module), **params}
     if analysis.form.kind == "mixture":
         problem = MixtureProblem.of(analysis, data, params, externs, run)
         value, faults = judged(problem, *saved_mixture(problem, saved), run)

@@ -29,6 +29,7 @@ class Obstacle:
 class NormalRule:
     rule: Rule
     clauses: tuple[tuple[n.Node, Clause | None], ...]  # each as a formula, and as it is read if it factors
+    obstacles: tuple[Obstacle, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class NormalForm:
     threshold: Threshold | None = None  # if an objective is a param
     free_cover: FreeCover | None = None  # if the centres may lie anywhere
     terms: tuple[n.Node, ...] = ()  # of the objectives, normalised
+    objective_obstacles: tuple[Obstacle, ...] = ()
 
     @property
     def factors(self) -> bool:
@@ -61,19 +63,19 @@ def classify(module: Module) -> NormalForm:
     objectives = tuple(module.all(Objective)) or (_total_size(module),)
     if mixtures := module.all(Mixture):
         return NormalForm("mixture", (), objectives, obstacle=Obstacle("a mixture chooses weights", mixtures[0].span))
-    obstacles: list[Obstacle] = []
     formulas = [normalise(rule.formula) for rule in module.all(Rule)]
     sizes = fixed_sizes(formulas)
-    rules = tuple(_normal_rule(*pair, sizes, obstacles) for pair in zip(module.all(Rule), formulas, strict=True))
+    rules = tuple(_normal_rule(*pair, sizes) for pair in zip(module.all(Rule), formulas, strict=True))
     terms = tuple(without_means(normalise_term(objective.term), sizes) for objective in objectives)
-    costs, free = _costs(objectives, terms, obstacles), free_choice(module)
-    if obstacles:
+    (costs, of_objectives), free = _costs(objectives, terms), free_choice(module)
+    if obstacles := [*(obstacle for rule in rules for obstacle in rule.obstacles), *of_objectives]:
         first = min(obstacles, key=lambda o: o.span.start)
         if free:
             raise refusal(
                 free, "free centres allow only hits, and one objective that minimises their number", first.span
             )
-        return NormalForm("general", rules, objectives, obstacle=first, threshold=find_threshold(module), terms=terms)
+        form = NormalForm("general", rules, objectives, obstacle=first, threshold=find_threshold(module), terms=terms)
+        return replace(form, objective_obstacles=of_objectives)
     gated = any(clause and clause.has_gates for rule in rules for _, clause in rule.clauses)
     form = NormalForm("monotone" if gated else "cover", rules, objectives, costs, terms=terms)
     return replace(form, free_cover=read_free_cover(free, form.clauses, objectives[0], costs)) if free else form
@@ -92,12 +94,14 @@ def _total_size(module: Module) -> Objective:
 
 
 def _obstacle(error: DoesNotFactor, statement: Rule | Objective) -> Obstacle:
-    """A part that came from a `let` is blamed on the statement that uses it."""
+    """A part that came from a `let` or from a user's rewrite is blamed on the statement."""
     whole, part = statement.span, error.span
-    return Obstacle(error.reason, part if part and whole.start <= part.start < whole.end else whole)
+    is_inside = part and part.source is whole.source and whole.start <= part.start < whole.end
+    return Obstacle(error.reason, part if part and is_inside else whole)
 
 
-def _normal_rule(rule: Rule, normal: n.Node, sizes: list[Size], obstacles: list[Obstacle]) -> NormalRule:
+def _normal_rule(rule: Rule, normal: n.Node, sizes: list[Size]) -> NormalRule:
+    obstacles: list[Obstacle] = []
     clauses: list[tuple[n.Node, Clause | None]] = []
     summed = without_means(normal, sizes)
     for disjunction in clauses_of(normal if summed is normal else normalise(summed)):
@@ -108,10 +112,13 @@ def _normal_rule(rule: Rule, normal: n.Node, sizes: list[Size], obstacles: list[
             require_linear(formula, LARGER)
             obstacles.append(_obstacle(error, rule))
             clauses.append((formula, None))
-    return NormalRule(rule, tuple(clauses))
+    return NormalRule(rule, tuple(clauses), tuple(obstacles))
 
 
-def _costs(objectives: tuple[Objective, ...], terms: tuple[n.Node, ...], obstacles: list[Obstacle]) -> tuple[Cost, ...]:
+def _costs(
+    objectives: tuple[Objective, ...], terms: tuple[n.Node, ...]
+) -> tuple[tuple[Cost, ...], tuple[Obstacle, ...]]:
+    obstacles: list[Obstacle] = []
     costs: list[Cost] = []
     for rank, (objective, term) in enumerate(zip(objectives, terms, strict=True)):
         require_linear(term, LARGER if objective.maximize else SMALLER)
@@ -124,4 +131,4 @@ def _costs(objectives: tuple[Objective, ...], terms: tuple[n.Node, ...], obstacl
             costs = costs_in(term)
         except DoesNotFactor as error:
             obstacles.append(_obstacle(error, objective))
-    return tuple(costs)
+    return tuple(costs), tuple(obstacles)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from logicover.errors import LimitError
 from logicover.logic.cnf import to_cnf
@@ -30,6 +30,14 @@ def normalise(formula: n.Node) -> n.Node:
     for rewrite in REWRITES:
         formula = rewrite(formula)
     return formula
+
+
+def steps_of(formula: n.Node) -> Iterator[tuple[str, n.Node]]:
+    """The name of each rewrite that changes it, and the formula after that."""
+    for rewrite in REWRITES:
+        if (after := rewrite(formula)) != formula:
+            yield rewrite.__name__, after
+        formula = after
 
 
 def normalise_term(term: n.Node) -> n.Node:

@@ -24,7 +24,12 @@ def model_of(program: Program, held: Sequence[Held] = ()) -> Reduction:
 
     Its unlisted terms have just the options that are `held`.
     """
-    return presolved(_Reader(program, held).reduction())
+    return presolved(as_grounded(program, held))
+
+
+def as_grounded(program: Program, held: Sequence[Held] = ()) -> Reduction:
+    """Before presolve."""
+    return _Reader(program, held).reduction()
 
 
 class _Reader:

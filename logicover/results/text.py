@@ -87,11 +87,12 @@ def _why_infeasible(violations: Sequence[Fields]) -> str:
 
 def _headline(result: Fields) -> str:
     status, stopped = result["status"], f" ({result['stopped']})" if result["stopped"] else ""
+    claim = f"{status} as rewritten" if result.get("rewrites") else status
     if status == "infeasible":
-        return f"infeasible: {_why_infeasible(result['violations'])}"
+        return f"{claim}: {_why_infeasible(result['violations'])}"
     if status == "unknown":
         return f"unknown: no answer and no proof{stopped}"
-    return f"{status}: {objectives_with_proof(result)}, verified{stopped}"
+    return f"{claim}: {objectives_with_proof(result)}, verified{' as written' * (claim != status)}{stopped}"
 
 
 def _ranks(result: Fields) -> Iterator[tuple[str, str]]:
@@ -145,21 +146,35 @@ _CLASSES = {
 }
 
 
+def _explained(rule: Fields) -> Iterator[str]:
+    if "class" in rule:
+        yield f"  class {rule['class']}" + (f": {'; '.join(rule['why'])}" if rule["why"] else "")
+    if "blocks" in rule:
+        blocks = ", ".join(counted(count, noun) for noun, count in (rule["blocks"] or {}).items())
+        yield f"  blocks: {blocks or ('too many to list' if rule['blocks'] is None else 'none, as it always holds')}"
+
+
 def check_summary(report: Fields, underlined_obstacle: str | None) -> str:
     lines = [f"class {report['class']}: {_CLASSES[report['class']]}"]
     if report.get("free_centres"):
         lines = ["class cover: its centres may lie anywhere, and the methods auto and exact place them"]
+    if report.get("rewrites"):
+        lines.append(f"as rewritten by {', '.join(report['rewrites'])}")
     if underlined_obstacle:
         lines += [underlined_obstacle, f"why: {report['obstacle']['reason']}"]
     if report["class"] == "general":
         lines.append("so the LP methods l1, l0 and colgen do not apply; the default, auto, does")
     lines += ["", *report["choices"]]
     for rule in report["rules"]:
-        lines += [f"{rule['name']}:", *aligned([(clause["kind"], clause["formula"]) for clause in rule["clauses"]])]
+        steps = [(step["rewrite"], step["formula"]) for step in rule.get("steps", ())]
+        clauses = [(clause["kind"], clause["formula"]) for clause in rule["clauses"]]
+        lines += [f"{rule['name']}:", *aligned([*steps, *clauses]), *_explained(rule)]
         if rule.get("rows") or rule.get("joins"):
             size = f"about {counted(rule['rows'], 'row')}, {counted(rule['nonzeros'], 'nonzero')}"
             lines.append(f"  join: {', '.join(rule['joins']) or 'none needed'}; {size}, {_bytes(rule['bytes'])}")
-    lines += report["objectives"]
+    lines += [*report["objectives"], *(f"  class general: {reason}" for reason in report.get("why", ()))]
+    if "why" in report and report["rules"] and "blocks" not in report["rules"][0]:
+        lines += ["", "blocks and joins need the data, listed candidates, and a value for each param"]
     if "sets" in report:
         total = report.get("estimate")
         size_line = [("model", f"about {_size(total)}, {_bytes(total['bytes'])}")] if total else []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import logging  # noqa: F401 (a fork must take its lock after ours, since a compile needs it; hooks run newest first)
 import os
 import threading
 import time

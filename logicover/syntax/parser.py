@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from logicover.errors import LimitError, SpecError
 from logicover.syntax.declarations import StatementReader, declared_by
 from logicover.syntax.expansion import ExpansionMeter
@@ -10,7 +12,7 @@ from logicover.syntax.limits import deep_stack
 from logicover.syntax.names import Names
 from logicover.syntax.nodes import Node
 from logicover.syntax.recovery import MOST_ERRORS, parse_what_is_sound
-from logicover.syntax.statements import Declaration, Module
+from logicover.syntax.statements import Declaration, Module, Rule
 from logicover.syntax.structure import check_bindings, check_choices, check_known_before_solving, expressions_of
 from logicover.syntax.trees import parse_tree, source_text, span_of, subtrees, word
 from logicover.syntax.typecheck import TypeChecker
@@ -52,15 +54,28 @@ def parse_module(text: str, name: str = "<spec>") -> Module:
 
 def parse_formula(text: str, module: Module) -> Node:
     """Parse any closed expression, in the scope at the end of a module."""
-    source = source_text(text, "<formula>")
-    declarations = module.all(Declaration)
-    names = Names({declaration.name: declaration for declaration in declarations})
-    types = TypeChecker()
     with deep_stack():
-        (tree,) = subtrees(parse_tree(source, "formula"))
-        node = ExpressionReader(source, names).read(tree)
-        ExpansionMeter().check([node], span_of(tree, source))
-        for declaration in declarations:
-            types.statement(declaration)
+        node, types = _parse_in(module, text, "<formula>")
         types.expression(node)
     return node
+
+
+def parse_rule(text: str, name: str, module: Module) -> tuple[Node, frozenset[tuple[str, str]]]:
+    """Likewise a formula that could stand as a rule, with the columns that it reads."""
+    with deep_stack():
+        node, types = _parse_in(module, text, name)
+        assert node.span
+        types.statement(rule := Rule(node.span, name, node))
+        check_bindings(rule)
+    return node, frozenset(types.columns_read)
+
+
+def _parse_in(module: Module, text: str, name: str) -> tuple[Node, TypeChecker]:
+    source = replace(source_text(text, name), scope=module.source)
+    declarations, types = module.all(Declaration), TypeChecker()
+    (tree,) = subtrees(parse_tree(source, "formula"))
+    node = ExpressionReader(source, Names({declaration.name: declaration for declaration in declarations})).read(tree)
+    ExpansionMeter().check([node], span_of(tree, source))
+    for declaration in declarations:
+        types.statement(declaration)
+    return node, types

@@ -53,6 +53,8 @@ def _show(node: n.Node, least: int = Level.IFF, last: bool = True) -> str:
     if isinstance(node, n.Forall | n.Exists | n.If):
         text = _open_form(node)
         return text if last and least <= Level.NOT else f"({text})"
+    if isinstance(node, n.Number) and node.value < 0:  # which only a user's rewrite makes
+        node = n.Negate(n.Number(-node.value))
     level = _level(node)
     if level == Level.ATOM:
         return _atom(node)

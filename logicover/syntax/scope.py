@@ -13,6 +13,7 @@ B = TypeVar("B", bound=Binding)
 
 
 def fresh_name(name: str, taken: Collection[str]) -> str:
+    """The name, numbered if it is taken."""
     return name if name not in taken else next(new for n in count(2) if (new := f"{name}{n}") not in taken)
 
 
@@ -22,7 +23,7 @@ def names_in(node: Node) -> set[str]:
 
 
 def substitute(node: Node, values: Mapping[str, Node]) -> Node:
-    """Replace free variables."""
+    """Replace free variables, renaming any bound one that would capture a name."""
     values = {name: value for name, value in values.items() if name in node.free}
     if not values:
         return node
@@ -56,9 +57,13 @@ def _rebind(node: B, values: Mapping[str, Node], taken: set[str]) -> B:
 
 def inline_lets(node: Node) -> Node:
     """Replace each use of a `let` by its body. Afterwards no variable shadows another, or a declared name in use."""
-    inlined = _inline(node)
-    declared = {name for part in inlined.walk() if _is_declared(part) and (name := getattr(part, "name", None))}
-    return unshadow(inlined, declared | inlined.free)
+    return unambiguous(_inline(node))
+
+
+def unambiguous(node: Node) -> Node:
+    """With its variables renamed so that none hides another, or a declared name in use."""
+    declared = {name for part in node.walk() if _is_declared(part) and (name := getattr(part, "name", None))}
+    return unshadow(node, declared | node.free)
 
 
 def _is_declared(node: Node) -> bool:

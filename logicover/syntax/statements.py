@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from logicover.errors import SourceText, Span
@@ -77,6 +77,8 @@ class Mixture(Declaration):
 class Rule(Statement):
     name: str  # as written, else `line N`
     formula: Node
+    written: Node | None = None  # if the user's own rewrites have changed it
+    steps: tuple[tuple[str, Node], ...] = ()  # the name of each that did, and the formula after it
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,3 +100,12 @@ class Module:
 
     def all(self, kind: type[S]) -> list[S]:
         return [statement for statement in self.statements if isinstance(statement, kind)]
+
+    @property
+    def rewrites(self) -> tuple[str, ...]:
+        """The names of the user's own rewrites that changed a rule."""
+        return tuple(dict.fromkeys(name for rule in self.all(Rule) for name, _ in rule.steps))
+
+    def as_written(self) -> Module:
+        own = (Rule(s.span, s.name, s.written) if isinstance(s, Rule) and s.written else s for s in self.statements)
+        return replace(self, statements=tuple(own))

@@ -1,11 +1,14 @@
 """Tools for property-testing rewrites of formulas.
 
-`formulas`, `conditions` and `worlds` are Hypothesis strategies over the names in `DECLARATIONS`. `evaluate` is a naive
-interpreter that shares nothing with the solver but the nodes, and `assert_equivalent` compares two formulas with it:
+`formulas`, `conditions` and `worlds` are Hypothesis strategies over the names in `DECLARATIONS` or a spec.
+`evaluate` is a naive interpreter that shares nothing with the solver but the nodes, and
+`assert_equivalent` compares two formulas with it:
 
     @given(formulas(), worlds())
     def test_my_rewrite(formula, world):
         assert_equivalent(formula, my_rewrite(formula), world)
+
+`check_rewrite(my_rewrite, spec)` does all of that in one call.
 """
 
 try:
@@ -17,6 +20,7 @@ except ImportError as error:
 
 from logicover.testing.equivalence import assert_equivalent
 from logicover.testing.interpreter import evaluate
+from logicover.testing.rewrites import check_rewrite
 from logicover.testing.strategies import conditions, formulas, worlds
 from logicover.testing.values import UNDEFINED, Element
 from logicover.testing.vocabulary import DECLARATIONS
@@ -28,6 +32,7 @@ __all__ = [
     "Element",
     "World",
     "assert_equivalent",
+    "check_rewrite",
     "conditions",
     "evaluate",
     "formulas",

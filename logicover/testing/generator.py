@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 
+from logicover.testing.random_worlds import Pick
 from logicover.testing.templates import Grammar
-from logicover.testing.vocabulary import Pick
 
 _PIECE = re.compile(r"([$@]\w+|[(){}])")
 _VARIABLE_SORTS = {"$x": "X", "$z": "Z", "$e": "XZ", "$i": "N"}
 _BARE_KINDS = ("op", "order", "above", "below", "metric")
 
 # So few that shadowing is common; `k` and `eps` shadow params.
-_NAMES = {"X": ("x", "c", "a", "z"), "Z": ("z", "c", "a", "x"), "N": ("i", "k", "eps")}
+NAMES: Mapping[str, Sequence[str]] = {"X": ("x", "c", "a", "z"), "Z": ("z", "c", "a", "x"), "N": ("i", "k", "eps")}
 
 # Evaluation is exponential in the number of nested variables.
 _MOST_NESTED_VARIABLES = 3
@@ -52,6 +53,7 @@ def _odds_of_branching(kind: str, depth: int) -> tuple[bool, ...]:
 class Generator:
     grammar: Grammar
     pick: Pick
+    names: Mapping[str, Sequence[str]] = field(default_factory=lambda: NAMES)
 
     def text(self, kind: str, scope: Scope, depth: int) -> str:
         """An expression in which at most `depth` branches are nested."""
@@ -91,6 +93,6 @@ class Generator:
         sort = kind[-1]
         domain = self.text(kind, scope, depth)
         # A name that hides nothing is twice as likely.
-        unused = [name for name in _NAMES[sort] if name not in dict(scope.variables)]
-        name = self.pick((*unused, *_NAMES[sort]))
+        unused = [name for name in self.names[sort] if name not in dict(scope.variables)]
+        name = self.pick((*unused, *self.names[sort]))
         return f"{name} ∈ ({domain})", scope.bind(name, sort)

@@ -109,7 +109,11 @@ class Interpreter:
 
     def value(self, node: n.Node, env: Environment) -> Any:
         node, env = resolve(node, env)
-        value = _RULES[type(node)](self, node, env)
+        try:
+            value = _RULES[type(node)](self, node, env)
+        except KeyError as error:
+            help = "draw it with `worlds(spec=…)`, from a spec that uses that name"
+            raise UsageError(f"the world has no value for `{error.args[0]}`", node.span, help=help) from None
         self.met_undefined |= value is UNDEFINED
         return value
 
@@ -371,7 +375,7 @@ class Interpreter:
         if any(_is_missing(value) and value != "" for value in values):
             return UNDEFINED
         result = self._world.externs[node.name](*values)
-        return result if isinstance(result, str | bool) else float(result)
+        return result if isinstance(result, str | bool | tuple) else float(result)
 
 
 def _number(value: Any) -> float:

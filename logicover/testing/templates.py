@@ -28,7 +28,7 @@ def _kind(leaves: str = "", branches: str = "") -> Options:
     return Options(*(tuple(filter(None, map(str.strip, text.split(";")))) for text in (leaves, branches)))
 
 
-def _merged(*grammars: Grammar) -> Grammar:
+def merged(*grammars: Grammar) -> Grammar:
     merged: Grammar = {}
     for grammar in grammars:
         for kind, options in grammar.items():
@@ -95,15 +95,30 @@ _DEFINED: Grammar = {
     ),
 }
 
+# A term deep in a large formula seldom decides it. So a `balance` is a shallow comparison of totals, and ↔ joins
+# several, since it depends on each.
 _CLOSED: Grammar = {
     "start": _kind(
-        """∀ @setX: $formula; ∃ @setX: $formula; ∀ @setX: ∃ @setZ: $formula; ∀ @setZ: $formula; ∀ @setX: $quantified;
-        $quantified; $formula"""
-    )
+        """∀ @setX: $formula; ∃ @setX: $formula; $balance; ∀ @setX: ∃ @setZ: $formula; ∀ @setZ: $formula; $balance;
+        ∀ @setX: $quantified; $quantified; $formula; ∀ @setX: $balance; $balance ↔ $balance ↔ $balance; $balance;
+        $balance ↔ $balance; $connected"""
+    ),
+    "balance": _kind("$side $op $bound; $side $order $bound; $side $order 0; $bound $op $side; $side $op $side"),
+    "side": _kind(
+        """$tally - $bound; $tally + $bound; $tally - $bound; $bound - $tally; $bound + $tally; $bound * $tally;
+        $tally - $bound; $tally * $bound; $tally / $bound; -$tally; $tally - $tally; $tally + $tally; $tally;
+        |$tally - $bound|; $tally ^ 2; $tally % 2; min($tally, $bound); max($tally, $bound)"""
+    ),
+    "tally": _kind("count(@set: $formula); count(@set: $formula); sum(@set: $number); $total"),
+    "bound": _kind("1; k; 2; 0; k; eps; 0.5; -1"),
+    "connected": _kind(
+        """connected(n1, n2 ∈ $setX: dist(n1, n2) ≤ $limit); connected(n1, n2 ∈ $setX: link[n1, n2]);
+        connected(n1, n2 ∈ $setZ: id(n1) + 1 = id(n2))"""
+    ),
 }
 
 _UNKNOWN_IDS: Grammar = {
-    "number": _kind("weight[$small]; d[$small, $z]"),
+    "number": _kind("weight[$small]; d[$small, $z]; id(argmax(n1 ∈ X: id(n1) % 2))"),
     "formula": _kind("flag[$small]; $small > 0 → label[$small - 1] > 0"),
 }
 
@@ -112,6 +127,7 @@ _CHOSEN: Grammar = {"chosenX": _kind("S"), "chosenZ": _kind("T")}
 _CHOICE: Grammar = {
     "setX": _kind("S; S; S; S; S"),
     "setZ": _kind("T; T; T; T"),
+    "tally": _kind("count(@chosen: $formula); count(@chosen: $formula); count(@chosen: true); sum(@chosen: $number)"),
     "number": _kind("|S|; |T|; mass(S)"),
     "total": _kind(
         "|S|; |T|",
@@ -159,9 +175,9 @@ _FACTORING: Grammar = {
 }
 
 FORMULAS: dict[str, Grammar] = {
-    "any": _merged(_DEFINED, _CLOSED, _UNKNOWN_IDS, _CHOSEN, _CHOICE),
-    "constant": _merged(_DEFINED, _CLOSED, _UNKNOWN_IDS),
-    "factoring": _merged(_DEFINED, _CHOSEN, _FACTORING),
+    "any": merged(_DEFINED, _CLOSED, _UNKNOWN_IDS, _CHOSEN, _CHOICE),
+    "constant": merged(_DEFINED, _CLOSED, _UNKNOWN_IDS),
+    "factoring": merged(_DEFINED, _CHOSEN, _FACTORING),
 }
 
 # The two variables in scope are x and c, and a template's holes take turns between them.

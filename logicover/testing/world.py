@@ -24,6 +24,7 @@ class World:
         axes: the sets of each table. `data` needs them to shape a table with no entries.
         texts: the tables and columns that hold texts, where it is not plain from their entries.
         shapes: for each `set` that has any, the WKT of each element in longitude and latitude.
+        tabular: the sets whose coordinates, if any, are among their columns.
     """
 
     points: Mapping[str, Sequence[Sequence[float | None]]]
@@ -35,6 +36,7 @@ class World:
     axes: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
     texts: Collection[str] = field(default=(), repr=False)
     shapes: Mapping[str, Sequence[str | None]] = field(default_factory=dict, repr=False)
+    tabular: Collection[str] = field(default=(), repr=False)
 
     def data(self) -> dict[str, Any]:
         """NumPy arrays for `spec.compile(world.data(), params=world.params)`.
@@ -45,7 +47,8 @@ class World:
         for name, points in self.points.items():
             data[name] = np.array(points, dtype=float) if len(points) else np.empty((0, 2))
             if columns := self.columns.get(name):
-                data[name] = {f"p{axis}": values.copy() for axis, values in enumerate(data[name].T)}
+                axes = () if name in self.tabular else data[name].T
+                data[name] = {f"p{axis}": values.copy() for axis, values in enumerate(axes)}
                 data[name] |= {column: self._array(column, values) for column, values in columns.items()}
         for name, shapes in self.shapes.items():
             data[name] = _layer(data[name] if isinstance(data[name], dict) else {}, shapes)

@@ -12,7 +12,7 @@ from query.harness import analysed, compiled, examples
 
 from logicover.errors import DataError
 from logicover.testing import DECLARATIONS, World, formulas, worlds
-from logicover.testing.vocabulary import random_world
+from logicover.testing.random_worlds import random_world
 
 WORLDS = [
     random_world(random.Random(seed).choice, sizes, missing=False)

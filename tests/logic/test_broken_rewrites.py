@@ -14,8 +14,8 @@ from logicover.syntax import nodes as n
 from logicover.syntax import scope
 from logicover.testing import DECLARATIONS, assert_equivalent
 from logicover.testing.generator import Generator, Scope
+from logicover.testing.random_worlds import random_world
 from logicover.testing.templates import FORMULAS
-from logicover.testing.vocabulary import random_world
 
 
 def flip_negated_comparisons(signed):

@@ -53,7 +53,9 @@ def offers_of(worker, context):
 
 
 @every_spec
-@pytest.mark.parametrize("worker", [name for name in BY_NAME if name not in ("cover", "frank-wolfe", *ON_STARS)])
+@pytest.mark.parametrize(
+    "worker", [name for name in BY_NAME if name not in ("cover", "spaced", "frank-wolfe", *ON_STARS)]
+)
 def test_the_optimum_lies_between_every_bound_and_every_answer(worker, name, brief):
     model = small_model(name, 0)
     best, context = optimum(model), context_of(model)

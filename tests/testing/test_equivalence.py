@@ -41,7 +41,7 @@ def test_accepts(before, after):
 def test_rejects(before, after):
     with pytest.raises(AssertionError) as caught:
         check(before, after)
-    assert all(text in str(caught.value) for text in (f"before: {before}\n", f"after:  {after}\n", "selected="))
+    assert all(text in str(caught.value) for text in (f"before: {before}\n", f"after:  {after}\n", "selected = "))
 
 
 def test_rejects_a_variable_left_unbound():

@@ -27,7 +27,7 @@ def test_formulas_use_every_kind_of_node():
     texts = [generator.text("start", Scope(), 4) for _ in range(300)]
     seen = {type(node) for text in texts for node in parse_formula(text, MODULE).walk()}
     kinds = {kind for kind in vars(n).values() if isinstance(kind, type) and issubclass(kind, n.Node)}
-    assert kinds - seen == {n.Node, n.Binding, n.ExternCall, n.Connected, n.MixtureRef}
+    assert kinds - seen == {n.Node, n.Binding, n.ExternCall, n.MixtureRef}
 
 
 @given(formulas("constant"))

@@ -9,7 +9,7 @@ from query.harness import examples
 import logicover
 from logicover.errors import DataError, SpecError
 from logicover.testing import DECLARATIONS, UNDEFINED, Element, evaluate, formulas, worlds
-from logicover.testing.vocabulary import random_world
+from logicover.testing.random_worlds import random_world
 
 HOMES, SITES = np.array([0.0, 4, 10, 21.5]), np.array([0.5, 7, 20])
 DATA = {"X": HOMES, "Z": SITES, "d": np.abs(HOMES[:, None] - SITES), "open": np.array([1, 1, 0])}

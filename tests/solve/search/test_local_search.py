@@ -53,7 +53,7 @@ def assert_swaps_are_current(search):
     assert_state_is_current(cover, state, search.key)
     sole = np.where(state.held == 1, state.coverers, cover.width + (state.held > 1))
     assert np.array_equal(search.sole, sole)
-    assert np.array_equal(search.key[:-2] >> swaps._SHIFT, (search.weight * (state.held == 1)) @ A * state.chosen)
+    assert np.array_equal(search.key[:-2] >> swaps.SHIFT, (search.weight * (state.held == 1)) @ A * state.chosen)
     assert (search.key[:-2] & swaps._AGE <= state.tally[STEP]).all()
     assert (search.key[-2:] == swaps._NEVER).all()
 
