@@ -139,13 +139,21 @@ class _Names:
                 return
 
     def _of_choice(self, choose: s.Choose) -> Leaves:
-        texts = [choose.name]
+        texts, member = [choose.name], self._uses.member_of(choose)
         if family := choose.index:
-            index = self._uses.item_of(family.range)
-            holes = ["$text"] if self._uses.plain(index) == k.TEXT else [*self._holes(index), "1"]
+            # An index that the family lacks is undefined, so none is guessed unless the formula has to factor.
+            index, each = self._uses.item_of(family.range), f"n2 ∈ ({family.range})"
+            holes = self._holes(index) if isinstance(family.range, n.SetRef) else []
             texts = [f"{choose.name}[{hole}]" for hole in holes]
+            if not self._with_choices:
+                texts.append(f"{choose.name}[{'$text' if self._uses.plain(index) == k.TEXT else 1}]")
+            elif not set(each) & set("$@"):
+                yield "quantified", f"∀ {each}: ∃ n1 ∈ {choose.name}[n2]: $formula"
+                yield "tally", f"max({each}: |{choose.name}[n2]|)"
+                if isinstance(member, k.Element):
+                    texts.append(f"{{n1 ∈ {member.set}: ∃ {each}: n1 ∈ {choose.name}[n2]}}")
         for text in texts:
-            for sort in self._sorts(self._uses.member_of(choose)):
+            for sort in self._sorts(member):
                 yield f"chosen{sort}", text
                 yield from [("setN", text)] * (sort == "N" and self._with_choices)
             yield from [("tally", f"|{text}|")] * self._with_choices

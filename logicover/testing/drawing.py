@@ -45,7 +45,7 @@ def varied(formula: n.Node, pick: Pick) -> n.Node:
     """With a few of its comparisons, signs and numbers changed."""
 
     def vary(node: n.Node) -> n.Node:
-        match node := node.map(vary):
+        match node := node if isinstance(node, n.Connected) else node.map(vary):  # whose two ranges must stay one
             case n.Compare("<" | "≤" | ">" | "≥" as op):
                 return replace(node, op=pick((op, op, op, op, "≤", "<", "≥", ">", "=")))
             case n.Arithmetic("+" | "-" as op):
