@@ -12,7 +12,8 @@ from logicover.cli.commands import lcc
 from logicover.cli.entry import run
 
 ROOT = Path(__file__).parents[2]
-PAGES = {str(page.relative_to(ROOT)): page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+FILES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/README.md")]
+PAGES = {str(page.relative_to(ROOT)): page.read_text("utf-8") for page in FILES}
 
 
 def each_block(language):
@@ -63,7 +64,7 @@ def test_the_tutorial_shows_the_bundled_spec():
     assert f"```lc\n{spec}```" in PAGES["docs/tutorial.md"]
 
 
-@pytest.mark.parametrize("page", [*sorted(PAGES), "examples/README.md"])
+@pytest.mark.parametrize("page", sorted(PAGES))
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", (ROOT / page).read_text("utf-8"), flags=re.S)
     for file, anchor in re.findall(r'(?:\]\(|src=")(?!https?:)([^)"#]*)#?([^)"]*)', prose):
@@ -74,7 +75,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page for page in PAGES if page != "README.md" and f"]({page})" not in PAGES["README.md"]] == []
+    assert [page for page in PAGES if page.startswith("docs") and f"]({page})" not in PAGES["README.md"]] == []
 
 
 def test_ci_runs_the_readmes_test_command():
