@@ -1,4 +1,4 @@
-"""The process as a command sees it: its clock, its signals, its exit statuses and its two streams."""
+"""The process as a command sees it: its exit statuses and its two streams."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, redirect_stdout, suppress
 from enum import IntEnum
-from typing import Any, TextIO
+from typing import Any, ClassVar, TextIO
 
 from logicover.cli.spelling import encodable
 from logicover.errors import UsageError
@@ -54,7 +54,8 @@ def show(fields: Any, as_json: bool, summary: Callable[[], str]) -> None:
     write(stdout(), text)
     results = fields if isinstance(fields, list) else [fields]
     for warning in dict.fromkeys(warning for result in results for warning in result.get("warnings", ())):
-        complain("warning", warning)
+        if warning not in Complainer.told:
+            complain("warning", warning)
 
 
 def complain(level: str, message: str) -> None:
@@ -65,7 +66,12 @@ def complain(level: str, message: str) -> None:
 
 
 class Complainer(logging.Handler):
+    """Prints what cannot wait for the result."""
+
+    told: ClassVar[set[str]] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
+        self.told.add(record.getMessage())
         complain("note", record.getMessage())
 
 

@@ -82,6 +82,7 @@ def run(arguments: Sequence[str]) -> int:
     from logicover.runtime.log import FOREWARNINGS
 
     answered.clear()
+    Complainer.told.clear()
     FOREWARNINGS.handlers[:] = [Complainer()]
     try:
         return int(lcc.main(list(arguments), "lcc", standalone_mode=False, obj=started) or 0)

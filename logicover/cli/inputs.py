@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from logicover.cli.console import keeping_stdout_clean
 from logicover.errors import UsageError, suggest
 
 if TYPE_CHECKING:
@@ -108,7 +109,8 @@ class Inputs:
         from logicover.data.sources import files_behind, parse_argument
         from logicover.driver.options import function_in
 
-        self.spec: Spec = load(spec_file, rewrites=map(function_in, rewrites))
+        with keeping_stdout_clean():
+            self.spec: Spec = load(spec_file, rewrites=map(function_in, rewrites))
         sources = [parse_argument(argument) for argument in data]
         paths = [source if isinstance(source, str) else source[1] for source in sources]
         self.files = [spec_file, *(file for path in paths for file in files_behind(self.spec._analysis.module, path))]

@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from logicover.data.columns import BaseColumn, KeyColumn, Keys, NumberColumn, TextColumn, texts_of
-from logicover.data.entries import ById, ByPosition, Entries, of_array, of_sparse
+from logicover.data.columns import KeyColumn, Keys, NumberColumn, TextColumn, texts_of
+from logicover.data.edges import edges_or_array
+from logicover.data.entries import ById, ByPosition, Entries, of_sparse
 from logicover.data.headers import is_like_a_cell, stands_for
-from logicover.data.ids import IntegerIds, Positions, locate
+from logicover.data.ids import IntegerIds, Positions
 from logicover.data.instance import GRAPH
-from logicover.data.lists import joined_ids, lists_in, pairs_of
-from logicover.data.memory import to_column
-from logicover.data.origin import Origin, counted, listed, quoted
+from logicover.data.lists import lists_in
+from logicover.data.origin import counted, listed
 from logicover.data.sets import BoundSet
+from logicover.data.unread import Unread, are_ids, is_a_series, is_distinct
 from logicover.data.values import Array, Frame, Single, Sparse, Value, describe
-from logicover.data.views import Flattened
 from logicover.errors import DataError
 from logicover.syntax.statements import Data
-from logicover.tolerance import is_whole
 
 _ENDS = {"from", "to", "source", "target"}
 
@@ -39,7 +38,7 @@ def entries_of(declared: Data, value: Value, given: Mapping[str, BoundSet]) -> E
         has_values = len(declared.columns) > axes if declared.columns else declared.default is not None
         return ById(value, (nothing,) * axes, nothing if has_values else None)
     if isinstance(value, Frame):
-        table = _Table(declared, value.prose() if value.prose and (axes == 1 or declared.columns) else value, sets)
+        table = Unread(declared, value.prose() if value.prose and (axes == 1 or declared.columns) else value, sets)
         if (entries := next(filter(None, (read(table) for read in READINGS)), None)) is None:
             raise _fits_no_layout(table)
         return entries
@@ -48,7 +47,7 @@ def entries_of(declared: Data, value: Value, given: Mapping[str, BoundSet]) -> E
             f"`{declared.name}` names columns, but {value.origin.label} is {describe(value)}, which has none",
             help="give a table with a header, or leave out `columns`",
         )
-    return of_sparse(declared, value) if isinstance(value, Sparse) else _edges_or_array(declared, value, sets)
+    return of_sparse(declared, value) if isinstance(value, Sparse) else edges_or_array(declared, value, sets)
 
 
 def _lists_nothing(declared: Data, value: Array | Sparse | Frame) -> bool:
@@ -58,129 +57,19 @@ def _lists_nothing(declared: Data, value: Array | Sparse | Frame) -> bool:
     return value.shape == (0,) and (len(declared.sets) > 1 or bool(declared.columns) or declared.default is not None)
 
 
-def _are_ids(column: BaseColumn, own: BoundSet | None) -> bool:
-    """Of a set that has data of its own; of any other, whether they are texts or whole numbers."""
-    try:
-        if own is None:
-            return column.kind == "text" or bool(is_whole(column.numbers).all())
-        return bool((locate(column.keys.ids, own.own_ids) >= 0).all())
-    except DataError:
-        return False
-
-
-def _is_distinct(column: BaseColumn) -> bool:
-    try:
-        return len(column.keys.ids) == column.size
-    except DataError:
-        return False
-
-
-def _is_a_series(names: Sequence[str]) -> bool:
-    """As `iso1`, `iso2` and `iso3` are."""
-    return len({name.rstrip("0123456789") for name in names}) == 1
-
-
-def _edges_or_array(declared: Data, array: Array, sets: Sequence[BoundSet | None]) -> Entries:
-    """Rows of two ids and perhaps a value, with no header, if they cannot be the matrix."""
-    if len(sets) != 2 or array.columns is None or array.shape[1] not in (2, 3):
-        return of_array(declared, array)
-    height, width = array.shape
-    is_matrix = all(own is None or own.size == size for own, size in zip(sets, array.shape, strict=True))
-    is_matrix &= height == width or declared.sets[0] != declared.sets[1]
-    first, second, *value = array.columns()
-    is_matrix &= not (value and first.kind == "text" and value[0].kind == "number")
-    are_edges = all(map(_are_ids, (first, second), sets))
-    # Flags and counts would pass for ids of a set that is inferred, but as edges they would repeat.
-    if are_edges and first.kind == second.kind == "number" and not (sets[0] and sets[1]):
-        repeats = height - len(np.unique(first.numbers + 1j * second.numbers))
-        are_edges = (
-            max(first.numbers.max(), second.numbers.max()) > 1 and 2 * repeats < height and not (is_matrix and repeats)
-        )
-    if not are_edges:
-        return of_array(declared, array)
-    if not is_matrix:
-        counts = (
-            first.kind == second.kind == "number"
-            and second.numbers[0] == height - 1
-            and first.numbers[0] >= max(first.numbers.max(), second.numbers[1:].max(initial=0))
-        )
-        doubt = f"the first row of {array.origin.label} is read as an edge; if it counts the rest, remove it"
-        return ById(array, (first, second), value[0] if value else None, doubt=doubt if counts else None)
-    fix = "give it a header" if array.origin.file else "wrap it in `lc.relation(…)`"
-    is_likely = height > 2 and (not _is_distinct(first) or first.kind == "text") and not (sets[0] and sets[1])
-    doubt = f"{array.origin.label} is read as a {height} × {width} matrix; if each row is an entry, {fix}"
-    return replace(
-        of_array(declared, array), doubt=doubt if is_likely and (array.origin.file or first.kind == "text") else None
-    )
-
-
-@dataclass(frozen=True)
-class _Table:
-    declared: Data
-    frame: Frame
-    sets: Sequence[BoundSet | None]
-
-    @property
-    def axes(self) -> int:
-        return len(self.sets)
-
-    @property
-    def width(self) -> int:
-        return len(self.frame.names)
-
-    def has_ids_on_top(self, skip: int) -> bool:
-        """Whether the header, but for its first names, holds ids of the last set, as far as that is known."""
-        heads, last = self.frame.names[skip:], self.sets[-1]
-        if last is not None:
-            return bool((last.find(heads) >= 0).all())
-        return bool(skip) and self.frame.at(0).kind != "vector" and set(heads) == set(self.frame.at(0).texts.words)
-
-    def named(self, positions: Sequence[int]) -> list[int | None]:
-        """For each set, the one column that is named after it."""
-        found = [[p for p in positions if stands_for(self.frame.names[p], name)] for name in self.declared.sets]
-        return [own[0] if len(own) == 1 and found.count(own) == 1 else None for own in found]
-
-    @property
-    def names_a_set(self) -> bool:
-        return any(position is not None for position in self.named(range(self.width)))
-
-    def long(self, positions: Sequence[int], doubt: str | None = None) -> ById:
-        frame, axes = self.frame, self.axes
-        names = tuple(frame.names[position] for position in positions)
-        for axis in (1, 0) if len(positions) == axes == 2 else ():
-            if (lists := lists_in(partial(frame.at, positions[axis]))) is not None:
-                pairs = pairs_of(frame.at(positions[1 - axis]), lists, frame.origin.column(names[axis]), to_column)
-                return ById(frame, pairs if axis else pairs[::-1], None, "lists of ids", names)
-        columns = [frame.at(position) for position in positions]
-        may_be_lists = len(columns) == axes == 2 and self.sets[1] is None and _is_distinct(columns[0])
-        if may_be_lists and (cell := joined_ids(columns[1])):
-            doubt = f"{quoted(cell)} in {columns[1].label} is read as one id; if it is a list, give each pair a row"
-        return ById(frame, tuple(columns[:axes]), columns[axes] if len(columns) > axes else None, None, names, doubt)
-
-    def matrix(self, side: BaseColumn, skip: int, doubt: str | None = None) -> ById:
-        frame = self.frame
-        heads = frame.names[skip:]
-        header = Origin(f"the header of {frame.origin.label}", frame.origin.file, lambda k: f"column {k + skip + 1}")
-        if len(set(heads)) < len(heads):
-            name = next(name for position, name in enumerate(heads) if name in heads[:position])
-            raise DataError(f"{header.label} has {quoted(name)} twice", help="rename or remove one of those columns")
-        cells = Flattened(frame.origin, [frame.at(position) for position in range(skip, self.width)])
-        return ById(frame, (side, TextColumn(header, texts_of(heads))), cells, ById.MATRIX, doubt=doubt)
-
-
-def _object_of_lists(table: _Table) -> Entries | None:
+def _object_of_lists(table: Unread) -> Entries | None:
     """`{"t1": ["a", "b"], "t2": ["b"]}`. With lists of one length it is a table too, and stays one if that fits."""
     frame, first = table.frame, table.sets[0]
     if frame.pairs is None or table.axes != 2 or table.declared.columns or table.names_a_set:
         return None
     kinds = {frame.pairs()[1].kind}
-    if _ENDS & set(map(str.casefold, frame.names)) or not all(map(_are_ids, frame.pairs(), table.sets)):
+    if _ENDS & set(map(str.casefold, frame.names)) or not all(map(are_ids, frame.pairs(), table.sets)):
         return None
     as_lists = ById(frame, frame.pairs(), None, "lists of ids")
     if frame.flaw:
         return as_lists
-    has_ids = bool(first) or _is_a_series(frame.names) or bool(set(frame.names) & set(frame.pairs()[1].texts.words))
-    if table.width not in (2, 3) or not all(_are_ids(frame.at(axis), own) for axis, own in enumerate(table.sets)):
+    has_ids = bool(first) or is_a_series(frame.names) or bool(set(frame.names) & set(frame.pairs()[1].texts.words))
+    if table.width not in (2, 3) or not all(are_ids(frame.at(axis), own) for axis, own in enumerate(table.sets)):
         are_flags = kinds == {"number"} and np.isin(frame.pairs()[1].numbers, (0, 1)).all() and frame.size > 2
         return as_lists if (has_ids or kinds == {"text"}) and not are_flags else None
     doubt = (
@@ -190,24 +79,24 @@ def _object_of_lists(table: _Table) -> Entries | None:
     return table.long(range(table.width), doubt) if has_ids or (kinds == {"text"} and table.width == 3) else None
 
 
-def _short_header(table: _Table) -> Entries | None:
+def _short_header(table: Unread) -> Entries | None:
     """R leaves out the corner above its row names. Anything else with such a header has lost a name."""
     frame = table.frame
     if not frame.flaw:
         return None
-    if frame.starts_unnamed and table.axes == 2 and not table.declared.columns and _is_distinct(frame.at(0)):
+    if frame.starts_unnamed and table.axes == 2 and not table.declared.columns and is_distinct(frame.at(0)):
         is_numeric = all(frame.at(position).kind == "number" for position in range(1, table.width))
         if table.has_ids_on_top(1) or (is_numeric and table.width > 3 and frame.at(0).kind == "text"):
             return table.matrix(frame.at(0), 1)
     raise frame.flaw
 
 
-def _listed_columns(table: _Table) -> Entries | None:
+def _listed_columns(table: Unread) -> Entries | None:
     """`columns(from, to, km)`"""
     return table.long(list(map(table.frame.position, columns))) if (columns := table.declared.columns) else None
 
 
-def _graph_or_relation(table: _Table) -> Entries | None:
+def _graph_or_relation(table: Unread) -> Entries | None:
     """An edge's value is its trait of the `data`'s name, or else its `weight`."""
     frame = table.frame
     if frame.nodes and table.axes == 2:
@@ -216,7 +105,7 @@ def _graph_or_relation(table: _Table) -> Entries | None:
     return table.long(range(table.width)) if frame.ids_first and table.width - table.axes in (0, 1) else None
 
 
-def _prose(table: _Table) -> Entries | None:
+def _prose(table: Unread) -> Entries | None:
     if table.frame.is_prose and table.axes > 1:
         raise DataError(
             f"{table.frame.origin.label} is read as prose, as its rows do not split evenly into cells",
@@ -225,7 +114,7 @@ def _prose(table: _Table) -> Entries | None:
     return None
 
 
-def _column_of_lists(table: _Table) -> Entries | None:
+def _column_of_lists(table: Unread) -> Entries | None:
     """A key and its list of ids on each row."""
     if table.axes != 2 or table.width != 2 or all(lists_in(partial(table.frame.at, p)) is None for p in (1, 0)):
         return None
@@ -233,7 +122,7 @@ def _column_of_lists(table: _Table) -> Entries | None:
     return table.long((1, 0) if first == 1 or second == 0 else (0, 1))
 
 
-def _comment_for_a_header(table: _Table) -> Entries | None:
+def _comment_for_a_header(table: Unread) -> Entries | None:
     """`# a b` above numbers names the columns or merely describes them."""
     frame = table.frame
     if frame.commented and frame.bare and None in table.named(range(table.width)):
@@ -241,7 +130,7 @@ def _comment_for_a_header(table: _Table) -> Entries | None:
     return None
 
 
-def _named_columns(table: _Table) -> Entries | None:
+def _named_columns(table: Unread) -> Entries | None:
     """A column that is named after each set, wherever it stands."""
     frame = table.frame
     positions = [position for position in table.named(range(table.width)) if position is not None]
@@ -250,12 +139,12 @@ def _named_columns(table: _Table) -> Entries | None:
     if len(positions) < table.axes or table.width == 1 or len(values := own or others) > 1:
         return None
     in_order = [p for p in range(table.width) if p in positions or p in values]
-    if not all(_are_ids(frame.at(p), own) for p, own in zip(positions, table.sets, strict=True) if own):
+    if not all(are_ids(frame.at(p), own) for p, own in zip(positions, table.sets, strict=True) if own):
         return None if in_order != positions + values else table.long(in_order)  # the ids outweigh the names
     return None if table.axes == 1 and frame.indexed else table.long(positions + values)
 
 
-def _with_row_numbers(table: _Table) -> Entries | None:
+def _with_row_numbers(table: Unread) -> Entries | None:
     """R and pandas save the numbers of the rows, under a blank name."""
     frame, width, axes = table.frame, table.width - 1, table.axes
     if not (frame.indexed or frame.starts_unnamed) or not width:
@@ -271,7 +160,7 @@ def _with_row_numbers(table: _Table) -> Entries | None:
             counts = frame.indexed or (
                 are_numbers and (np.diff(index.numbers) == 1).all() and index.numbers[0] in (0, 1)
             )
-            is_incidental = are_numbers and counts and not _are_ids(index, first)
+            is_incidental = are_numbers and counts and not are_ids(index, first)
         return ByPosition(frame, (frame.size,), frame.at(1), columns=frame.names[1:]) if is_incidental else None
     if not are_numbers or width not in (axes, axes + 1):
         return None
@@ -280,8 +169,8 @@ def _with_row_numbers(table: _Table) -> Entries | None:
     if axes == 2 and not frame.indexed and table.sets[1] is None:
         kinds = [frame.at(position).kind for position in range(1, table.width)]
         if not (kinds == ["text", "text", "number"] or ("text" in kinds[:2] and len(set(kinds)) > 1)):
-            is_likely = all(_are_ids(frame.at(position), None) for position in (1, 2))
-            is_likely &= not _is_a_series(frame.names[1:])
+            is_likely = all(are_ids(frame.at(position), None) for position in (1, 2))
+            is_likely &= not is_a_series(frame.names[1:])
             doubt = (
                 f"{frame.origin.label} is read as a matrix with {listed(frame.names[1:])} along the top;"
                 f" if its first column only numbers the rows, add `columns({', '.join(frame.names[1:])})`"
@@ -290,13 +179,13 @@ def _with_row_numbers(table: _Table) -> Entries | None:
     return table.long(range(1, table.width))
 
 
-def _blank_corner(table: _Table) -> Entries | None:
+def _blank_corner(table: Unread) -> Entries | None:
     """Ids down the side and along the top."""
     frame = table.frame
     return table.matrix(frame.at(0), 1) if table.axes == 2 and (frame.indexed or frame.starts_unnamed) else None
 
 
-def _ids_on_top(table: _Table) -> Entries | None:
+def _ids_on_top(table: Unread) -> Entries | None:
     """A matrix whose rows go by position, as `to_csv(index=False)` leaves one."""
     frame, (first, *_), declared = table.frame, table.sets, table.declared
     if table.axes != 2 or table.width < 2 or table.names_a_set:
@@ -313,7 +202,7 @@ def _ids_on_top(table: _Table) -> Entries | None:
         and (table.width > 3 or (table.width == 3 and (cells == cells.T).all()))
     )
     are_flags = table.width > 3 and all(np.isin(frame.at(p).numbers, (0, 1)).all() for p in range(table.width))
-    if not (is_known or is_evident or are_flags or (table.width > 3 and not _are_ids(frame.at(0), None))):
+    if not (is_known or is_evident or are_flags or (table.width > 3 and not are_ids(frame.at(0), None))):
         return None
     if is_square:
         return table.matrix(TextColumn(frame.origin, texts_of(frame.names)), 0)
@@ -323,21 +212,21 @@ def _ids_on_top(table: _Table) -> Entries | None:
     return table.matrix(KeyColumn(frame.origin, Keys(np.arange(frame.size), ids)), 0)
 
 
-def _labelled_corner(table: _Table) -> Entries | None:
+def _labelled_corner(table: Unread) -> Entries | None:
     """A matrix whose first column has a name. With few columns, only its ids can tell it from a long table."""
     frame = table.frame
-    if table.axes != 2 or table.width < 2 or not frame.size or not _is_distinct(side := frame.at(0)):
+    if table.axes != 2 or table.width < 2 or not frame.size or not is_distinct(side := frame.at(0)):
         return None
-    if table.has_ids_on_top(1) and (table.width > 3 or not _are_ids(frame.at(1), table.sets[1]) or not table.sets[1]):
+    if table.has_ids_on_top(1) and (table.width > 3 or not are_ids(frame.at(1), table.sets[1]) or not table.sets[1]):
         return table.matrix(side, 1) if table.width > 2 or table.sets[1] else None
     named, kinds = table.named(range(table.width)), {frame.at(p).kind for p in range(1, table.width)}
     if table.width < 4 or table.sets[1] or named[1] is not None or len(kinds) > 1 or len(set(table.declared.sets)) < 2:
         return None
-    is_plain = named[0] == 0 or (kinds == {"number"} and side.kind == "text") or _is_a_series(frame.names[1:])
+    is_plain = named[0] == 0 or (kinds == {"number"} and side.kind == "text") or is_a_series(frame.names[1:])
     return table.matrix(side, 1) if is_plain else None
 
 
-def _one_column(table: _Table) -> Entries | None:
+def _one_column(table: Unread) -> Entries | None:
     """A value for each element, in order."""
     frame = table.frame
     return (
@@ -345,7 +234,7 @@ def _one_column(table: _Table) -> Entries | None:
     )
 
 
-def _no_header(table: _Table) -> Entries | None:
+def _no_header(table: Unread) -> Entries | None:
     """A long table's names are seldom read, so one that was saved with none would lose its first entry unnoticed."""
     frame, axes = table.frame, table.axes
     if not frame.unheaded or frame.commented or table.width not in (axes, axes + 1):
@@ -375,14 +264,14 @@ def _no_header(table: _Table) -> Entries | None:
     return table.long(range(table.width), doubt) if any(signs) and not has_number else None
 
 
-def _by_position(table: _Table) -> Entries | None:
+def _by_position(table: Unread) -> Entries | None:
     """A column of ids for each set, in order, and perhaps one of values."""
     if table.width not in (table.axes, table.axes + 1):
         return None
     return table.long(range(table.width), _named_otherwise(table) or _like_a_matrix(table) or _decimal_ids(table))
 
 
-def _named_otherwise(table: _Table) -> str | None:
+def _named_otherwise(table: Unread) -> str | None:
     for axis, position in enumerate(table.named(range(table.width))):
         if position not in (None, axis) and not table.sets[axis]:
             return (
@@ -392,19 +281,19 @@ def _named_otherwise(table: _Table) -> str | None:
     return None
 
 
-def _decimal_ids(table: _Table) -> str | None:
+def _decimal_ids(table: Unread) -> str | None:
     for axis, name in enumerate(table.declared.sets):
-        if not table.sets[axis] and (column := table.frame.at(axis)).kind == "number" and not _are_ids(column, None):
+        if not table.sets[axis] and (column := table.frame.at(axis)).kind == "number" and not are_ids(column, None):
             return f"{column.label} has decimals, but is read as ids of `{name}`; if it is not, add `columns(…)`"
     return None
 
 
-def _like_a_matrix(table: _Table) -> str | None:
+def _like_a_matrix(table: Unread) -> str | None:
     frame, sets = table.frame, table.declared.sets
     if table.axes != 2 or table.sets[1] or sets[0] == sets[1] or table.named(range(table.width))[1] or frame.size < 2:
         return None
     cells = [frame.at(position) for position in range(1, table.width)]
-    if not _is_distinct(frame.at(0)) or any(column.kind != "number" for column in cells):
+    if not is_distinct(frame.at(0)) or any(column.kind != "number" for column in cells):
         return None
     if table.width == 2 and not np.isin(cells[0].numbers, (0, 1)).all():
         return None
@@ -414,7 +303,7 @@ def _like_a_matrix(table: _Table) -> str | None:
     )
 
 
-READINGS: tuple[Callable[[_Table], Entries | None], ...] = (
+READINGS: tuple[Callable[[Unread], Entries | None], ...] = (
     _object_of_lists,
     _short_header,
     _listed_columns,
@@ -433,7 +322,7 @@ READINGS: tuple[Callable[[_Table], Entries | None], ...] = (
 )
 
 
-def _fits_no_layout(table: _Table) -> DataError:
+def _fits_no_layout(table: Unread) -> DataError:
     declared, frame = table.declared, table.frame
     keys = ", ".join(name.lower() for name in declared.sets)
     matrix = ", or leave the first header cell blank for a matrix" if table.axes == 2 else ""

@@ -111,7 +111,7 @@ class ShapeColumn(BaseColumn):
             own = self.crs is None or self.shares_crs(crs)
 
             def read() -> np.ndarray:
-                return library("shapely").transform(self.geometries, lambda xy: transformed(xy, self.crs, crs))
+                return projected(self.geometries, self.crs, crs)
 
             self._moved[crs] = self if own else ShapeColumn(self.origin, self.size, read, crs)
         return self._moved[crs]
@@ -129,6 +129,10 @@ class ShapeColumn(BaseColumn):
             shapely.centroid(sound) if shapely.get_type_id(sound).any() else sound
         )
         return xy
+
+
+def projected(geometries: np.ndarray, source: Any, target: Any) -> np.ndarray:
+    return library("shapely").transform(geometries, lambda xy: transformed(xy, source, target))
 
 
 def transformed(xy: np.ndarray, source: Any, target: Any) -> np.ndarray:

@@ -32,8 +32,7 @@ _TINY = 1e-30  # of a sum's range: the floor of one that can be any small number
 
 def helpers(scope: Scope, curves: Curves, place: n.Node, above: Affine | None = None) -> Affine:
     assembly = scope.assembly
-    lower, upper = curves.range_between(*assembly.range_of(curves.sums))
-    whole = curves.is_whole(assembly.is_whole(curves.sums) & (curves.sums.constant % 1 == 0))
+    lower, upper, whole = curves.extent(assembly)
     varying, first = lower < upper, len(assembly.lower)
     columns = assembly.new_helpers(int(varying.sum()), lower[varying], upper[varying], True, whole[varying])
     if len(columns):

@@ -13,10 +13,8 @@ from logicover.logic.linearity import EITHER, LARGER, SMALLER
 from logicover.logic.scopes import Scope, Site, mentions
 from logicover.syntax import nodes as n
 from logicover.syntax.scope import inline_lets
-from logicover.syntax.shapes import MIRRORED, conjuncts, is_formula, is_set, literal_number, negation
+from logicover.syntax.shapes import MIRRORED, OPPOSITE, conjuncts, is_formula, is_set, literal_number, negation
 from logicover.syntax.statements import Choose, Module, Objective, Rule
-
-_OPPOSITE = {"<": "≥", "≤": ">", ">": "≤", "≥": "<"}
 
 
 @dataclass(frozen=True)
@@ -165,7 +163,7 @@ class _Uses:
         wanted, strict, way = ("≥", ">", "falls") if self.maximize else ("≤", "<", "grows")
         if op in "=≠" or direction == EITHER:
             raise self.refusal(f"it must only loosen the spec as it {way}, and here it may tighten it too", node)
-        meant = op if direction == LARGER else _OPPOSITE[op]
+        meant = op if direction == LARGER else OPPOSITE[op]
         if meant == strict:
             why = "this one is strict" if direction == LARGER else "this one is negated, which makes it strict"
             fix = {"<": "≤", "≤": "<", ">": "≥", "≥": ">"}[node.op]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -18,6 +18,14 @@ if TYPE_CHECKING:
 
 TABLE, RAMP, POWER, LOG, SHORTFALL, DECAY = range(6)
 """The shapes: a value for each count; max(0, s); sᵖ; log s; −min(0, s)²; and −exp(−s)."""
+
+
+class Columns(Protocol):
+    """What a model's domain and a program under assembly both know of expressions."""
+
+    def range_of(self, rows: Affine, /) -> tuple[np.ndarray, np.ndarray]: ...
+
+    def is_whole(self, rows: Affine, /) -> np.ndarray: ...
 
 
 class LinearForm(NamedTuple):
@@ -70,11 +78,16 @@ class Curves(ABC):
     def at(self, values: np.ndarray) -> np.ndarray:
         return self.of(self.sums.at(values))
 
+    def extent(self, columns: Columns) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The least and the greatest value of each, and whether it is whole."""
+        whole = self.is_whole(columns.is_whole(self.sums) & (self.sums.constant % 1 == 0))
+        return *self.range_between(*columns.range_of(self.sums)), whole
+
     def defined(self, builder: Builder, sums: Affine) -> Affine:
         """These curves of other sums, as values of a model."""
         curves = replace(self, sums=sums)
-        lower, upper = curves.range_between(*builder.domain.range_of(sums))
-        varying, whole = lower < upper, curves.is_whole(builder.domain.is_whole(sums) & (sums.constant % 1 == 0))
+        lower, upper, whole = curves.extent(builder.domain)
+        varying = lower < upper
         domain = Domain.of(int(varying.sum()), lower[varying], upper[varying], whole[varying], False)
         values = Affine.of_columns(builder.define(curves.where(varying), domain))
         return values.placed(varying).shifted(np.where(varying, 0, lower))

@@ -10,7 +10,7 @@ import numpy as np
 
 from logicover.data.instance import Column, Texts
 from logicover.data.origin import Origin, quoted
-from logicover.data.shapes import DEGREES, Centroids, Plane, ShapeColumn, library, transformed
+from logicover.data.shapes import DEGREES, Centroids, Plane, ShapeColumn, library, projected
 from logicover.errors import DataError
 from logicover.geometry.axes import latitude_among
 from logicover.query import coerce
@@ -137,7 +137,7 @@ def _of_one(ev: Evaluator, name: str, shapes: ShapeColumn, rows: np.ndarray) -> 
     from logicover.geometry.ellipsoid import areas, lengths
 
     def measure(some: np.ndarray) -> np.ndarray:
-        return (areas if name == "area" else lengths)(_in_degrees(shapes.geometries[some], shapes.crs))
+        return (areas if name == "area" else lengths)(projected(shapes.geometries[some], shapes.crs, DEGREES))
 
     return _remembered(ev, (name, shapes), rows, measure)
 
@@ -173,7 +173,7 @@ def _overlaps(a: np.ndarray, b: np.ndarray, crs: Any) -> np.ndarray:
     inside = shapely.covered_by(a, b)
     common, cut = np.where(inside, a, b), ~(inside | shapely.covered_by(b, a))
     common[cut] = shapely.intersection(a[cut], b[cut])
-    return areas(_in_degrees(common, crs))
+    return areas(projected(common, crs, DEGREES))
 
 
 def _borders(a: np.ndarray, b: np.ndarray, crs: Any) -> np.ndarray:
@@ -182,11 +182,7 @@ def _borders(a: np.ndarray, b: np.ndarray, crs: Any) -> np.ndarray:
 
     shapely = library("shapely")
     outlines = (np.where(shapely.get_dimensions(each) == 2, shapely.boundary(each), each) for each in (a, b))
-    return lengths(_in_degrees(shapely.intersection(*outlines), crs))
-
-
-def _in_degrees(geometries: np.ndarray, crs: Any) -> np.ndarray:
-    return library("shapely").transform(geometries, lambda xy: transformed(xy, crs, DEGREES))
+    return lengths(projected(shapely.intersection(*outlines), crs, DEGREES))
 
 
 def _remembered(ev: Evaluator, topic: Any, keys: np.ndarray, measure: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:

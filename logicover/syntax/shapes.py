@@ -11,6 +11,8 @@ from logicover.syntax.words import SHAPE_PREDICATES
 _COSTLY = ("rouge_l", "jaccard", "levenshtein", *SHAPE_PREDICATES, "overlap", "shared_border")
 MIRRORED = {"<": ">", "≤": "≥", ">": "<", "≥": "≤", "=": "=", "≠": "≠"}
 """`a op b` is `b MIRRORED[op] a`."""
+OPPOSITE = {"<": "≥", "≤": ">", ">": "≤", "≥": "<"}
+"""`¬(a op b)` is `a OPPOSITE[op] b`, unless a side is NaN."""
 
 
 def is_set(node: n.Node) -> bool:

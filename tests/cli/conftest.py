@@ -1,9 +1,8 @@
-import json
 import shlex
 from pathlib import Path
-from typing import NamedTuple
 
 import pytest
+from ran import Ran
 
 from logicover.cli.entry import run
 
@@ -27,16 +26,6 @@ FILES = {
     "ragged.csv": "a,b\n1,2\n3\n4,5\n",
     "future.json": '{"format": 2, "selected": {"S": [1, 4]}}',
 }
-
-
-class Ran(NamedTuple):
-    status: int
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        return json.loads(self.out)
 
 
 @pytest.fixture(autouse=True)

@@ -1,15 +1,14 @@
 """Runs the real command in a session of its own, as a terminal does, and checks what it leaves behind."""
 
-import json
 import os
 import subprocess
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import psutil
 import pytest
+from ran import Ran
 
 HEAD = "param eps = 1\nparam k = 2\nset X\nextern gap(a, b)\nchoose S ⊆ X\n"
 NEAR = "∃ c ∈ S: gap(x[0], c[0]) ≤ eps"
@@ -28,16 +27,6 @@ FILES = {
     "mixture.lc": "set X\nchoose mixture Q over X with gaussian(1)\nmaximize loglik(Q, X)\n",
     "space.lc": "set X\nchoose mixture Q over space(X) with gaussian(1)\nmaximize loglik(Q, X)\n",
 }
-
-
-class Ran(NamedTuple):
-    status: int
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        return json.loads(self.out)
 
 
 @pytest.fixture(autouse=True)

@@ -16,8 +16,10 @@ from solve.test_workers import context_of, offers_of
 import logicover as lc
 from logicover.model.reading import model_of
 from logicover.runtime.run import Run
-from logicover.solve.exact import cores
-from logicover.solve.exact.cores import CORES, Components, CoreSearch, Formula, raise_bounds
+from logicover.solve.exact import oll
+from logicover.solve.exact.components import HOPEFUL, HOPELESS, Components, raise_bounds
+from logicover.solve.exact.cores import CORES
+from logicover.solve.exact.oll import CoreSearch, Formula
 
 SEEDS = int(os.environ.get("SEEDS", 150))
 CHOICES = np.array(list(product((0, 1), repeat=12)))
@@ -41,7 +43,7 @@ def drawn(kind, seed):
 @pytest.mark.parametrize("kind", ["pairs", "demands", "signs", "weights"])
 @pytest.mark.parametrize("fewest_clustered", [2, 100])
 def test_the_bound_rises_to_the_optimum_and_never_past_it(kind, fewest_clustered, monkeypatch):
-    monkeypatch.setattr(cores, "_FEWEST_CLUSTERED", fewest_clustered)
+    monkeypatch.setattr(oll, "_FEWEST_CLUSTERED", fewest_clustered)
     for seed in range(SEEDS):
         rows, need, cost = formula = drawn(kind, seed)
         floor, search = np.minimum(cost, 0).sum(), CoreSearch(formula)
@@ -95,12 +97,12 @@ def claims_beside(rival, run):
 
 def test_it_gives_up_its_share_when_it_cannot_catch_up():
     claims, work = claims_beside(10_000, Run())
-    assert sum(work) < 2e8 and (claims[0], claims[-1]) == (cores.HOPEFUL, cores.HOPELESS)
+    assert sum(work) < 2e8 and (claims[0], claims[-1]) == (HOPEFUL, HOPELESS)
 
 
 def test_it_ends_at_its_share_of_the_memory():
     claims, work = claims_beside(0, Run(memory=10**5))
-    assert sum(work) < 1e7 and claims == [cores.HOPEFUL]
+    assert sum(work) < 1e7 and claims == [HOPEFUL]
 
 
 def test_a_search_can_be_cancelled_and_other_threads_run_meanwhile():

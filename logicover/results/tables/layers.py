@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from logicover.data.shapes import DEGREES, library, transformed
+from logicover.data.shapes import DEGREES, library, projected
 from logicover.results.arrow import unused_name
 from logicover.results.tables.writing import flattened
 
@@ -25,7 +25,7 @@ class Geometries(NamedTuple):
     def moved(self, crs: Any) -> np.ndarray:
         if self.crs is None or crs is None or self.crs == crs:
             return self.shapes
-        return library("shapely").transform(self.shapes, lambda xy: transformed(xy, self.crs, crs))
+        return projected(self.shapes, self.crs, crs)
 
     @classmethod
     def stacked(cls, parts: Sequence[Geometries]) -> Geometries:

@@ -18,11 +18,10 @@ from logicover.results.arrow import ids_array, joined, unused_name
 from logicover.runtime.run import Run
 from logicover.syntax import nodes as n
 from logicover.syntax.scope import inline_lets
-from logicover.syntax.shapes import MIRRORED, conjuncts, is_formula, is_set, negation
+from logicover.syntax.shapes import MIRRORED, OPPOSITE, conjuncts, is_formula, is_set, negation
 from logicover.syntax.statements import Rule
 
 _FIGURES = "value", "limit", "slack"
-_NEGATED = {"<": "≥", "≤": ">", ">": "≤", "≥": "<"}
 
 
 class _Comparison(NamedTuple):
@@ -80,7 +79,7 @@ def _lines(ev: Evaluator, rule: str, comparison: _Comparison) -> dict[str, pa.Ar
     assert isinstance(test, n.Compare)
     blocks = bindings.search(ev, Frame(1), *prepare_search(comparison.binders, comparison.guards))
     frame = bindings.gathered(ev, (block._replace(undefined=None) for block in blocks), names, test).frame
-    op = test.op if test is literal else _NEGATED[test.op]
+    op = test.op if test is literal else OPPOSITE[test.op]
     op, *sides = (op, test.left, test.right) if test.left.mentions_choice else (MIRRORED[op], test.right, test.left)
     value, limit = (_numbers(ev, side, frame) for side in sides)
     excess = np.where(value == limit, 0, value - limit)

@@ -67,7 +67,7 @@ def test_each_of_many_components_is_proved():
 def test_an_untimed_search_ends_and_repeats_for_a_seed(shape, threads, monkeypatch):
     monkeypatch.setattr(workers, "_UNTIMED_WORK", 4e7)
     monkeypatch.setattr(workers, "_UNTIMED_BRANCHING", 1e7)
-    monkeypatch.setattr("logicover.solve.exact.cores._UNTIMED_WORK", 1e8)
+    monkeypatch.setattr("logicover.solve.exact.components._UNTIMED_WORK", 1e8)
     monkeypatch.setattr(workers.Prover, "_suitable", lambda prover: [])
     program = points_program(3000)
     if shape == "prices":

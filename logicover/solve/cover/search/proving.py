@@ -12,7 +12,8 @@ from logicover.solve.core.scheduler import Work
 from logicover.solve.cover.search.branching import Branching
 from logicover.solve.cover.search.lagrangian import Lagrangian
 from logicover.solve.cover.search.stage import CLOSE_ENOUGH, Offer, Post, Stage
-from logicover.solve.exact import cores
+from logicover.solve.exact.components import MOST_NONZEROS, Components, raise_bounds
+from logicover.solve.exact.oll import CoreSearch, Formula
 from logicover.tolerance import LARGEST_EXACT
 
 _MOST_STEPS = 20_000
@@ -41,9 +42,9 @@ def open_components(stage: Stage) -> list[tuple[int, int]]:
 
 
 def extract_cores(stage: Stage, post: Post, claim: Callable[[float], None], run: Run) -> Work:
-    def formula(number: int) -> cores.Formula:
+    def formula(number: int) -> Formula:
         cover = stage.order.component(stage.cover, number).cover
-        return cores.Formula(cover.matrix(), cover.need, cover.price)
+        return Formula(cover.matrix(), cover.need, cover.price)
 
     def answer(number: int) -> np.ndarray:
         return stage.best[stage.order.columns_of(number)]
@@ -51,13 +52,13 @@ def extract_cores(stage: Stage, post: Post, claim: Callable[[float], None], run:
     def rival(number: int) -> float | None:
         return None if stage.has_solved(number) else float(stage.bounds[number])
 
-    def report(number: int, search: cores.CoreSearch, has_ended: bool) -> None:
+    def report(number: int, search: CoreSearch, has_ended: bool) -> None:
         if has_ended or search.bound > stage.bounds[number]:
             post(Offer(component=number, bound=search.bound, members=search.best if has_ended else None))
 
     if stage.whole and stage.cover.price.sum() < LARGEST_EXACT:
-        numbers = [number for number, size in open_components(stage) if size <= cores.MOST_NONZEROS]
-        yield from cores.raise_bounds(cores.Components(numbers, formula, answer, rival, report, claim), run)
+        numbers = [number for number, size in open_components(stage) if size <= MOST_NONZEROS]
+        yield from raise_bounds(Components(numbers, formula, answer, rival, report, claim), run)
 
 
 def branch(stage: Stage, post: Post, most_work: float) -> Work:

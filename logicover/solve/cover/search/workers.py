@@ -20,7 +20,7 @@ from logicover.solve.cover.search.proving import branch, extract_cores, relax
 from logicover.solve.cover.search.regions import Regions
 from logicover.solve.cover.search.remote import RemoteSearch, Start, Venue
 from logicover.solve.cover.search.stage import Offer, Post, Stage
-from logicover.solve.exact.cores import HOPEFUL
+from logicover.solve.exact.components import HOPEFUL
 
 _LARGE = 400_000  # the size from which one search for each region beats several on the whole
 _TALL = 1200  # the rows from which neighbourhoods are a small part of the whole
