@@ -54,8 +54,8 @@ def assert_swaps_are_current(search):
     sole = np.where(state.held == 1, state.coverers, cover.width + (state.held > 1))
     assert np.array_equal(search.sole, sole)
     assert np.array_equal(search.key[:-2] >> swaps.SHIFT, (search.weight * (state.held == 1)) @ A * state.chosen)
-    assert (search.key[:-2] & swaps._AGE <= state.tally[STEP]).all()
-    assert (search.key[-2:] == swaps._NEVER).all()
+    assert (search.key[:-2] & swaps.AGE <= state.tally[STEP]).all()
+    assert (search.key[-2:] == swaps.NEVER).all()
 
 
 def assert_scores_are_current(search):
