@@ -22,6 +22,7 @@ from logicover.solve.core.worker import Context
 from logicover.solve.cover.methods import solve_cover
 from logicover.solve.cover.spaced import FIRST_SPACED
 from logicover.solve.cover.worker import COVER, is_cover
+from logicover.solve.coverage.workers import FIRST_COVERAGE
 from logicover.solve.exact.mip import is_small, limited_mip
 from logicover.solve.heuristics.greedy import pruned
 from logicover.solve.relaxations.frank_wolfe import is_concave_gain
@@ -141,8 +142,9 @@ def _search(context: Context) -> None:
         best.verify(prune)
         return
     if method == "auto":
-        portfolio.run_together([FIRST_SPACED])  # alone, so that its kernel is the first to be compiled
-        if best.answer is not None and context.start is None and FIRST_SPACED.accepts(context):
+        portfolio.run_together([FIRST_SPACED, FIRST_COVERAGE])  # alone, so that their kernels are compiled first
+        is_spaced = context.start is None and FIRST_SPACED.accepts(context)
+        if best.answer is not None and (is_spaced or FIRST_COVERAGE.accepts(context)):
             context.finished = context.finished | {worker.name for worker in FIRST_WORKERS}
         if is_large(context) and context.derived(is_concave_gain) and best.answer is None:
             portfolio.run_together(FIRST_WORKERS)

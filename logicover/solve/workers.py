@@ -8,6 +8,7 @@ import numpy as np
 from logicover.solve.core.worker import Context, Worker
 from logicover.solve.cover.spaced import SPACED
 from logicover.solve.cover.worker import COVER
+from logicover.solve.coverage.workers import COVERAGE, GUIDED_COVERAGE, is_coverage
 from logicover.solve.exact.cores import CORES
 from logicover.solve.exact.fixing import FIXINGS
 from logicover.solve.exact.mip import MIP
@@ -54,6 +55,10 @@ def _core_suffices(context: Context) -> bool:
     return _swaps_suffice(context) or (_tangents_suffice(context) and context.incumbent.answer is not None)
 
 
+def _coverage_suffices(context: Context) -> bool:
+    return is_large(context) and context.incumbent.answer is not None and is_coverage(context)
+
+
 def _unless(is_needless: Callable[[Context], bool], worker: Worker) -> Worker:
     return replace(worker, accepts=lambda context: not is_needless(context) and worker.accepts(context))
 
@@ -62,15 +67,17 @@ RELAXATIONS = (VOLUME, _unless(_volume_suffices, _unless(_tangents_suffice, RELA
 FIRST_WORKERS = (DESCENT, _unless(_swaps_suffice, GREEDY))
 WORKERS = (
     SPACED,
+    COVERAGE,
+    GUIDED_COVERAGE,
     _unless(_core_suffices, MIP),
     *FIRST_WORKERS,
     INTERCHANGE,
     ROUNDING,
     *RELAXATIONS,
-    _unless(_core_suffices, ANNEALING),
+    _unless(_coverage_suffices, _unless(_core_suffices, ANNEALING)),
     *FIXINGS,
     COVER,
     CORES,
-    _unless(_swaps_suffice, GUIDED),
+    _unless(_coverage_suffices, _unless(_swaps_suffice, GUIDED)),
     _unless(_core_suffices, LNS),
 )

@@ -203,7 +203,7 @@ def test_auto_searches_on_where_the_solver_gives_up(monkeypatch):
 
 
 def test_auto_searches_a_model_with_helpers_that_is_too_large_for_the_solver(monkeypatch):
-    monkeypatch.setattr("logicover.solve.heuristics.annealing._UNTIMED_WORK", 2e7)
+    monkeypatch.setattr("logicover.solve.heuristics.cycles._UNTIMED_WORK", 2e7)
     outcome = solve(gated_steiner_program(), Settings(), Run(memory=1e5))
     assert (outcome.status, outcome.cost, outcome.stop) == ("feasible", 18, Stop.FINISHED)
 

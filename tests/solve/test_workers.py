@@ -16,7 +16,7 @@ from logicover.runtime.run import Run
 from logicover.solve.core.judged import JudgedIncumbent
 from logicover.solve.core.portfolio import Portfolio
 from logicover.solve.core.worker import Context
-from logicover.solve.heuristics import annealing, greedy
+from logicover.solve.heuristics import cycles, greedy
 from logicover.solve.methods import _search
 from logicover.solve.relaxations.lagrangian import Relaxation
 from logicover.solve.restating import bisect_bottleneck, seek_first_answer
@@ -30,7 +30,7 @@ every_spec = pytest.mark.parametrize("name", SPECS)
 
 @pytest.fixture
 def brief(monkeypatch):
-    monkeypatch.setattr(annealing, "_UNTIMED_WORK", 4e6)
+    monkeypatch.setattr(cycles, "_UNTIMED_WORK", 4e6)
 
 
 def context_of(model):
@@ -54,7 +54,12 @@ def offers_of(worker, context):
 
 @every_spec
 @pytest.mark.parametrize(
-    "worker", [name for name in BY_NAME if name not in ("cover", "spaced", "frank-wolfe", *ON_STARS)]
+    "worker",
+    [
+        name
+        for name in BY_NAME
+        if name not in ("cover", "spaced", "coverage", "guided coverage", "frank-wolfe", *ON_STARS)
+    ],
 )
 def test_the_optimum_lies_between_every_bound_and_every_answer(worker, name, brief):
     model = small_model(name, 0)

@@ -9,14 +9,15 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import block_array, csr_array
-from scipy.sparse.csgraph import reverse_cuthill_mckee
+from scipy.sparse import csr_array
 
 from logicover.model.blocks import AtMostOne, Conflicts, Covers
 from logicover.model.model import Model
 from logicover.solve.core.scheduler import Work
 from logicover.solve.core.worker import Context, Post, Worker
 from logicover.solve.cover.search.cover import Cover
+from logicover.solve.cover.search.locality import banded
+from logicover.solve.cover.search.rivals import conflicts_among, has_few_pairs
 from logicover.solve.cover.search.spacing import SpacedSearch
 from logicover.solve.exact.mip import is_small
 
@@ -24,7 +25,6 @@ _FIRST_WEIGHT = 4
 _WORK_A_CALL = 2_000_000
 _LEAST_PATIENCE, _PASSES_OF_PATIENCE = 5e7, 300
 _UNTIMED_SEARCHES = 2
-_PAIRS_A_NONZERO = 30  # the most that groups may come to, as conflicts
 
 
 class _Spaced(NamedTuple):
@@ -34,16 +34,10 @@ class _Spaced(NamedTuple):
 
     @classmethod
     def of(cls, model: Model) -> _Spaced:
-        """Neighbours are numbered to lie together in memory."""
-        rows = model.block(Covers).rows.over(model.decisions)
-        order, height = reverse_cuthill_mckee(block_array([[None, rows], [rows.T, None]]).tocsr(), True), rows.shape[0]
-        columns = order[order >= height] - height
-        groups = model.rows(Covers).over(model.decisions)[:, columns]
-        conflicts = (groups.T @ groups).tocsr()
-        conflicts.setdiag(0)
-        conflicts.eliminate_zeros()
-        cover = Cover.of_matrix(rows[order[order < height]][:, columns], np.ones(height), np.ones(len(columns)))
-        return cls(cover, conflicts, columns)
+        matrix = model.block(Covers).rows.over(model.decisions)
+        rows, columns = banded(matrix)
+        cover = Cover.of_matrix(matrix[rows][:, columns], np.ones(len(rows)), np.ones(len(columns)))
+        return cls(cover, conflicts_among(model, columns), columns)
 
 
 def _is_spaced_cover(model: Model) -> bool:
@@ -53,8 +47,7 @@ def _is_spaced_cover(model: Model) -> bool:
     if not (covers.size and any(rows.size for rows in apart)) or (covers.constant != -1).any():
         return False
     costs = model.cost[covers.matrix.indices]
-    pairs = (apart[1].lengths.astype(np.float64) ** 2).sum()
-    return bool(costs.min() == costs.max() >= 0 <= model.cost.min() and pairs <= _PAIRS_A_NONZERO * model.nonzeros)
+    return bool(costs.min() == costs.max() >= 0 <= model.cost.min()) and has_few_pairs(model)
 
 
 def _search(context: Context, post: Post, random: np.random.Generator, briefly: bool = False) -> Work:

@@ -22,6 +22,7 @@ from logicover.solve.core.scheduler import END_OF_TURN, Work
 from logicover.solve.core.worker import Context, Offer, Post, Worker
 from logicover.solve.exact.pool import CutPool
 from logicover.solve.exact.scaled import Scaled
+from logicover.solve.heuristics.cycles import ANNEALERS
 from logicover.solve.stopping import stop_of
 from logicover.tolerance import ROUNDING
 
@@ -255,7 +256,7 @@ def is_small(context: Context) -> bool:
 def _is_ready(context: Context) -> bool:
     """A small model is tried at once. Without a time limit the one attempt comes last."""
     if not context.run.timed:
-        return {"annealing", "guided", "lns"} <= context.finished
+        return context.finished >= ANNEALERS | {"lns"}
     return (
         is_small(context)
         or "relaxation" in context.finished

@@ -4,35 +4,18 @@ from __future__ import annotations
 
 import itertools
 import math
-import time
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
 from logicover.solve.core.scheduler import Work
 from logicover.solve.core.worker import Context, Post, Worker
+from logicover.solve.heuristics.cycles import Cycles, Ramp, is_nearly_over
 from logicover.solve.heuristics.network import EXACTLY_ONE, HARD, LOCAL, Layout
 from logicover.solve.heuristics.search import LocalSearch
 
-_FIRST_PASSES = 300  # over the model, in the first cycle
-_FIRST_SHARE = 0.15  # of the time, at most
-_UNTIMED_CYCLES = 3
-_UNTIMED_WORK = 6e8  # in one cycle
 _WARMING = 0.15  # of a cycle, after which the heat does not rise
 _MOST_QUENCHING_SWEEPS = 200
-
-
-class Ramp(NamedTuple):
-    """A figure that moves geometrically over a cycle."""
-
-    first: float
-    last: float
-
-    def at(self, progress: float) -> float:
-        return self.first * (self.last / self.first) ** progress
-
-
 _UPHILL = Ramp(0.15, 0.006)  # the share of tries to move a member that should raise the energy
 _BROKEN = Ramp(0.7, 0.02)  # the local rows that should be broken, for each member
 _BROKEN_GLOBAL = Ramp(0.4, 0.05)  # the share of the binding global rows, once their multipliers have become penalties
@@ -62,8 +45,23 @@ class Annealing:
         self._multipliers, self._heat = 0.3 * worth / search.reach[search.priced], 0.05 * worth
         self._stride = search.reach[search.priced] + 0.005 * np.abs(layout.sums.constant[search.priced])
 
+    @property
+    def size(self) -> int:
+        return self.search.layout.model.nonzeros
+
+    @property
+    def sweeps(self) -> int:
+        return self.search.sweeps
+
+    @property
+    def cost(self) -> float:
+        return float(self.search.tally["best"])
+
+    @property
+    def best(self) -> np.ndarray:
+        return self.search.best
+
     def cycle(self, progress: Callable[[int], float], hardening: float) -> Work:
-        """`progress` is told the work so far, and ends the cycle by reaching 1. It then seeks a valid choice."""
         search, rows, tally, priced = self.search, self.search.rows, self.search.tally, self.search.priced
         rows["kind"] = search.layout.rows["kind"]
         rows["weight"][priced] = self._multipliers
@@ -120,42 +118,6 @@ class Annealing:
             )
 
 
-class Cycles:
-    """Numbers cycles of growing length. Against the clock, the last takes all the time that is left."""
-
-    def __init__(self, context: Context, growth: float) -> None:
-        self._context, self._growth, self._number = context, growth, 0
-        self._passes, self._seconds_a_unit, self._seconds_a_sweep = float(_FIRST_PASSES), 0.0, 0.0
-
-    def __iter__(self) -> Iterator[int]:
-        return itertools.count() if self._context.run.timed else iter(range(_UNTIMED_CYCLES))
-
-    def play(self, annealing: Annealing, post: Post, undo: Callable[[np.ndarray], np.ndarray] = np.asarray) -> Work:
-        """One cycle. Now and then it posts the search's best choice, undone, if that beats the incumbent."""
-        context, tally, size = self._context, annealing.search.tally, annealing.search.layout.model.nonzeros + 50_000
-        started, left, work = time.monotonic(), context.run.remaining, self._passes * size
-        # The end of a cycle takes some sweeps, which are the slower the larger the model is.
-        ending, sweeps = max(60 * size * self._seconds_a_unit, 9 * self._seconds_a_sweep), annealing.search.sweeps
-        seconds = max(left / 2, 0.97 * left - ending) if self._number else _FIRST_SHARE * left
-        if (1 + self._growth / 1.5) * max(work * self._seconds_a_unit, 2 * ending) > left:
-            work = math.inf
-        work = work if context.run.timed else min(work, _UNTIMED_WORK)
-        hardening = 0.6 if self._number % 2 and work < math.inf else 0.95
-        cycle = annealing.cycle(
-            lambda spent: max(spent / work, (time.monotonic() - started) / max(seconds, 1e-3)), hardening
-        )
-        spent, due, posted = 0, 0, math.inf
-        for more in itertools.chain(cycle, [0]):
-            spent += more
-            if (spent >= due or not more) and tally["best"] < min(posted, context.incumbent.cost):
-                post(context.priced(undo(annealing.search.best)))
-                due, posted = spent + 100 * context.model.nonzeros, tally["best"]
-            yield more
-        self._number, self._passes = self._number + 1, self._passes * self._growth
-        self._seconds_a_unit = (time.monotonic() - started) / max(spent, 1)
-        self._seconds_a_sweep = (time.monotonic() - started) / max(annealing.search.sweeps - sweeps, 1)
-
-
 def _anneal(context: Context, post: Post, random: np.random.Generator) -> Work:
     known, cycles = context.incumbent.answer, Cycles(context, growth=6)
     search = LocalSearch(context.derived(Layout.of), np.flatnonzero([] if known is None else known), random)
@@ -163,11 +125,6 @@ def _anneal(context: Context, post: Post, random: np.random.Generator) -> Work:
     annealing = Annealing(search)
     for _ in cycles:
         yield from cycles.play(annealing, post)
-
-
-def is_nearly_over(context: Context) -> bool:
-    """A cycle shows nothing until its end, which must then not wait for a turn."""
-    return context.spent > 0.85
 
 
 ANNEALING = Worker(

@@ -7,7 +7,8 @@ import numpy as np
 from logicover.model.reductions import restricted
 from logicover.solve.core.scheduler import Work
 from logicover.solve.core.worker import Context, Post, Worker
-from logicover.solve.heuristics.annealing import Annealing, Cycles, is_nearly_over
+from logicover.solve.heuristics.annealing import Annealing
+from logicover.solve.heuristics.cycles import Cycles, is_nearly_over
 from logicover.solve.heuristics.greedy import completed
 from logicover.solve.heuristics.network import Layout
 

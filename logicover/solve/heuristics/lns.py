@@ -21,6 +21,7 @@ from logicover.solve.core.worker import Context, Post, Worker
 from logicover.solve.cover.search.lagrangian import lowest
 from logicover.solve.exact.pool import CutPool
 from logicover.solve.exact.scaled import Scaled
+from logicover.solve.heuristics.cycles import ANNEALERS
 
 _FIRST_SIZE = 150  # decisions
 _MOST_NONZEROS = 20_000
@@ -131,7 +132,7 @@ def _search(context: Context, post: Post, random: np.random.Generator) -> Work:
 
 def _is_ready(context: Context) -> bool:
     if not context.run.timed:
-        return {"annealing", "guided"} <= context.finished
+        return context.finished >= ANNEALERS
     return context.incumbent.answer is not None and (context.relaxation is not None or context.spent > 0.7)
 
 

@@ -5,10 +5,19 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import block_array, csr_array
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from logicover.runtime.arrays import Bools, Int64Matrix, Int64s
 from logicover.runtime.jit import lean
 from logicover.solve.cover.search.cover import Cover, Part
+
+
+def banded(matrix: csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """Such an order of the rows and of the columns, by SciPy, for a search that must not wait for the compiler."""
+    height = matrix.shape[0]
+    order = reverse_cuthill_mckee(block_array([[None, matrix], [matrix.T, None]]).tocsr(), True)
+    return order[order < height], order[order >= height] - height
 
 
 class Order(NamedTuple):

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from logicover.runtime.arrays import Int32s, Int64s, UInt32s
-from logicover.runtime.jit import inline, lean, subroutine
-from logicover.solve.cover.search.cover import INDEX, Cover
+from logicover.runtime.arrays import Int64s, UInt32s
+from logicover.runtime.jit import inline, lean
+from logicover.solve.cover.search.cover import Cover
+from logicover.solve.cover.search.rivals import Rivals, tell
 from logicover.solve.cover.search.state import (
     LAST_ADDED,
     LAST_DROPPED,
@@ -27,50 +28,39 @@ _MOST_EJECTED = 2  # by a column that is scored
 _ODDS_OF_CHANCE = 200  # against a step that takes any column of its row
 
 
-class Rivals(NamedTuple):
-    start: UInt32s
-    columns: UInt32s
-    count: Int32s  # of each column's rivals that are members
-    members: UInt32s  # their exclusive or
-    most: Int64s  # one item: how many members the search may hold
-
-
 class SpacedSearch(SwapSearch):
     """It begins with no members, and has a `state.best` once it `has_answer`."""
 
     def __init__(self, cover: Cover, conflicts: csr_array, seed: int, weight: np.ndarray) -> None:
         super().__init__(cover, np.zeros(cover.width, bool), seed, weight)
-        lists, width = (conflicts.indptr.astype(INDEX), conflicts.indices.astype(INDEX)), cover.width
-        self._rivals = Rivals(*lists, np.zeros(width, np.int32), np.zeros(width, INDEX), np.array([width], np.int64))
+        self._rivals = Rivals.of(conflicts)
+        self._most = np.array([cover.width], np.int64)  # how many members the search may hold
 
     @property
     def has_answer(self) -> bool:
-        return self._rivals.most[0] < self.cover.width
+        return self._most[0] < self.cover.width
 
     def advance(self, work: int, floor: float) -> None:
-        _swap.compiled(self.cover, self.state, self.sole, self.key, self._rivals, int(work), self.heaviest << SHIFT)
-
-
-@subroutine
-def _tell(rivals: Rivals, column: Any, step: int) -> None:
-    for entry in range(rivals.start[column], rivals.start[column + 1]):
-        rivals.count[rivals.columns[entry]] += step
-        rivals.members[rivals.columns[entry]] ^= column
+        _swap.compiled(
+            self.cover, self.state, self.sole, self.key, self._rivals, self._most, int(work), self.heaviest << SHIFT
+        )
 
 
 @inline
 def _ejecting(state: State, key: Any, rivals: Rivals, column: Any, spare: int) -> int:
     """The keys of a column's rivals. Each but the first leaves room for a member that is worth about `spare`."""
-    if rivals.count[column] == 1:
-        return key[rivals.members[column]]
-    loss = (1 - rivals.count[column]) * spare
+    if rivals.members[column] == 1:
+        return key[rivals.which[column]]
+    loss = (1 - rivals.members[column]) * spare
     for entry in range(rivals.start[column], rivals.start[column + 1]):
         loss += key[rivals.columns[entry]] * state.chosen[rivals.columns[entry]]
     return loss
 
 
 @lean
-def _swap(cover: Cover, state: State, sole: UInt32s, key: Int64s, rivals: Rivals, budget: int, heaviest: int) -> None:
+def _swap(
+    cover: Cover, state: State, sole: UInt32s, key: Int64s, rivals: Rivals, most: Int64s, budget: int, heaviest: int
+) -> None:
     tally, work = state.tally, 0
     while work < budget:
         tally[STEP] += 1
@@ -78,7 +68,7 @@ def _swap(cover: Cover, state: State, sole: UInt32s, key: Int64s, rivals: Rivals
         dropped = cheapest = first_to_drop(state, spared)
         if before == 0:
             save_best(state)
-            rivals.most[0] = tally[MEMBERS] - 1
+            most[0] = tally[MEMBERS] - 1
             if tally[MEMBERS] == 1:
                 return
         else:
@@ -90,11 +80,11 @@ def _swap(cover: Cover, state: State, sole: UInt32s, key: Int64s, rivals: Rivals
             key[spared] += tabu
             for entry in range(first, last if random_below(state.random, _ODDS_OF_CHANCE) else first):
                 column = cover.columns[entry]
-                if column != tally[LAST_DROPPED] and rivals.count[column] <= _MOST_EJECTED:
+                if column != tally[LAST_DROPPED] and rivals.members[column] <= _MOST_EJECTED:
                     gain, loss, partner = relieve(cover, state.weight, sole, key, column, cheapest)
-                    if rivals.count[column]:
+                    if rivals.members[column]:
                         loss = _ejecting(state, key, rivals, column, spare)
-                    elif tally[MEMBERS] < rivals.most[0]:
+                    elif tally[MEMBERS] < most[0]:
                         loss = 0
                     restore(cover, state.weight, sole, key, column)
                     work += cover.column_start[column + 1] - cover.column_start[column] + 4
@@ -103,19 +93,19 @@ def _swap(cover: Cover, state: State, sole: UInt32s, key: Int64s, rivals: Rivals
                         best, added, dropped = score, column, partner
             key[spared] -= tabu
             add(cover, state, sole, key, added)
-            _tell(rivals, added, 1)
+            tell(rivals, added, 1)
             tally[LAST_ADDED] = added
-            for entry in range(rivals.start[added], rivals.start[added + 1] if rivals.count[added] else 0):
+            for entry in range(rivals.start[added], rivals.start[added + 1] if rivals.members[added] else 0):
                 rival = rivals.columns[entry]
                 if state.chosen[rival]:
                     drop(cover, state, sole, key, rival)
-                    _tell(rivals, rival, -1)
+                    tell(rivals, rival, -1)
                     tally[LAST_DROPPED] = rival
             work += 100 + 4 * (cover.column_start[added + 1] - cover.column_start[added])
             work += 2 * (rivals.start[added + 1] - rivals.start[added])
-        if tally[MEMBERS] > rivals.most[0]:
+        if tally[MEMBERS] > most[0]:
             drop(cover, state, sole, key, dropped)
-            _tell(rivals, dropped, -1)
+            tell(rivals, dropped, -1)
             tally[LAST_DROPPED] = dropped
         if tally[UNMET] >= before > 0:
             row = state.unmet[random_below(state.random, tally[UNMET])]

@@ -1,0 +1,1 @@
+"""A worker for maximum coverage under a budget, and for partial cover."""
