@@ -26,7 +26,7 @@ from logicover.solve.coverage.workers import FIRST_COVERAGE
 from logicover.solve.exact.mip import is_small, limited_mip
 from logicover.solve.heuristics.greedy import pruned
 from logicover.solve.relaxations.frank_wolfe import is_concave_gain
-from logicover.solve.restating import bisect_bottleneck, search_price, seek_first_answer
+from logicover.solve.restating import bisect_bottleneck, search_price, search_unimplied, seek_first_answer
 from logicover.solve.settings import LP_METHODS, Settings
 from logicover.solve.stopping import stop_of
 from logicover.solve.unlisted.rounds import solve_unlisted
@@ -132,6 +132,8 @@ def _search(context: Context) -> None:
         best.verify(lambda chosen: chosen)
         if not best.misjudged:
             return
+    if method == "auto" and search_unimplied(context, portfolio, _search):
+        return
     if (
         method != "exact"
         and search_price(context, portfolio, _search)

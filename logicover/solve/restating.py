@@ -1,4 +1,5 @@
-"""Searches of a model stated another way: with a row as its objective or at a price, or its objective as rows."""
+"""Searches of a model stated another way: with a row as its objective or at a price, its objective as rows, or
+without its implied decisions."""
 
 from __future__ import annotations
 
@@ -8,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from logicover.model.implied import Implied
 from logicover.model.minima import Minima
 from logicover.model.model import Model
 from logicover.model.nearest import Nearest
@@ -16,8 +18,9 @@ from logicover.runtime.run import Run
 from logicover.solve.core.judged import JudgedIncumbent
 from logicover.solve.core.portfolio import Portfolio
 from logicover.solve.core.worker import Context, Offer
+from logicover.solve.cover.worker import COVER
 from logicover.solve.exact.mip import is_small
-from logicover.solve.heuristics.greedy import GREEDY
+from logicover.solve.heuristics.greedy import GREEDY, pruned
 from logicover.solve.medians.interchange import is_median
 from logicover.solve.workers import is_large
 
@@ -59,6 +62,40 @@ def seek_first_answer(context: Context, portfolio: Portfolio, search: Search) ->
         portfolio.accept(context.priced(inner.answer))
     elif inner.bound > inner.tolerance(0.0):
         best.prove(math.inf)
+
+
+def search_unimplied(context: Context, portfolio: Portfolio, search: Search) -> bool:
+    """Search only the decisions that imply the rest. Returns whether nothing is left to do, not even verifying."""
+    model, best = context.model, context.incumbent
+    if is_small(context) or best.is_enough or (implied := Implied.of(model)) is None:
+        return False
+    paid = model.cost[: model.decisions] != 0
+    if COVER.accepts(context) and paid[implied.decisions].any() and paid[~implied.decisions].any():
+        return False  # penalties beside prices are columns like any other, and the cover search is the better one
+    reduction, pads = implied.reduced(), implied.can_pad
+
+    def offer_of(chosen: np.ndarray) -> Offer:
+        return context.priced(implied.completed(reduction.undo(chosen)))
+
+    def watch(inner: JudgedIncumbent) -> None:
+        if inner.answer is not None and inner.cost < best.cost:
+            portfolio.accept(offer_of(inner.answer))
+        if not inner.misjudged:  # or its bound may rest on ruling out more than the one answer that failed
+            portfolio.accept(Offer(bound=inner.bound))
+
+    def judge(chosen: np.ndarray) -> float | None:
+        """The whole of the outer verification, so that the inner search keeps time for it."""
+        portfolio.accept(offer := offer_of(chosen))
+        best.verify(lambda answer: pruned(context, answer) if pads else answer)
+        return None if best.misjudged or offer.cost == math.inf else offer.cost
+
+    inner = best.nested(reduction.model, judge, watch)
+    start = None if context.start is None else context.start[reduction.columns]
+    search(Context(reduction.model, inner, context.settings, context.run, start))
+    watch(inner)
+    best.verify(lambda answer: answer)
+    portfolio.accept(Offer(note="; ".join(inner.notes), stop=inner.stop))
+    return best.is_enough or not (inner.closed or inner.misjudged)
 
 
 def is_limited_median(model: Model) -> bool:

@@ -39,6 +39,10 @@ class JudgedIncumbent(Incumbent[np.ndarray]):
         self._verified: Incumbent[np.ndarray] = Incumbent()
         self._unverified: deque[np.ndarray] = deque(maxlen=_FALLBACKS)
 
+    def nested(self, model: Model, judge: Judge, watcher: Callable[[Any], None]) -> JudgedIncumbent:
+        """For a search of another model with the same costs."""
+        return JudgedIncumbent(model, judge, watcher, self._precision, self.target)
+
     def tolerance(self, cost: float) -> float:
         return self._model.objective.tolerance(cost, self._precision)
 
