@@ -19,6 +19,13 @@ choose S ⊆ X
 ∀ x ∈ X: ∃ c ∈ S: dist(x, c) ≤ eps
 """
 
+PARTIAL_COVER = """
+param eps
+set X
+choose S ⊆ X
+count(x ∈ X: ∃ c ∈ S: dist(x, c) ≤ eps) ≥ 0.95 * |X|
+"""
+
 
 def uniform(count, neighbours=20):
     """Points in the unit square, and the radius that gives each about this many neighbours."""

@@ -14,10 +14,14 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from common import LCC, VQ, Table, uniform
+from common import LCC, PARTIAL_COVER, VQ, Table, uniform
 
 POINTS, LIMIT = 20_000, 10
-SPECS = {"plain cover": VQ, "with spacing": VQ + "∀ a, b ∈ S where a ≠ b: dist(a, b) > eps\n"}
+SPECS = {
+    "plain cover": VQ,
+    "with spacing": VQ + "∀ a, b ∈ S where a ≠ b: dist(a, b) > eps\n",
+    "95% covered": PARTIAL_COVER,
+}
 TARGETS = {"first": 0.06, "second": 0.02}
 
 

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from common import Table, uniform
+from common import PARTIAL_COVER, Table, uniform
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
@@ -32,13 +32,6 @@ set Cities key id at(lat, lon)
 choose S ⊆ Cities
 |S| ≤ 500
 maximize sum(x ∈ Cities where (∃ c ∈ S: haversine(x, c) ≤ 100): x.population)
-"""
-
-PARTIAL_COVER = """
-param eps
-set X
-choose S ⊆ X
-count(x ∈ X: ∃ c ∈ S: dist(x, c) ≤ eps) ≥ 0.95 * |X|
 """
 
 K_MEDIAN = """
