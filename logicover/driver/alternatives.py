@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from logicover.driver.lexicographic import Limits, Verified
+from logicover.driver.lexicographic import Limits, Verified, reconciled
 from logicover.driver.record import Record
 from logicover.errors import InternalError
 from logicover.ground.columns import Layout
@@ -59,10 +59,10 @@ def _best_first(signs: list[int], answers: list[Verified]) -> list[Verified]:
     if best is first:
         return answers
     bounds = (first.bounds[0], *(None for _ in first.bounds[1:]))
-    promoted = replace(first, chosen=best.chosen, values=best.values, bounds=bounds)
+    promoted = reconciled(replace(first, chosen=best.chosen, values=best.values, bounds=bounds), signs)
     return [
         promoted,
-        *(replace(a, proved=False, bounds=bounds) if a in found else a for a in answers if a is not best),
+        *(replace(a, proved=False, bounds=promoted.bounds) if a in found else a for a in answers if a is not best),
     ]
 
 

@@ -120,7 +120,7 @@ def best_answer(
     for position, rank in enumerate(ranks):
         share = run if rank == ranks[-1] else run.share(WITH_LATER_OBJECTIVES)
         best = _solve_rank(compiled, program, ranks, position, best, verifier, settings, share)
-        best = _without_refuted_bounds(best, [compiled.goals[each].sign for each in ranks])
+        best = reconciled(best, [compiled.goals[each].sign for each in ranks])
         if best.chosen is None or rank == ranks[-1]:
             break
         run.keep(partial(replace, best, proved=False, bounds=_padded(best.bounds, len(ranks))))
@@ -129,14 +129,17 @@ def best_answer(
     return best
 
 
-def _without_refuted_bounds(best: Verified, signs: Sequence[int]) -> Verified:
-    """The search for a later objective may chance on an answer that an earlier solver had ruled out."""
-    refuted = [
-        bound is not None and sign * bound > sign * value + 2 * allowance(value)
-        for sign, value, bound in zip(signs, best.values, best.bounds, strict=False)
-    ]
-    bounds = tuple(None if wrong else bound for wrong, bound in zip(refuted, best.bounds, strict=False))
-    return replace(best, proved=False, bounds=bounds) if any(refuted) else best
+def reconciled(best: Verified, signs: Sequence[int]) -> Verified:
+    """With no bound past its value, for an answer that has replaced the one that the bounds came with.
+
+    A proof leaves a tolerance, and the new answer may use it. One that is better by more refutes the bound.
+    """
+    proved, bounds = best.proved, list(best.bounds)
+    for position, (sign, value, bound) in enumerate(zip(signs, best.values, best.bounds, strict=False)):
+        if bound is not None and sign * bound > sign * value:
+            refuted = sign * bound > sign * value + 2 * allowance(value)
+            proved, bounds[position] = proved and not refuted, None if refuted else value
+    return replace(best, proved=proved, bounds=tuple(bounds))
 
 
 def limited(compiled: Compiled, limits: Limits, settings: Settings) -> Program | Unstored:

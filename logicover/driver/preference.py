@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from logicover.driver.compiling import Compiled
-from logicover.driver.lexicographic import Limits, Verified, Verifier, holding, limited
+from logicover.driver.lexicographic import Limits, Verified, Verifier, holding, limited, reconciled
 from logicover.errors import InternalError
 from logicover.model.program import Program
 from logicover.outcome import Stop
@@ -42,5 +42,6 @@ def nearest(
         if judge(chosen) is None:
             raise InternalError("the answer that is nearest to the preferred one fails its verification")
         best = replace(best, chosen=chosen, values=verifier(chosen) or ())
+        best = reconciled(best, [goal.sign for goal in compiled.goals])
     stop = outcome.stop if best.stop is Stop.FINISHED else best.stop
     return best if outcome.status == "optimal" else replace(best, notes=(*best.notes, _UNPROVED), stop=stop)

@@ -15,7 +15,9 @@ def items(**columns):
     return {"X": {"name": list("abcdefgh"[: len(next(iter(columns.values())))]), **columns}}
 
 
-@pytest.mark.parametrize("seed", [*range(60), 23800, 104645, 105646, 203181, 204961, 306603, 307144, 428418, 430827])
+@pytest.mark.parametrize(
+    "seed", [*range(60), 23800, 104645, 105646, 203181, 204961, 306603, 307144, 428418, 430827, 552111]
+)
 def test_a_drawn_spec_claims_nothing_untrue(seed):
     drawn = Drawn.of(seed)
     result = drawn.solve()
@@ -28,6 +30,13 @@ def test_a_second_objective_spends_nothing_of_the_first(cost):
     rules = "|S| = 1\nminimize sum(c ∈ S: c.cost)\nmaximize sum(c ∈ S: c.score)"
     result = solve(rules, items(cost=cost, score=[1, 2]))
     assert (result.status, result.selected) == ("optimal", {"S": ["a"]})
+
+
+def test_a_preferred_answer_that_is_better_within_the_tolerance_takes_the_bound_with_it():
+    drawn = Drawn.of(552111)
+    result = drawn._replace(objectives=drawn.objectives[:1]).solve(start={"S": [0, 2]}, prefer={"S": [0, 2, 3]})
+    assert (result.status, result.selected) == ("optimal", {"S": [0, 2, 3]})
+    assert result.bound == result.objective == 3e13
 
 
 def test_a_radius_spends_nothing_of_an_earlier_objective():
