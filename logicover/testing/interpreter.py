@@ -16,7 +16,8 @@ from logicover.errors import DataError, LimitError, UsageError
 from logicover.syntax import nodes as n
 from logicover.syntax.words import SHAPE_FUNCTIONS
 from logicover.testing import functions
-from logicover.testing.environment import Environment, chosen_sets, holds_an_extreme, is_tolerant, resolve
+from logicover.testing.comparisons import compare
+from logicover.testing.environment import Environment, holds_an_extreme, resolve
 from logicover.testing.values import (
     UNDEFINED,
     UNKNOWN_SET,
@@ -33,24 +34,6 @@ from logicover.testing.values import (
 from logicover.testing.world import World
 
 _LONGEST_RANGE = 1_000_000
-
-_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
-    "=": operator.eq,
-    "≠": operator.ne,
-    "<": operator.lt,
-    "≤": operator.le,
-    ">": operator.gt,
-    "≥": operator.ge,
-}
-
-_TOLERANT_COMPARISONS: dict[str, Callable[[float, float, float], bool]] = {
-    "=": lambda a, b, tolerance: abs(a - b) <= tolerance,
-    "≠": lambda a, b, tolerance: abs(a - b) > tolerance,
-    "<": lambda a, b, tolerance: a < b - tolerance,
-    "≤": lambda a, b, tolerance: a <= b + tolerance,
-    ">": lambda a, b, tolerance: b < a - tolerance,
-    "≥": lambda a, b, tolerance: b <= a + tolerance,
-}
 
 _SET_OPERATIONS: dict[str, Callable[[Kleene, Kleene], Kleene]] = {
     "∪": lambda a, b: any_true((a, b)),
@@ -148,51 +131,7 @@ class Interpreter:
             return same if node.op == "=" else negate(same)
         if isinstance(left, str) != isinstance(right, str):
             raise DataError(f"a text is compared with a number: {left!r} {node.op} {right!r}")
-        if isinstance(left, float | int) and math.isfinite(left) and math.isfinite(right):
-            size = max(abs(left), abs(right))
-            matters = 0 < abs(left - right) < 2e-9 * max(1.0, size)
-            if matters and (is_tolerant(node.left, env) or is_tolerant(node.right, env)):
-                sides = [[*self._terms(side, env, 1.0, False)] for side in (node.left, node.right)]
-                whole = all(term % 1 == 0 for term in (left, right, *(term for side in sides for term, _ in side)))
-                exact = whole and all(sum(abs(term) for term, _ in side) < 2**53 for side in sides)
-                largest = max((abs(term) for side in sides for term, chosen in side if chosen), default=0.0)
-                return _TOLERANT_COMPARISONS[node.op](left, right, 0 if exact else 1e-9 * max(size, min(1, largest)))
-            if functions.is_long(left) != functions.is_long(right):
-                left, right = float(left), float(right)
-        return _COMPARISONS[node.op](left, right)
-
-    def _terms(self, node: n.Node, env: Environment, weight: float, summed: bool) -> Iterator[tuple[float, bool]]:
-        """What adds up to weight × node, but for signs, and whether each is there because of a choice."""
-        node, env = resolve(node, env)
-
-        def is_chosen(*parts: n.Node | None, env: Environment = env) -> bool:
-            return any(any(chosen_sets(part, env)) for part in parts if part is not None)
-
-        match node if is_chosen(node) else None:
-            case n.Bars(operand) if isinstance(members := self.value(operand, env), PartialSet):
-                yield from ((weight, True) for _ in members.possible())
-            case n.Negate() | n.Bars() | n.Call("abs") | n.Arithmetic("+" | "-"):
-                for part in node.children:
-                    yield from self._terms(part, env, weight, summed)
-            case n.Arithmetic("*", left, right):
-                factor, other = (right, left) if is_tolerant(left, env) or not is_chosen(right) else (left, right)
-                yield from self._terms(other, env, weight * self.value(factor, env), summed or is_chosen(factor))
-            case n.Arithmetic("/", left, right):
-                yield from self._terms(left, env, functions.divide(weight, self.value(right, env)), summed)
-            case n.If(condition, then, otherwise):
-                taken = then if self.truth(condition, env) is True else otherwise
-                yield from self._terms(taken, env, weight, summed or is_chosen(condition))
-            case n.Call("min" | "max", arguments):
-                for part in (part for part in arguments if self.value(part, env) == self.value(node, env)):
-                    yield from self._terms(part, env, weight, summed)
-            case n.Aggregate(binders, where, body, op):
-                inners = [inner for _, inner in self._bindings(binders, where, env) if inner is not None]
-                for inner in inners:
-                    if op not in ("min", "max") or self.value(body, inner) == self.value(node, env):
-                        chosen = summed or is_chosen(*(binder.range for binder in binders), where, env=inner)
-                        yield from self._terms(body, inner, weight / len(inners) if op == "mean" else weight, chosen)
-            case _:
-                yield weight * self.value(node, env), summed or is_chosen(node)
+        return compare(self, node, env, left, right)
 
     def _subset(self, node: n.Subset, env: Environment) -> Kleene:
         outside = self.value(node.left, env).combine(self.value(node.right, env), _SET_OPERATIONS["∖"])
@@ -205,7 +144,7 @@ class Interpreter:
             return members if members is UNDEFINED else float(len(members))
         return value if value is UNDEFINED else abs(_number(value))
 
-    def _bindings(
+    def bindings(
         self, binders: Sequence[n.Binder], where: n.Node | None, env: Environment, guard: Kleene = True
     ) -> Iterator[tuple[Kleene, Environment | None]]:
         """Each binding that is not ruled out, and whether it is surely in. None stands for those of unknown members."""
@@ -216,13 +155,13 @@ class Interpreter:
             return
         among = self.value(binders[0].range, env)
         for item, member in among.possible():
-            yield from self._bindings(binders[1:], where, {**env, binders[0].name: item}, all_true((guard, member)))
+            yield from self.bindings(binders[1:], where, {**env, binders[0].name: item}, all_true((guard, member)))
         if among.others is UNDEFINED:
             yield UNDEFINED, None
 
     def _witnesses(self, node: n.Binding, env: Environment, wanted: bool = True) -> Iterator[Kleene]:
         """For each binding, whether it is in and its body has the wanted truth value."""
-        for guard, inner in self._bindings(node.binders, node.where, env):
+        for guard, inner in self.bindings(node.binders, node.where, env):
             yield guard if inner is None else all_true((guard, iff(self.truth(node.body, inner), wanted)))
 
     def _aggregate(self, node: n.Aggregate, env: Environment) -> Any:
@@ -232,19 +171,19 @@ class Interpreter:
         if node.op == "count":
             values = list(self._witnesses(node, env))
         else:
-            bindings = self._bindings(node.binders, node.where, env)
+            bindings = self.bindings(node.binders, node.where, env)
             values = [self.value(node.body, e) if sure is True and e else UNDEFINED for sure, e in bindings]
         return UNDEFINED if UNDEFINED in values else functions.AGGREGATES[node.op](list(map(_number, values)))
 
     def _values(self, node: n.Aggregate, env: Environment) -> PartialSet:
         found = PartialSet({})
-        for sure, inner in self._bindings(node.binders, node.where, env):
+        for sure, inner in self.bindings(node.binders, node.where, env):
             one = UNKNOWN_SET if inner is None else _set_of([self.value(node.body, inner)])
             found = found.combine(PartialSet(dict.fromkeys(one.members, sure), one.others), _SET_OPERATIONS["∪"])
         return found
 
     def _arg_extreme(self, node: n.ArgExtreme, env: Environment) -> Any:
-        bindings = list(self._bindings(node.binders, node.where, env))
+        bindings = list(self.bindings(node.binders, node.where, env))
         values = [self.value(node.body, inner) if sure is True and inner else UNDEFINED for sure, inner in bindings]
         valued = [
             (value, inner) for value, (_, inner) in zip(values, bindings, strict=True) if inner and value == value
@@ -329,10 +268,14 @@ class Interpreter:
     def _entry(self, name: str, entry: Any) -> Any:
         return "" if entry is None and name in self._world.texts else _datum(entry)
 
+    def _as_data(self, value: Any) -> Any:
+        """An element stands for its point."""
+        return _datum(self._world.points[value.set][value.position]) if isinstance(value, Element) else value
+
     def _point(self, node: n.Node, env: Environment) -> Any:
         value = self.value(node, env)
         if isinstance(value, Element):
-            return _datum(self._world.points[value.set][value.position])
+            return self._as_data(value)
         return value if value is UNDEFINED or isinstance(value, tuple) else (_number(value),)
 
     def _component(self, node: n.Component, env: Environment) -> Any:
@@ -366,12 +309,12 @@ class Interpreter:
             return UNDEFINED
         if node.name == "id":
             return float(values[0].position)
-        values = [_datum(self._world.points[v.set][v.position]) if isinstance(v, Element) else v for v in values]
+        values = [self._as_data(value) for value in values]
         return UNDEFINED if any(_is_missing(v) and v != "" for v in values) else functions.OF_TEXTS[node.name](*values)
 
     def _extern(self, node: n.ExternCall, env: Environment) -> Any:
         values = [self.value(argument, env) for argument in node.arguments]
-        values = [_datum(self._world.points[v.set][v.position]) if isinstance(v, Element) else v for v in values]
+        values = [self._as_data(value) for value in values]
         if any(_is_missing(value) and value != "" for value in values):
             return UNDEFINED
         result = self._world.externs[node.name](*values)
